@@ -1,0 +1,51 @@
+"""Actions, and the ten of the GMFL-Net paper's Table I that every dataset starts with."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class ActionSpec:
+    name: str
+    pose1: str = ""
+    pose2: str = ""
+    spellings: tuple[str, ...] = ()
+
+
+STANDARD_ACTIONS = (
+    ActionSpec(
+        "bench_press",
+        "Lying flat, arms pushed up",
+        "Lying flat, arms lowered",
+        ("bench_pressing",),
+    ),
+    ActionSpec("front_raise", "Arms down", "Arms raised", ("front raises",)),
+    ActionSpec("push_up", "Face down, arms straight", "Face down, arms bent", ("pushups",)),
+    ActionSpec("pull_up", "Hanging from straight arms", "Pulled up", ("pull_ups",)),
+    ActionSpec("sit_up", "Lying down", "Sitting up", ("situps",)),
+    ActionSpec("squat", "Standing upright", "Squatting", ("squant", "squats", "BodyWeightSquats")),
+    ActionSpec(
+        "jumping_jack",
+        "Upright, arms down",
+        "In the jump, arms up",
+        ("jump_jack", "jumpjacks", "jumping jacks"),
+    ),
+    ActionSpec("pommel_horse", "Body leaning to the left", "Body leaning to the right"),
+    ActionSpec("lunge", "One leg bent, the other stretched", "Standing upright", ("lunges",)),
+    ActionSpec("rope_pushdown", "Arms bent", "Arms straight"),
+)
+
+
+def spelling_key(spelling: str) -> str:
+    """Letter case, spaces and punctuation never tell two actions apart."""
+    return re.sub(r"[\W_]+", "", spelling.casefold())
+
+
+def names_by_spelling(actions: Iterable[ActionSpec]) -> dict[str, str]:
+    """Look a spelling up by its `spelling_key` to get the action's name."""
+    return {
+        spelling_key(spelling): action.name
+        for action in actions
+        for spelling in (action.name, *action.spellings)
+    }

@@ -1,0 +1,107 @@
+"""What is known about the repetitions in one clip. Frames are 0-based positions in the decoded clip."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from itertools import pairwise
+from typing import Any, Self
+
+
+class MarkKind(StrEnum):
+    POSE1 = "pose1"
+    POSE2 = "pose2"
+    START = "start"
+    END = "end"
+
+
+class Origin(StrEnum):
+    PLACED = "placed"  # by a person
+    ACCEPTED = "accepted"  # a model's suggestion, taken as it was
+    ADJUSTED = "adjusted"  # a model's suggestion, then moved
+    IMPORTED = "imported"
+    GENERATED = "generated"  # exact, from the demo's animation
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    kind: MarkKind
+    frame: int
+    origin: Origin = Origin.IMPORTED
+    by: str = ""  # the person's user name
+    model: str = ""  # what suggested it
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(**{**data, "kind": MarkKind(data["kind"]), "origin": Origin(data["origin"])})
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """Frames keep their source's order, and published cycles may overlap or be empty: the audit says so."""
+
+    pose1: tuple[int, ...] = ()
+    pose2: tuple[int, ...] = ()
+    cycles: tuple[tuple[int, int], ...] = ()
+    stated_count: int | None = None
+    credits: tuple[Mark, ...] = ()
+    """Who or what placed the marks. One that is not listed here was imported."""
+
+    @property
+    def count(self) -> int | None:
+        """None where nothing says how many there are: pose marks may cover only some repetitions."""
+        if self.stated_count is not None:
+            return self.stated_count
+        return len(self.cycles) or None
+
+    def marks(self) -> list[Mark]:
+        """Every mark in frame order. A cycle that ends where the next starts needs no end mark."""
+        starts = {start for start, _ in self.cycles}
+        frames = {
+            MarkKind.POSE1: set(self.pose1),
+            MarkKind.POSE2: set(self.pose2),
+            MarkKind.START: starts,
+            MarkKind.END: {end for _, end in self.cycles} - starts,
+        }
+        found = {(kind, frame): Mark(kind, frame) for kind in frames for frame in frames[kind]}
+        found.update({(mark.kind, mark.frame): mark for mark in self.credits})
+        return sorted(found.values(), key=_timeline_order)
+
+    @classmethod
+    def from_marks(cls, marks: Iterable[Mark], stated_count: int | None = None) -> Self:
+        """A cycle runs from its start to the next start or end mark, so a last start alone gives none."""
+        ordered = sorted({(mark.kind, mark.frame): mark for mark in marks}.values(), key=_timeline_order)
+        bounds = [mark for mark in ordered if mark.kind in (MarkKind.START, MarkKind.END)]
+        return cls(
+            pose1=tuple(mark.frame for mark in ordered if mark.kind is MarkKind.POSE1),
+            pose2=tuple(mark.frame for mark in ordered if mark.kind is MarkKind.POSE2),
+            cycles=tuple((a.frame, b.frame) for a, b in pairwise(bounds) if a.kind is MarkKind.START),
+            stated_count=stated_count,
+            credits=tuple(mark for mark in ordered if mark.origin is not Origin.IMPORTED),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "pose1": list(self.pose1),
+            "pose2": list(self.pose2),
+            "cycles": [list(cycle) for cycle in self.cycles],
+            "stated_count": self.stated_count,
+            "credits": [mark.to_json() for mark in self.credits],
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            pose1=tuple(data["pose1"]),
+            pose2=tuple(data["pose2"]),
+            cycles=tuple((start, end) for start, end in data["cycles"]),
+            stated_count=data["stated_count"],
+            credits=tuple(map(Mark.from_json, data["credits"])),
+        )
+
+
+def _timeline_order(mark: Mark) -> tuple[int, bool, str]:
+    # On one frame, an end closes the earlier cycle before a start opens the next.
+    return mark.frame, mark.kind is not MarkKind.END, mark.kind

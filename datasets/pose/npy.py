@@ -1,0 +1,37 @@
+"""Pose sequences in `.npy` files: (frames, 33, 3) is pixels, (frames, 99 or more) is scaled."""
+
+from pathlib import Path
+
+import numpy as np
+
+from datasets.pose.sequence import PoseSequence, PoseSpace
+from datasets.pose.skeleton import JOINT_COUNT
+from jobs.errors import UserError
+
+VALUES_PER_POSE = JOINT_COUNT * 3
+MAX_FRAMES = 2_000_000
+
+
+def read_npy(path: Path, shown_as: str = "") -> PoseSequence:
+    name = shown_as or path.name
+    try:
+        # Mapped, so that a header that claims a huge shape costs no memory.
+        array = np.lib.format.open_memmap(path, mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise UserError(f"{name} is not a readable .npy array of numbers: {error}") from error
+    if array.dtype.kind not in "fiu":
+        raise UserError(f"{name} holds {array.dtype} values, and poses are numbers.")
+    if array.size == 0:
+        return PoseSequence(np.empty((0, JOINT_COUNT, 3), np.float32), PoseSpace.SCALED)
+    if array.shape[1:] == (JOINT_COUNT, 3):
+        space = PoseSpace.PIXELS
+    elif array.ndim == 2 and array.shape[1] >= VALUES_PER_POSE:
+        space, array = PoseSpace.SCALED, array[:, :VALUES_PER_POSE]
+    else:
+        raise UserError(f"{name} has the shape {array.shape}; poses are (frames, 33, 3) or (frames, 99).")
+    if len(array) > MAX_FRAMES:
+        raise UserError(f"{name} has {len(array):,} frames; the limit is {MAX_FRAMES:,}.")
+    landmarks = np.array(array, np.float32).reshape(-1, JOINT_COUNT, 3)
+    nobody = ~landmarks.any(axis=(1, 2)) | ~np.isfinite(landmarks).all(axis=(1, 2))
+    landmarks[nobody] = np.nan
+    return PoseSequence(landmarks, space)

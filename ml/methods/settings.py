@@ -1,0 +1,67 @@
+"""A method's settings: declared once as dataclass fields, then shown, parsed and checked from that."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from jobs.errors import UserError
+
+Value = bool | int | float | str
+_SWITCH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    default: Value
+    help: str
+    choices: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+
+    def parse(self, name: str, given: object) -> Value:
+        """`given` is a value of the default's type, or its text."""
+        text = str(given).strip()
+        if isinstance(self.default, bool):
+            if text.lower() not in _SWITCH:
+                raise UserError(f"{name} must be true or false, not “{text}”.")
+            return _SWITCH[text.lower()]
+        if isinstance(self.default, str):
+            if self.choices and text not in self.choices:
+                raise UserError(f"{name} must be one of {', '.join(self.choices)}, not “{text}”.")
+            return text
+        whole = isinstance(self.default, int)
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if not (math.isfinite(number) and self.low <= number <= self.high) or (whole and number % 1):
+            kind = "a whole number" if whole else "a number"
+            raise UserError(f"{name} must be {kind} from {self.low:g} to {self.high:g}, not “{text}”.")
+        return int(number) if whole else number
+
+
+def setting(default: Value, help: str, **limits: Any) -> Any:
+    """A dataclass field. `limits` are `choices` for text, or `low` and `high` for numbers."""
+    return field(default=default, metadata={"setting": Setting(default, help, **limits)})
+
+
+def describe(settings_type: type) -> dict[str, Setting]:
+    return {each.name: each.metadata["setting"] for each in fields(settings_type)}
+
+
+def parse_settings(settings_type: type, given: Mapping[str, object]) -> Any:
+    known = describe(settings_type)
+    for name in given:
+        if name not in known:
+            raise UserError(f"There is no setting “{name}”. The settings are: {', '.join(known) or 'none'}.")
+    return settings_type(**{name: known[name].parse(name, value) for name, value in given.items()})
