@@ -1,0 +1,40 @@
+"""The pose engines. Each is imported only when it is loaded, so the web process never holds one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from datasets.video.frame import Frame
+from jobs.errors import UserError
+
+ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "mediapipe")
+ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
+
+
+class Engine(Protocol):
+    name: str  # with its precision; stored beside the poses
+
+    def track(self, frames: Iterable[Frame]) -> Iterator[np.ndarray | None]:
+        """For each frame in turn, (33, 4) x, y, z and visibility, or None. Threads may call it at once."""
+        ...
+
+
+def load_engine(name: str = "") -> Engine:
+    name = name or os.environ.get(ENGINE_VARIABLE) or ENGINES[0]
+    if name not in ENGINES:
+        raise UserError(f"There is no pose engine called {name}. Choose from {', '.join(ENGINES)}.")
+    return _load(name)
+
+
+@cache
+def _load(name: str) -> Engine:
+    if name == "mediapipe":
+        from datasets.pose.mediapipe_engine import MediaPipeEngine
+
+        return MediaPipeEngine()
+    from datasets.pose.openvino_engine import OpenVinoEngine
+
+    return OpenVinoEngine(name.partition("-")[2] or "auto")

@@ -1,0 +1,99 @@
+"""Poses from every frame of a video."""
+
+import os
+import threading
+from array import array
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from datasets.pose.engines import load_engine
+from datasets.pose.sequence import PoseSequence, PoseSpace
+from datasets.pose.skeleton import JOINT_COUNT
+from datasets.video.ahead import read_ahead
+from datasets.video.frame import Frame
+from datasets.video.probe import probe
+from datasets.video.reader import read_frames
+from jobs.errors import UserError
+from jobs.progress import Progress, ignore_progress
+
+_NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))
+_REPORT_EVERY = 16  # frames
+_STEP = "Finding poses"
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def extract_poses(
+    path: Path,
+    progress: Progress = ignore_progress,
+    *,
+    shown_as: str = "",
+    engine: str = "",
+    alone: bool = True,
+) -> PoseSequence:
+    """`alone` says that no other video is being worked on, so decoding may take a second core."""
+    seconds = probe(path, shown_as).seconds
+    with closing(read_frames(path, shown_as)) as frames:
+        return track_frames(frames, seconds, progress, engine=engine, alone=alone)
+
+
+def track_frames(
+    frames: Iterator[Frame], seconds: float, progress: Progress, *, engine: str = "", alone: bool = True
+) -> PoseSequence:
+    times, values = array("d"), array("f")
+
+    def timed(source: Iterator[Frame]) -> Iterator[Frame]:
+        for frame in source:
+            times.append(frame.time)
+            if frame.index % _REPORT_EVERY == 0:
+                progress(min(frame.time / seconds, 1) if seconds else 0, _STEP)
+            yield frame
+
+    with read_ahead(frames) if alone and core_count() > 1 else nullcontext(frames) as source:
+        tracker = load_engine(engine)
+        for points in tracker.track(timed(source)):
+            values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
+    table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
+    return PoseSequence(
+        table[..., :3].copy(), PoseSpace.PIXELS, table[..., 3].copy(), np.array(times), tracker.name
+    )
+
+
+def extract_many(
+    paths: Sequence[Path], progress: Progress = ignore_progress, *, engine: str = ""
+) -> Iterator[tuple[Path, PoseSequence | UserError]]:
+    """Each file's poses, or why it has none, in the order given. One file runs on each core."""
+    shares = [0.0] * len(paths)
+    stop = threading.Event()
+
+    def work(place: int) -> PoseSequence | UserError:
+        def note(done: float, step: str) -> None:
+            shares[place] = done
+            if stop.is_set():
+                raise CancelledError
+
+        try:
+            return extract_poses(paths[place], note, engine=engine, alone=len(paths) < core_count())
+        except UserError as error:
+            return error
+        finally:
+            shares[place] = 1
+
+    if paths:
+        load_engine(engine)
+    pool = ThreadPoolExecutor(core_count())
+    try:
+        pending = {place: pool.submit(work, place) for place in range(len(paths))}
+        for place, path in enumerate(paths):
+            while wait([pending[place]], timeout=0.2).not_done:
+                progress(sum(shares) / len(paths), _STEP)
+            yield path, pending.pop(place).result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,70 @@
+"""Whether a file is as long as its container says. FFmpeg takes an early end for the end of the video."""
+
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+_MATROSKA = b"\x1a\x45\xdf\xa3"
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_MP4_CONTENT = (b"moov", b"moof", b"mdat")
+_MP4_FIRST = (*_MP4_CONTENT, b"ftyp", b"wide", b"free", b"skip")
+_MOST_PARTS = 100_000  # far above a real file's; it keeps a crafted one from holding up a request
+
+
+def declared_bytes(path: Path) -> int:
+    """The least size that the outermost parts of an mp4, mov, mkv, webm or avi add up to; else 0."""
+    with path.open("rb") as file:
+        start = file.read(8)
+        if start[:4] == _MATROSKA:
+            return _matroska_end(file)
+        if start[:4] == b"RIFF":
+            return _riff_end(file)
+        return _mp4_end(file) if start[4:] in _MP4_FIRST else 0
+
+
+def _mp4_end(file: BinaryIO) -> int:
+    position = end = 0
+    for _ in range(_MOST_PARTS):
+        file.seek(position)
+        box = file.read(16)
+        size, kind, long_size = struct.unpack(">I4sQ", box.ljust(16, b"\0"))
+        size = long_size if size == 1 else size
+        if size < 8:  # the end of the file, or a box that runs to it
+            break
+        position += size
+        # Phones append trailers that are not boxes, so only boxes that hold the video count.
+        end = position if kind in _MP4_CONTENT else end
+        if position > 2**40:
+            break
+    return end
+
+
+def _riff_end(file: BinaryIO) -> int:
+    position = 0
+    for _ in range(_MOST_PARTS):
+        file.seek(position + position % 2)
+        kind, size = struct.unpack("<4sI", file.read(8).ljust(8, b"\0"))
+        if kind != b"RIFF" or size in (0, 0xFFFFFFFF):  # a streamed file does not state its size
+            break
+        position = file.tell() + size
+    return position
+
+
+def _matroska_end(file: BinaryIO) -> int:
+    file.seek(len(_MATROSKA))
+    file.seek(min(_element_size(file), 2**20), 1)
+    if file.read(4) != _MATROSKA_SEGMENT:
+        return 0
+    size = _element_size(file)
+    return file.tell() + size if size else 0
+
+
+def _element_size(file: BinaryIO) -> int:
+    """An EBML size, or 0 where a live recording left it open."""
+    first = file.read(1)
+    if first in (b"", b"\0"):
+        return 0
+    length = 9 - first[0].bit_length()
+    unknown = (1 << 7 * length) - 1
+    size = int.from_bytes(first + file.read(length - 1)) & unknown
+    return 0 if size == unknown else size

@@ -1,0 +1,65 @@
+"""How a stored picture becomes the upright one with square pixels."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from av import VideoFrame
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Stretch the stored picture, transpose it, then flip it."""
+
+    stored_width: int
+    stored_height: int
+    width: int  # upright
+    height: int
+    transposed: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @classmethod
+    def of(cls, picture: VideoFrame, pixel_aspect: Fraction | None) -> Self:
+        aspect = pixel_aspect or 1
+        # Like a browser, stretch one side and never shrink the other.
+        width, height = round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))
+        a, b, c, d = _display_matrix(picture)
+        if abs(b) > abs(a):
+            return cls(picture.width, picture.height, height, width, True, c < 0, b < 0)
+        return cls(picture.width, picture.height, width, height, False, a < 0, d < 0)
+
+    @property
+    def is_turned(self) -> bool:
+        return self.transposed or self.flip_x or self.flip_y
+
+    def turn(self, pixels: np.ndarray) -> np.ndarray:
+        """An upright view of (rows, columns, …) pixels."""
+        pixels = pixels.swapaxes(0, 1) if self.transposed else pixels
+        return pixels[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+
+    def before_turning(self, width: int, height: int) -> tuple[int, int]:
+        return (height, width) if self.transposed else (width, height)
+
+    def fitted(self, long_side: int, short_side: int) -> tuple[int, int]:
+        """The upright size, shrunk to fit and made even, as 4:2:0 video needs."""
+        scale = min(1, long_side / max(self.width, self.height), short_side / min(self.width, self.height))
+        return max(2, round(self.width * scale / 2) * 2), max(2, round(self.height * scale / 2) * 2)
+
+    @cached_property
+    def to_stored(self) -> np.ndarray:
+        """(3, 3): from upright (x, y, 1) to stored, with whole numbers at the centres of pixels."""
+        flip = np.diag([-1.0 if self.flip_x else 1.0, -1.0 if self.flip_y else 1.0, 1.0])
+        flip[:2, 2] = (self.width - 1) * self.flip_x, (self.height - 1) * self.flip_y
+        width, height = self.before_turning(self.width, self.height)
+        x, y = self.stored_width / width, self.stored_height / height
+        shrink = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return shrink @ (flip[[1, 0, 2]] if self.transposed else flip)
+
+
+def _display_matrix(picture: VideoFrame) -> list[int]:
+    """(a, b, c, d): the stored (x, y) is shown at (ax + cy, bx + dy)."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    return [1, 0, 0, 1] if matrix is None else np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].tolist()
