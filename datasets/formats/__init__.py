@@ -1,0 +1,6 @@
+"""The published formats and RepLab's own, read into and written from plain values."""
+
+from datasets.formats.imported import Imported, ReadOptions
+from datasets.formats.reading import read
+
+__all__ = ["Imported", "ReadOptions", "read"]

@@ -1,0 +1,95 @@
+"""Countix's tables, and two that complete a dataset: Kinetics' classes and RepCount's YouTube ids."""
+
+import re
+from collections import Counter
+
+from datasets.formats.imported import Notepad, Span, stem_of
+from datasets.formats.table import Row, Table
+from datasets.labels import Labels
+from datasets.records import ClipRecord, Source, Split
+
+COLUMNS = ("video_id", "kinetics_start", "kinetics_end", "repetition_start", "repetition_end", "count")
+KINETICS_COLUMNS = ("label", "youtube_id", "time_start")
+SOURCE_COLUMNS = ("vid", "rename")
+
+FITNESS_CLASSES = (
+    "bench pressing",
+    "front raises",
+    "lunge",
+    "pull ups",
+    "push up",
+    "rope pushdown",
+    "situp",
+    "squat",
+)
+"""The eight that Countix-Fitness-pose took."""
+
+YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
+MAX_SECONDS = 1_000_000
+
+
+def read_countix(table: Table, notepad: Notepad) -> None:
+    # Only the published test table lacks the classes.
+    split = notepad.split_of(table.name, otherwise=None if table.has("class") else Split.TEST)
+    seen: Counter[str] = Counter()
+    for row in table:
+        youtube_id = _youtube_id(row, "video_id")
+        window, repetitions = _span(row, "kinetics"), _span(row, "repetition")
+        if repetitions is None:
+            raise row.error("repetition_start", "the cell is empty.")
+        count = row.whole("count")
+        span = {Span.REPETITION: repetitions, Span.KINETICS: window, Span.WHOLE: None}[notepad.options.span]
+        name = f"{youtube_id}_{round(repetitions[0] * 1000)}-{round(repetitions[1] * 1000)}.mp4"
+        key = (split, name, seen[name])
+        seen[name] += 1
+        if seen[name] == 2:
+            notepad.note("Spans on more than one row, kept as separate clips", name)
+        action, _ = notepad.action_in(row, "class")
+        clip = ClipRecord(
+            *key,
+            action=action,
+            # The count holds for the repetition span alone, never for a longer clip.
+            labels=Labels(stated_count=count) if span == repetitions and count is not None else None,
+            source=Source(youtube_id, span, window, repetitions, count),
+        )
+        if notepad.clips.setdefault(key, clip) != clip:
+            raise row.error(
+                "video_id", "another table has this span with other values. Import one at a time."
+            )
+
+
+def read_kinetics_labels(table: Table, notepad: Notepad) -> None:
+    for row in table:
+        start = row.decimal("time_start")
+        if start is None:
+            raise row.error("time_start", "the cell is empty.")
+        notepad.kinetics_labels[row.text("youtube_id"), start] = notepad.action_in(row, "label")[1]
+
+
+def read_sources(table: Table, notepad: Notepad) -> None:
+    for row in table:
+        name, youtube_id = row.text("rename", required=True), row.text("vid")
+        if not youtube_id or youtube_id.startswith("#"):
+            notepad.note("YouTube ids that are empty or that a spreadsheet destroyed, left unknown", name)
+        elif notepad.youtube_ids.setdefault(stem_of(name), _youtube_id(row, "vid")) != youtube_id:
+            raise row.error("vid", f"an earlier row gives {name} another id.")
+
+
+def _youtube_id(row: Row, column: str) -> str:
+    # People put an apostrophe before an id that starts with "-", to keep a spreadsheet off it.
+    text = row.text(column, required=True).removeprefix("'")
+    if not YOUTUBE_ID.fullmatch(text):
+        hint = " A spreadsheet took it for a formula: use the original file." if text[:1] in "#=" else ""
+        raise row.error(column, f"“{text}” is not a YouTube id of 11 characters.{hint}")
+    return text
+
+
+def _span(row: Row, prefix: str) -> tuple[float, float] | None:
+    start, end = row.decimal(f"{prefix}_start"), row.decimal(f"{prefix}_end")
+    if start is None and end is None:
+        return None
+    if start is None or end is None:
+        raise row.error(f"{prefix}_start" if start is None else f"{prefix}_end", "the cell is empty.")
+    if not 0 <= start < end <= MAX_SECONDS:
+        raise row.error(f"{prefix}_end", f"{start:g} to {end:g} is not a span of seconds in a video.")
+    return start, end

@@ -1,0 +1,143 @@
+"""What reading a folder, archive or table gives, and the notepad that the formats' readers fill."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import PurePosixPath
+
+from datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from datasets.formats.table import Row
+from datasets.records import ClipRecord, Collection, Split
+from jobs.errors import UserError
+
+MAX_ACTION_NAME = 80
+MAX_ACTIONS = 2_000
+MAX_CLIPS = 1_000_000
+
+ClipKey = tuple[Split, str, int]
+KineticsLabels = Mapping[tuple[str, float], str]
+"""A YouTube id and the start of its Kinetics window, to the class."""
+
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), Split.TRAIN),
+    **dict.fromkeys(("val", "valid", "validate", "validation"), Split.VALID),
+    **dict.fromkeys(("test", "testing"), Split.TEST),
+}
+
+
+class Span(StrEnum):
+    """The part of its YouTube video that a Countix row's clip shows."""
+
+    REPETITION = "repetition"
+    KINETICS = "kinetics"
+    WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    actions: Sequence[ActionSpec] = STANDARD_ACTIONS  # those that the dataset has already
+    split: Split | None = None  # for a table whose name does not say
+    classes: Sequence[str] = ()  # keep only these; empty for all
+    span: Span = Span.REPETITION
+
+
+@dataclass(frozen=True)
+class Imported:
+    layout: str
+    collection: Collection
+    notes: tuple[str, ...] = ()
+    """What was odd or left out."""
+    without_row: frozenset[ClipKey] = frozenset()
+    """Clips that only the table of key poses knows of."""
+    youtube_ids: Mapping[str, str] = field(default_factory=dict)
+    """For clips that the dataset has already, by the stem of their name."""
+    kinetics_labels: KineticsLabels = field(default_factory=dict)
+    """For clips that the dataset has already."""
+    credit: str = ""
+    licence: str = ""
+
+    def rows_by_split(self) -> dict[str, int]:
+        rows = Counter(clip.split for clip in self.collection.clips if key_of(clip) not in self.without_row)
+        return {split.value: rows[split] for split in Split if rows[split]}
+
+
+def key_of(clip: ClipRecord) -> ClipKey:
+    return clip.split, clip.name, clip.occurrence
+
+
+def stem_of(name: str) -> str:
+    """Without a file's ending. `v1.2 squat` has none."""
+    return re.sub(r"(?<=.)\.(?=\d?[A-Za-z])[A-Za-z0-9]{2,4}$", "", name)
+
+
+def split_named(text: str) -> Split | None:
+    """The split that a file's or folder's name says, if it says exactly one."""
+    found = {_SPLIT_WORDS.get(word) for word in _words(text)} - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def some(names: Sequence[str], shown: int = 3) -> str:
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+
+
+class Vocabulary:
+    """Gives each spelling its action's name, and makes an action of one that it has not met."""
+
+    def __init__(self, known: Sequence[ActionSpec]) -> None:
+        self._specs = {action.name: action for action in (*STANDARD_ACTIONS, *known)}
+        self._names = names_by_spelling(STANDARD_ACTIONS) | names_by_spelling(known)
+        self._seen: dict[str, str] = {}
+
+    def name_of(self, spelling: str) -> str:
+        if spelling not in self._seen:
+            key = spelling_key(spelling)
+            if key and key not in self._names:
+                name = self._names[key] = "_".join(_words(spelling))
+                self._specs[name] = ActionSpec(name)
+            self._seen[spelling] = self._names.get(key, "")
+        return self._seen[spelling]
+
+    def specs(self, names: set[str]) -> tuple[ActionSpec, ...]:
+        return tuple(spec for name, spec in self._specs.items() if name in names)
+
+
+class Notepad:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.vocabulary = Vocabulary(options.actions)
+        self.clips: dict[ClipKey, ClipRecord] = {}
+        self.without_row: set[ClipKey] = set()
+        self.youtube_ids: dict[str, str] = {}
+        self.kinetics_labels: dict[tuple[str, float], str] = {}
+        self._oddities: dict[str, list[str]] = {}
+
+    def note(self, oddity: str, where: str) -> None:
+        """Like oddities become one line, with their number and the first few places."""
+        self._oddities.setdefault(oddity, []).append(where)
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(f"{what} ({len(where):,}): {some(where)}." for what, where in self._oddities.items())
+
+    def action_in(self, row: Row, column: str | int) -> tuple[str, str]:
+        """The action's name, and its spelling in the table."""
+        spelling = row.text(column)
+        name = self.vocabulary.name_of(spelling)
+        if max(len(name), len(spelling)) > MAX_ACTION_NAME:
+            raise row.error(column, f"an action's name can have {MAX_ACTION_NAME} characters at most.")
+        return name, spelling if name else ""
+
+    def split_of(self, table_name: str, otherwise: Split | None = None) -> Split:
+        split = self.options.split or split_named(PurePosixPath(table_name).name) or otherwise
+        if split is None:
+            raise UserError(
+                f"{table_name} does not say which split it holds. Choose one (--split), "
+                "or put train, valid or test in the file's name."
+            )
+        return split
