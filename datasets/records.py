@@ -1,4 +1,4 @@
-"""A dataset as plain values: what an import reads, a release freezes, an export writes and a run learns from."""
+"""A dataset as plain values: what imports read, releases freeze, exports write and runs learn from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,6 +46,7 @@ class ClipRecord:
     video: FileRef | None = None
     poses: Callable[[], PoseSequence] | None = None
     key_poses: Callable[[], KeyPoses] | None = None
+    spelling: str = ""  # the action as the imported table spelled it
 
 
 @dataclass(frozen=True, slots=True)

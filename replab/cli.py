@@ -21,6 +21,9 @@ COMMANDS = {
     "evaluate": ("evaluate", "Score a model on a release."),
     "count": ("count", "Count the repetitions in videos or pose files."),
     "poses": ("poses", "Extract the poses from videos."),
+    "compare": ("compare", "Compare the movements in two videos or pose files."),
+    "backup": ("backup", "Write the whole installation to one file."),
+    "restore": ("restore", "Fill an empty installation from a backup."),
     "django": ("django_", "Run one of Django's own commands, such as changepassword."),
 }
 

@@ -79,6 +79,10 @@ class Model(ABC):
     def predict(self, clip: ClipInput) -> Predictions:
         """Called only for a clip that its method `can_use`."""
 
+    def similarity(self, clip: ClipInput) -> np.ndarray | None:
+        """How alike the model finds each pair of frames, at most 256 by 256, where it has such a view."""
+        return None
+
 
 class Method(ABC, Generic[Settings]):
     """Import torch inside `train` and `load`, never at the top of the method's module."""

@@ -1,0 +1,95 @@
+"""Find clips, and change their labels, state, action and split."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from datasets.labels import Labels
+from datasets.models import Action, Clip, ClipState, Dataset
+from datasets.records import Split
+from jobs.errors import Conflict, UserError
+
+NO_ACTION = "-"
+
+
+def search_clips(
+    dataset: Dataset, *, search: str = "", split: str = "", action: str = "", state: str = ""
+) -> QuerySet[Clip]:
+    clips = dataset.clips.order_by("pk")
+    if search:
+        clips = clips.filter(name__icontains=search) | clips.filter(youtube_id=search)
+    if split:
+        clips = clips.filter(split=split)
+    if action:
+        clips = clips.filter(action=None) if action == NO_ACTION else clips.filter(action__name=action)
+    if state:
+        clips = clips.filter(state=state)
+    return clips
+
+
+def accept_labels(clip: Clip, labels: Labels) -> None:
+    """From now on, releases of this clip hold these labels."""
+    last = max((mark.frame for mark in labels.marks()), default=0)
+    if clip.frame_count and last >= clip.frame_count:
+        raise UserError(f"{clip} has a mark on frame {last}, but its last frame is {clip.frame_count - 1}.")
+    clip.labels, clip.count, clip.state, clip.note = labels.to_json(), labels.count, ClipState.ACCEPTED, ""
+    clip.save(update_fields=["labels", "count", "state", "note"])
+
+
+def set_state(clip: Clip, state: ClipState, note: str = "") -> None:
+    """Its labels stay, but only an accepted clip's go into a release."""
+    if state == ClipState.ACCEPTED and clip.labels is None:
+        raise UserError(f"{clip} has no labels to accept.")
+    clip.state, clip.note = state, note
+    clip.save(update_fields=["state", "note"])
+
+
+def set_action(clips: QuerySet[Clip], action: Action | None) -> int:
+    return clips.exclude(action=action).update(action=action, spelling="")
+
+
+def lock_clip_names(dataset: Dataset) -> None:
+    """Held to the end of the transaction, so that two writers never pick one occurrence."""
+    Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).first()
+
+
+def next_occurrence(dataset: Dataset, split: str, name: str) -> int:
+    last = dataset.clips.filter(split=split, name=name).aggregate(last=Max("occurrence"))["last"]
+    return 0 if last is None else last + 1
+
+
+@transaction.atomic
+def move_clips(dataset: Dataset, moves: Iterable[tuple[int, Split]]) -> int:
+    """Put clips, by id, in other splits. Any move makes the dataset's split our own, for good."""
+    lock_clip_names(dataset)
+    wanted = dict(moves)
+    clips = list(dataset.clips.only("dataset", "split", "name", "occurrence"))
+    taken = {(clip.split, clip.name, clip.occurrence) for clip in clips}
+    moved = [clip for clip in clips if wanted.get(clip.pk, clip.split) != clip.split]
+    for clip in moved:
+        clip.split = wanted[clip.pk]
+        while (clip.split, clip.name, clip.occurrence) in taken:
+            clip.occurrence += 1
+        taken.add((clip.split, clip.name, clip.occurrence))
+    Clip.objects.bulk_update(moved, ["split", "occurrence"], batch_size=200)
+    if moved:
+        forget_official_split(dataset)
+    return len(moved)
+
+
+def forget_official_split(dataset: Dataset) -> None:
+    dataset.official_split = False
+    dataset.save(update_fields=["official_split"])
+
+
+@transaction.atomic
+def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
+    """Releases keep their copies."""
+    worked_on = clips.exclude(state=ClipState.TODO, labels=None).count()
+    if worked_on and not with_labels:
+        raise Conflict(f"{worked_on} of these clips have been worked on. Confirm that their labels go too.")
+    _, deleted = clips.only("pk").delete()
+    if deleted:
+        forget_official_split(dataset)
+    return deleted.get("datasets.Clip", 0)

@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import HttpResponseClientRefresh
+
+from jobs.errors import UserError
+
+
+class RequestGuardMiddleware(MiddlewareMixin):
+    """Refuses a body that is too large before any of it is read, and text that no database can hold."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        if length.isdigit() and int(length) > settings.REPLAB_MAX_UPLOAD_BYTES:
+            limit = settings.REPLAB_MAX_UPLOAD_BYTES >> 30
+            return JsonResponse({"detail": f"An upload can be {limit} GB at most."}, status=413)
+        if "%00" in request.get_full_path():
+            return JsonResponse({"detail": "An address cannot hold a null character."}, status=400)
+        return None
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
+        # Otherwise htmx would put the sign-in page inside the part that it was refreshing.
+        return (
+            HttpResponseClientRefresh() if request.htmx else super().handle_no_permission(request, view_func)
+        )
+
+
+class UserErrorMiddleware(MiddlewareMixin):
+    """A refused button goes back to its page with the reason. Forms use `form_errors` instead."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, UserError):
+            return None
+        if request.method != "POST":
+            return render(request, "400.html", {"exception": error}, status=400)
+        messages.error(request, str(error))
+        return go_back(request)
+
+
+def go_back(request: HttpRequest) -> HttpResponse:
+    page = request.headers.get("Referer", "")
+    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "dashboard")

@@ -1,0 +1,34 @@
+/** Small behaviours that any page can ask for with a `data-` attribute. */
+
+import { enableUpload } from "./upload.js";
+
+for (const form of document.forms) {
+  if ("upload" in form.dataset) enableUpload(form);
+}
+
+document.addEventListener("uploaded", () => document.body.dispatchEvent(new Event("clips-changed")));
+
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement) || !target.form) return;
+  if ("submitOnChange" in target.form.dataset) target.form.requestSubmit();
+  if (target instanceof HTMLInputElement && target.dataset.tickAll) {
+    for (const box of target.form.querySelectorAll("input")) {
+      if (box.name === target.dataset.tickAll) box.checked = target.checked;
+    }
+  }
+});
+
+// `data-confirm` on the pressed button, or on a chosen option.
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const asker = event.submitter?.closest("[data-confirm]") ?? form.querySelector("[data-confirm]:checked");
+  if (asker && !confirm(asker.getAttribute("data-confirm") ?? "")) event.preventDefault();
+});
+
+// A live refresh must not take away what someone is typing or has ticked.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const part = /** @type {CustomEvent} */ (event).detail.target;
+  if (part.matches("[data-keep-while-in-use]:has(input:checked, input:focus, select:focus)")) {
+    event.preventDefault();
+  }
+});

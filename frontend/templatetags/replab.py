@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import template
+from django.template import Context
+
+from datasets.models import Dataset
+from jobs.models import Job, JobState
+from jobs.workers import served_queues
+
+register = template.Library()
+CLIP_JOB_KINDS = ("prepare", "demo", "import", "download")
+MOST_SHOWN = 4
+
+
+@register.inclusion_tag("jobs/status.html", name="job_status")
+def status_of(job: Job) -> dict[str, Any]:
+    """A job's live progress. The page reloads when the job ends."""
+    return {"job": job, "served": served_queues() if job.state == JobState.QUEUED else set()}
+
+
+def activity_of(dataset: Dataset) -> dict[str, Any]:
+    jobs = Job.objects.filter(scope=dataset.scope, kind__in=CLIP_JOB_KINDS).defer("payload", "result")
+    running = list(jobs.filter(state=JobState.RUNNING).order_by("pk")[:MOST_SHOWN])
+    queued = jobs.filter(state=JobState.QUEUED)
+    waiting = queued.count()
+    return {
+        "running": running,
+        "waiting": waiting,
+        "stranded": bool(waiting) and queued.exclude(queue__in=served_queues()).exists(),
+        "failed": jobs.filter(state=JobState.FAILED, dismissed=False).order_by("-pk")[:MOST_SHOWN],
+        "mark": "-".join(str(number) for number in (waiting, *(job.pk for job in running))),
+    }
+
+
+@register.inclusion_tag("jobs/activity.html", takes_context=True)
+def dataset_activity(context: Context) -> dict[str, Any]:
+    """The work on the page's dataset, live. It fires `clips-changed` as jobs end."""
+    return {"dataset": context["dataset"], "may": context["may"], **activity_of(context["dataset"])}
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+def figure(value: float | None) -> str:
+    return "–" if value is None or value == "" else f"{value:.3f}"

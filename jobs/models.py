@@ -1,0 +1,64 @@
+from django.db import models
+from django.db.models import Q
+
+
+class JobState(models.TextChoices):
+    QUEUED = "queued", "Waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+
+
+class Job(models.Model):
+    """This row is the truth about a job; the broker carries only its id."""
+
+    kind = models.CharField(max_length=40)
+    queue = models.CharField(max_length=20)
+    title = models.TextField()
+    payload = models.JSONField(default=dict)
+    scope = models.CharField(max_length=80, help_text="Opaque here; callers check it for permission.")
+    key = models.CharField(max_length=200, blank=True, help_text="At most one active job has each key.")
+    state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
+    progress = models.FloatField(default=0)
+    step = models.TextField(blank=True)
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    claim = models.PositiveIntegerField(default=0, help_text="Rises with each claim, to shut out older ones.")
+    crashes = models.PositiveIntegerField(default=0)
+    dismissed = models.BooleanField(default=False)
+    worker = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    not_before = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "queue"]), models.Index(fields=["scope", "state"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key"], condition=Q(state__in=ACTIVE) & ~Q(key=""), name="one_active_job_per_key"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    queues = models.JSONField()
+    device = models.CharField(max_length=200)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,68 @@
+"""The one Celery task: claim a job and watch over the process that does it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from celery import shared_task
+from celery.worker import state as worker_state
+from django.conf import settings
+from django.db import close_old_connections
+
+from jobs.broker import TASK_NAME, celery_app
+from jobs.claims import HEARTBEAT_SECONDS, Claim, process_name, recover
+
+
+@shared_task(name=TASK_NAME)
+def run(job_id: int) -> None:
+    close_old_connections()
+    claim = Claim.take(job_id, process_name(os.getppid()))
+    if claim is None:
+        return
+    # The job's temporary files go with it, even when it is killed.
+    scratch = settings.REPLAB_SCRATCH / f"job-{job_id}"
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        scratch.mkdir()
+        _watch(claim, scratch=str(scratch))
+    except OSError as error:
+        claim.fail(str(error))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _watch(claim: Claim, scratch: str) -> None:
+    arguments = (claim.job_id, claim.number, celery_app().conf.job_device, os.getpid())
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "jobs.child", *map(str, arguments)],
+        env={**os.environ, "TMPDIR": scratch},
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        while not _is_stopping() and claim.heartbeat():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(HEARTBEAT_SECONDS)
+                break
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+        # Neither call changes a job that has recorded its own end.
+        if _is_stopping():
+            claim.hand_back("Its worker was stopped.")
+        else:
+            recover(claim.row, _describe_exit(child.returncode))
+
+
+def _is_stopping() -> bool:
+    return worker_state.should_stop is not None or worker_state.should_terminate is not None
+
+
+def _describe_exit(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "Its process was killed, perhaps for lack of memory."
+    return f"Its process ended with status {status}."

@@ -1,0 +1,24 @@
+import click
+
+from jobs.devices import DEVICES
+from jobs.errors import UserError
+from jobs.kinds import Queue
+from replab import bootstrap
+
+
+@click.command("worker")
+@click.option("--queues", default=",".join(Queue), show_default=True, help="The queues to serve.")
+@click.argument("more_queues", nargs=-1, metavar="")
+@click.option("--device", default="auto", show_default=True, type=click.Choice(DEVICES))
+def command(queues: str, more_queues: tuple[str, ...], device: str) -> None:
+    """Start a worker. It needs only the database, the broker and the file storage."""
+    names = [*queues.replace(",", " ").split(), *more_queues]
+    if not names or not set(names) <= set(Queue):
+        raise UserError(f"--queues takes some of {', '.join(Queue)}, not “{' '.join(names)}”.")
+    bootstrap.start()
+    from jobs.workers import worker_programs
+    from replab.processes import supervise
+
+    programs = worker_programs([queue for queue in Queue if queue in names], device)
+    click.echo(f"Taking jobs from: {', '.join(names)}")
+    supervise(programs)

@@ -1,0 +1,61 @@
+"""Each module of views lists its own routes; this gathers them."""
+
+from csp.decorators import csp_update
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
+from drf_spectacular.renderers import OpenApiJsonRenderer
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,18}"  # anything longer would overflow the database's integers
+
+
+register_converter(IdConverter, "id")
+
+API_MODULES = [
+    "datasets.api.datasets",
+    "datasets.api.clips",
+    "datasets.api.downloads",
+    "datasets.api.imports",
+    "datasets.api.releases",
+    "datasets.api.people",
+    "datasets.api.jobs",
+    "annotator.api",
+    "ml.api.runs",
+    "ml.api.leaderboards",
+    "ml.api.counting",
+    "ml.api.motion",
+]
+PAGE_MODULES = [
+    "accounts",
+    "dashboard",
+    "datasets",
+    "clips",
+    "members",
+    "jobs",
+    "downloads",
+    "imports",
+    "audit",
+    "releases",
+    "workbench",
+    "labelling",
+    "review",
+    "motion",
+    "runs",
+    "leaderboards",
+    "counting",
+]
+
+api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api-schema")
+)
+
+urlpatterns = [
+    path(
+        "api/schema/", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer]), name="api-schema"
+    ),
+    path("api/docs/", api_docs, name="api-docs"),
+    *(path("api/", include(module)) for module in API_MODULES),
+    *(path("", include(f"frontend.views.{module}")) for module in PAGE_MODULES),
+]
