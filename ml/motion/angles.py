@@ -1,0 +1,37 @@
+"""The angle at each elbow, shoulder, hip, knee and ankle."""
+
+import numpy as np
+
+from datasets.pose.skeleton import JOINT
+
+_CORNERS = {
+    "elbow": ("shoulder", "wrist"),
+    "shoulder": ("elbow", "hip"),
+    "hip": ("shoulder", "knee"),
+    "knee": ("hip", "ankle"),
+    "ankle": ("knee", "foot_index"),
+}
+_SIDES = ("left", "right")
+
+ANGLE_NAMES = tuple(f"{side}_{joint}" for joint in _CORNERS for side in _SIDES)
+"""Left and right alternate, so a reshape to (..., 5, 2) pairs them."""
+ANGLE_JOINTS = np.array(
+    [
+        [JOINT[f"{side}_{part}"] for part in (before, joint, after)]
+        for joint, (before, after) in _CORNERS.items()
+        for side in _SIDES
+    ]
+)
+"""(10, 3): the landmarks of each angle, with its corner in the middle."""
+
+
+def joint_angles(landmarks: np.ndarray) -> np.ndarray:
+    """(frames, 33, 2 or 3) to (frames, 10) degrees, where 180 is a straight limb. NaN stays NaN."""
+    before, corner, after = (landmarks[:, joints] for joints in ANGLE_JOINTS.T)
+    first, second = before - corner, after - corner
+    lengths = np.sqrt(_dot(first, first)) * np.sqrt(_dot(second, second))
+    return np.degrees(np.arccos(np.clip(_dot(first, second) / np.maximum(lengths, 1e-12), -1, 1)))
+
+
+def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("fjc,fjc->fj", first, second)

@@ -1,0 +1,61 @@
+"""Small tools for values over time. The first axis is always frames."""
+
+import numpy as np
+
+
+def bridge_gaps(values: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """(frames, columns) with straight lines across the frames that are not `found`. One must be."""
+    if found.all():
+        return values
+    known, missing = np.flatnonzero(found), np.flatnonzero(~found)
+    bridged = values.copy()
+    bridged[missing] = sample_at(values[known], np.interp(missing, known, np.arange(len(known))))
+    return bridged
+
+
+def sample_at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(frames, columns) read at fractional frames of any shape."""
+    below = places.astype(np.intp)
+    share = (places - below)[..., None].astype(values.dtype)
+    return values[below] * (1 - share) + values[np.minimum(below + 1, len(values) - 1)] * share
+
+
+def despike(values: np.ndarray) -> np.ndarray:
+    """The median of each three frames, which removes a single misdetected one."""
+    before, at, after = values[:-2], values[1:-1], values[2:]
+    cleaned = values.copy()
+    cleaned[1:-1] = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))
+    return cleaned
+
+
+def smooth(values: np.ndarray, reach: int) -> np.ndarray:
+    """The mean of the frames within `reach` of each, in a time that does not depend on `reach`."""
+    if reach < 1:
+        return values
+    width = 2 * reach + 1
+    padded = np.pad(values, [(reach + 1, reach)] + [(0, 0)] * (values.ndim - 1), mode="edge")
+    sums = np.cumsum(padded, axis=0, dtype=np.float64)
+    return ((sums[width:] - sums[:-width]) / width).astype(values.dtype)
+
+
+def swings(curve: np.ndarray, least: float) -> np.ndarray:
+    """Frames of the curve's highs and lows in turn, each at least `least` away from the one before."""
+    slope = np.sign(np.diff(curve))
+    moving = np.flatnonzero(slope)
+    if not len(moving):
+        return moving
+    bends = moving[:-1][np.diff(slope[moving]) != 0] + 1
+    frames = np.concatenate([moving[:1], bends, moving[-1:] + 1])
+    heights = curve[frames].tolist()
+    turns, low, high, direction = [], 0, 0, 0
+    for place, height in enumerate(heights):
+        low, high = place if height < heights[low] else low, place if height > heights[high] else high
+        if direction <= 0 and height - heights[low] >= least:
+            turns.append(low)
+            direction, high = 1, place
+        elif direction >= 0 and heights[high] - height >= least:
+            turns.append(high)
+            direction, low = -1, place
+    if direction:
+        turns.append(high if direction > 0 else low)
+    return frames[turns]
