@@ -10,7 +10,7 @@ import numpy as np
 from datasets.video.frame import Frame
 from jobs.errors import UserError
 
-ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "mediapipe")
+ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "openvino-int8", "mediapipe")
 ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
 
 
@@ -37,4 +37,4 @@ def _load(name: str) -> Engine:
         return MediaPipeEngine()
     from datasets.pose.openvino_engine import OpenVinoEngine
 
-    return OpenVinoEngine(name.partition("-")[2] or "auto")
+    return OpenVinoEngine(name.partition("-")[2])

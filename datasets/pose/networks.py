@@ -1,35 +1,96 @@
-"""BlazePose's networks, compiled by OpenVINO."""
+"""BlazePose's networks, compiled for this CPU by OpenVINO and kept in the user's cache."""
 
+import hashlib
+import io
 import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read when OpenVINO is imported
+from safetensors.numpy import load_file
 
-import openvino as ov
-from openvino.preprocess import PrePostProcessor
+from datasets.pose import int8, layers, weights
+from datasets.pose.runtime import ov
+from jobs.errors import UserError
 
-from datasets.pose import weights
-
+# Leaving out the segmentation mask and the world coordinates leaves out the layers that make them.
 _OUTPUTS = {
     weights.DETECTOR: ("Identity", "Identity_1"),
     weights.LANDMARKER: ("Identity", "Identity_1", "Identity_3"),
 }
+_core = ov.Core()
 
 
-def best_precision() -> str:
-    return "bf16" if "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+def capabilities() -> list[str]:
+    return _core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def compile_network(name: str, precision: str) -> ov.CompiledModel:
-    core = ov.Core()
-    whole = core.read_model(weights.network_file(name))
-    model = ov.Model([whole.output(output).node for output in _OUTPUTS[name]], whole.get_parameters())
-    steps = PrePostProcessor(model)
-    steps.input().tensor().set_element_type(ov.Type.u8)
-    scaling = steps.input().preprocess().convert_element_type(ov.Type.f32)
-    scaling.mean(127.5).scale(127.5) if name == weights.DETECTOR else scaling.scale(255.0)
-    settings = {
-        "INFERENCE_PRECISION_HINT": precision,
+def choose_precision(asked: str) -> str:
+    has_bf16 = "BF16" in capabilities()
+    if asked == "bf16" and not has_bf16:
+        raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
+    if asked:
+        return asked
+    if has_bf16:
+        return "bf16"
+    return "int8" if _core.get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64" else "f32"
+
+
+def settings(precision: str) -> dict[str, object]:
+    # The precision is always stated: left alone, OpenVINO picks a lower one where it can, and does not say so.
+    # Threads inside so small a network mostly wait for each other, so cores go to whole videos instead.
+    return {
+        "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
         "INFERENCE_NUM_THREADS": 1,
         "ENABLE_CPU_PINNING": False,
     }
-    return core.compile_model(steps.build(), "CPU", settings)
+
+
+def load_network(name: str, precision: str) -> ov.CompiledModel:
+    """It takes (1, side, side, 3) uint8 RGB."""
+    kept = weights.cache_folder() / f"{Path(name).stem}-{precision}-{_recipe()}.blob"
+    with suppress(OSError, RuntimeError):
+        return _core.import_model(io.BytesIO(kept.read_bytes()), "CPU", settings(precision))
+    model = read_network(name)
+    if precision == "int8":
+        model = int8.build(*int8.simplified(model), load_file(int8.CALIBRATION))
+    else:
+        model = _on_bytes(model, low=-1 if name == weights.DETECTOR else 0)
+    network = _core.compile_model(model, "CPU", settings(precision))
+    with suppress(OSError):  # a read-only cache costs only time
+        _keep(network, kept)
+    return network
+
+
+def read_network(name: str) -> ov.Model:
+    whole = _core.read_model(weights.network_file(name))
+    return ov.Model([whole.output(output).node for output in _OUTPUTS[name]], whole.get_parameters())
+
+
+def _on_bytes(model: ov.Model, low: int) -> ov.Model:
+    """For a model whose input runs from `low` to 1."""
+    steps = ov.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(ov.Type.u8)
+    scale = 255 / (1 - low)
+    steps.input().preprocess().convert_element_type(ov.Type.f32).mean(-low * scale).scale(scale)
+    return steps.build()
+
+
+def _recipe() -> str:
+    """A hash of everything that a compiled network depends on."""
+    machine = ov.get_version(), _core.get_property("CPU", "FULL_DEVICE_NAME"), capabilities()
+    digest = hashlib.sha256(repr((machine, os.environ.get("ONEDNN_MAX_CPU_ISA"), weights.SHA256)).encode())
+    for source in (__file__, int8.__file__, layers.__file__, int8.CALIBRATION):
+        digest.update(Path(source).read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _keep(network: ov.CompiledModel, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch) / path.name
+        with draft.open("wb") as file:
+            file.write(network.export_model().getvalue())
+            file.flush()
+            os.fsync(file.fileno())  # OpenVINO trusts what it imports
+        draft.replace(path)

@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from datasets.video.frame import Frame
+
 _BLACK = (16, 128, 128)
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 # A chroma sample lies amid four luma samples.
@@ -36,7 +38,8 @@ class Cropper:
         self._yuv = np.empty((size * 3 // 2, size), np.uint8)
         self._planes = (self._yuv[:size], *self._yuv[size:].reshape(2, size // 2, size // 2))
 
-    def fill(self, planes: list[np.ndarray], to_stored: np.ndarray) -> None:
+    def fill(self, frame: Frame, crop: np.ndarray) -> None:
+        planes, to_stored = frame.stored_planes(), frame.geometry.to_stored @ crop
         chroma = _LUMA_TO_CHROMA @ to_stored @ _CHROMA_TO_LUMA
         matrices = (to_stored[:2], chroma, chroma)
         for source, target, matrix, black in zip(planes, self._planes, matrices, _BLACK, strict=True):

@@ -11,7 +11,7 @@ from av.stream import Disposition
 from av.video import VideoStream
 
 from datasets.video.completeness import declared_bytes
-from jobs.errors import UserError
+from datasets.video.errors import BadVideo
 
 MAX_BYTES = 16 * 1024**3
 MAX_SECONDS = 2 * 60 * 60
@@ -57,7 +57,7 @@ def open_video(path: Path, shown_as: str = "") -> Iterator[tuple[InputContainer,
             metadata_errors="replace",
         )
     except av.FFmpegError as error:
-        raise UserError(
+        raise BadVideo(
             f"{name} is not a readable video. RepLab reads mp4, mov, mkv, webm and avi."
         ) from error
     with container:
@@ -72,38 +72,38 @@ def open_video(path: Path, shown_as: str = "") -> Iterator[tuple[InputContainer,
 def check_picture(width: int, height: int, name: str) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         limit = f"{MAX_SIDE} × {MAX_PIXELS // MAX_SIDE}"
-        raise UserError(f"{name} is {width} × {height} pixels; the limit is {limit}.")
+        raise BadVideo(f"{name} is {width} × {height} pixels; the limit is {limit}.")
     if min(width, height) < MIN_SIDE:
-        raise UserError(f"{name} is {width} × {height} pixels; the least is {MIN_SIDE} × {MIN_SIDE}.")
+        raise BadVideo(f"{name} is {width} × {height} pixels; the least is {MIN_SIDE} × {MIN_SIDE}.")
 
 
 def check_length(seconds: float, frames: int, name: str) -> None:
     if seconds > MAX_SECONDS:
-        raise UserError(f"{name} is longer than the limit of {MAX_SECONDS // 60} minutes.")
+        raise BadVideo(f"{name} is longer than the limit of {MAX_SECONDS // 60} minutes.")
     if frames > MAX_FRAMES:
-        raise UserError(f"{name} has more than the limit of {MAX_FRAMES:,} frames.")
+        raise BadVideo(f"{name} has more than the limit of {MAX_FRAMES:,} frames.")
 
 
 def _check_file(path: Path, name: str) -> None:
     if not path.is_file():
-        raise UserError(f"{name} is not a file." if path.exists() else f"{name} does not exist.")
+        raise BadVideo(f"{name} is not a file." if path.exists() else f"{name} does not exist.")
     size = path.stat().st_size
     if size == 0:
-        raise UserError(f"{name} is empty.")
+        raise BadVideo(f"{name} is empty.")
     if size > MAX_BYTES:
-        raise UserError(f"{name} is larger than the limit of {MAX_BYTES // 1024**3} GB.")
+        raise BadVideo(f"{name} is larger than the limit of {MAX_BYTES // 1024**3} GB.")
     if (declared := declared_bytes(path)) > size:
-        raise UserError(f"{name} is cut off: it has {size:,} of at least {declared:,} bytes. Copy it again.")
+        raise BadVideo(f"{name} is cut off: it has {size:,} of at least {declared:,} bytes. Copy it again.")
 
 
 def _picture_stream(container: InputContainer, name: str) -> VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
-        raise UserError(f"{name} has no video track.")
+        raise BadVideo(f"{name} has no video track.")
     best = container.streams.best("video")
     stream = next((s for s in streams if s is best), streams[0])
     if stream.codec_context is None or not stream.codec_context.width:
-        raise UserError(f"{name} has a video track that cannot be decoded. Convert it to H.264.")
+        raise BadVideo(f"{name} has a video track that cannot be decoded. Convert it to H.264.")
     return stream
 
 

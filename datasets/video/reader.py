@@ -7,10 +7,10 @@ import av
 from av.container import InputContainer
 from av.video import VideoStream
 
+from datasets.video.errors import BadVideo
 from datasets.video.frame import Frame
 from datasets.video.geometry import Geometry
 from datasets.video.probe import VideoHeader, check_length, check_picture, open_video
-from jobs.errors import UserError
 from jobs.progress import Progress, ignore_progress
 
 USUAL_RATE = 30.0
@@ -20,7 +20,7 @@ _REPORT_EVERY = 16  # frames
 def read_frames(
     path: Path, shown_as: str = "", progress: Progress = ignore_progress, step: str = "Reading frames"
 ) -> Generator[Frame, None, None]:
-    """Every frame in display order. A damaged file raises UserError, and never just ends early."""
+    """Every frame in display order. A damaged file raises BadVideo, and never just ends early."""
     name = shown_as or path.name
     with open_video(path, name) as (container, stream, header):
         clock = _Clock(stream, header)
@@ -36,7 +36,7 @@ def read_frames(
                 progress(min(time / header.seconds, 1) if header.seconds else 0, step)
             yield Frame(index, time, picture, geometry)
         if geometry is None:
-            raise UserError(f"{name} has no frames that can be decoded.")
+            raise BadVideo(f"{name} has no frames that can be decoded.")
 
 
 def _decode(container: InputContainer, stream: VideoStream, name: str) -> Iterator[av.VideoFrame]:
@@ -58,8 +58,8 @@ def _decode(container: InputContainer, stream: VideoStream, name: str) -> Iterat
         raise _damaged(name, count) from error
 
 
-def _damaged(name: str, frame: int) -> UserError:
-    return UserError(f"{name} is damaged or cut off near frame {frame:,}. Copy or convert it again.")
+def _damaged(name: str, frame: int) -> BadVideo:
+    return BadVideo(f"{name} is damaged or cut off near frame {frame:,}. Copy or convert it again.")
 
 
 class _Clock:
