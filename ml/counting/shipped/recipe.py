@@ -1,0 +1,53 @@
+"""What the shipped model learns from, and how it is cross-validated."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from datasets.actions import STANDARD_ACTIONS
+from datasets.formats import read
+from datasets.records import ClipRecord, Split
+from ml.counting.counter import counter_from_bytes
+from ml.methods.base import Context, Prediction
+from ml.methods.model_file import pack_model
+from ml.methods.phasenet import PhaseNet
+from ml.methods.phasenet.settings import PhaseNetSettings
+
+SETS = ("countix-fitness-pose", "repcount-pose")
+SETTINGS = PhaseNetSettings(rhythm_steps=4000, pose_steps=4000, tuning_steps=1000)
+FOLDS = 4
+
+
+def read_sets(folder: Path) -> dict[str, Sequence[ClipRecord]]:
+    return {name: read(folder / name).collection.clips for name in SETS}
+
+
+class Trainer:
+    """Trains the recipe on any clips. The stage that no clip has a part in is done only once."""
+
+    def __init__(self, context: Context, settings: PhaseNetSettings = SETTINGS) -> None:
+        from ml.methods.phasenet.train import simulated_start
+
+        self._settings = settings
+        self._start = simulated_start(settings, context)
+        self._context = replace(context, load_checkpoint=lambda: self._start)
+
+    def train(self, clips: Sequence[ClipRecord]) -> bytes:
+        names = {action.name for action in STANDARD_ACTIONS}
+        ours = [clip for clip in clips if clip.action in names]
+        return pack_model(PhaseNet.name, PhaseNet().train(ours, self._settings, self._context))
+
+
+def folds_of(clips: Sequence[ClipRecord]) -> list[list[ClipRecord]]:
+    """The test clips, dealt out so that each fold has its share of every action."""
+    tests = sorted((clip for clip in clips if clip.split is Split.TEST), key=lambda clip: clip.action)
+    return [tests[fold::FOLDS] for fold in range(FOLDS)]
+
+
+def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[tuple[ClipRecord, Prediction]]:
+    """Each test clip with poses, counted by a model that never saw it."""
+    for fold in folds_of(clips):
+        counter = counter_from_bytes(trainer.train([clip for clip in clips if clip not in fold]), "A fold")
+        for clip in fold:
+            if clip.poses is not None and (poses := clip.poses()).found.any():
+                yield clip, counter.predict(poses)

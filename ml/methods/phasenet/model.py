@@ -1,0 +1,132 @@
+"""A trained PhaseNet: chooses the action, and keeps the repetitions that its judge believes in."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from datasets.pose.sequence import PoseSequence, PoseSpace
+from datasets.pose.skeleton import JOINT
+from ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition, Weights
+from ml.methods.phasenet.decoding import find_repetitions
+from ml.methods.phasenet.evidence import Evidence, follow_rhythm
+from ml.methods.phasenet.networks import part
+from ml.methods.phasenet.signals import bridged, window_mean
+
+UNNAMED = ""  # the action of training clips that name none
+_USUAL_RATE = 30  # frames a second
+_CANDIDATES = 3  # actions that are tried in full
+_KNOWN = 0.3  # the judge's mean belief in the best action, below which the action is unknown
+_IDLE = 0.6  # its belief that a movement is standing or walking, above which that is no repetition
+_TRAVEL = 0.5  # torso lengths: an unknown movement that ends this far from its start is a step
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """The clip, taken as one action."""
+
+    repetitions: list[Repetition]
+    verdicts: np.ndarray  # (repetitions, actions + 2)
+    curve: np.ndarray
+
+    @property
+    def votes(self) -> np.ndarray:
+        return np.array([each.confidence for each in self.repetitions]) @ self.verdicts
+
+
+class _Lazy(Mapping[str, Prediction]):
+    """Most callers want one action's answer, or none."""
+
+    def __init__(self, names: Sequence[str], answer: Callable[[int], Prediction]) -> None:
+        self._numbers = {name: number for number, name in enumerate(names) if name != UNNAMED}
+        self._answer = answer
+
+    def __getitem__(self, name: str) -> Prediction:
+        return self._answer(self._numbers[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+
+class PhaseNetModel(Model):
+    def __init__(self, weights: Weights) -> None:
+        self._actions: list[str] = weights.config["actions"]
+        poses = part(weights.tensors, "poses")
+        self._frame, self._judge = part(poses, "frame"), part(poses, "judge")
+        self._rhythm = part(weights.tensors, "rhythm")
+
+    def predict(self, clip: ClipInput) -> Predictions:
+        assert clip.poses is not None
+        frames = _frames_at_usual_rate(clip.poses)
+        poses = PoseSequence(clip.poses.landmarks[frames], clip.poses.space)
+        evidence, length = Evidence(self._frame, poses), len(clip.poses)
+
+        @cache
+        def read(action: int | None) -> _Reading:
+            return self._read(evidence, poses, action)
+
+        def answer(action: int | None) -> Prediction:
+            reading = read(action)
+            return Prediction(
+                len(reading.repetitions),
+                tuple(_renumbered(each, frames) for each in reading.repetitions),
+                None if action is None else self._actions[action] or None,
+                np.interp(np.arange(length), frames, reading.curve).astype(np.float32),
+            )
+
+        return Predictions(answer(self._choose(evidence, read)), _Lazy(self._actions, answer))
+
+    def _choose(self, evidence: Evidence, read: Callable[[int | None], _Reading]) -> int | None:
+        count = len(self._actions)
+        moving = window_mean(evidence.phases, 4)
+        moving = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
+        hints = (moving * evidence.beliefs).sum(axis=0) / 2 + read(None).votes[:count]
+        candidates = np.argsort(-hints)[:_CANDIDATES].tolist()
+        votes = sum(read(action).votes for action in candidates) + read(None).votes
+        best = max(candidates, key=lambda action: votes[action] + read(action).votes[action])
+        verdicts = read(best).verdicts
+        return best if len(verdicts) and verdicts[:, best].mean() >= _KNOWN else None
+
+    def _read(self, evidence: Evidence, poses: PoseSequence, action: int | None) -> _Reading:
+        signals = evidence.signals(action)
+        rhythm = follow_rhythm(self._rhythm, signals)
+        # The clean phase is flat near each pose, so the pose network's own curve says which frame it is.
+        own = signals.witness if action is None else signals.phase
+        found = find_repetitions(rhythm, window_mean(rhythm.phase + bridged(own, signals.found), 1))
+        if not found:
+            return _Reading([], np.zeros((0, len(self._actions) + 2)), rhythm.phase)
+        verdicts = evidence.verdicts(self._judge, *np.array([(each.pose1, each.pose2) for each in found]).T)
+        keep = verdicts[:, -1] < _IDLE
+        if action is None and poses.space is PoseSpace.PIXELS:
+            keep &= ~(_travel(poses, found) > _TRAVEL)
+        return _Reading(
+            [each for each, kept in zip(found, keep, strict=True) if kept], verdicts[keep], rhythm.phase
+        )
+
+
+def _frames_at_usual_rate(poses: PoseSequence) -> np.ndarray:
+    """Every frame, or every few of a fast camera's, starting where that keeps a pose."""
+    step = 1
+    if poses.timestamps is not None and len(poses) > 1 and (gap := np.median(np.diff(poses.timestamps))) > 0:
+        step = max(round(1 / (gap * _USUAL_RATE)), 1)
+    return np.arange(poses.found.argmax() % step, len(poses), step)
+
+
+def _renumbered(repetition: Repetition, frames: np.ndarray) -> Repetition:
+    names = ("start", "end", "pose1", "pose2")
+    return replace(repetition, **{name: int(frames[getattr(repetition, name)]) for name in names})
+
+
+def _travel(poses: PoseSequence, repetitions: Sequence[Repetition]) -> np.ndarray:
+    """How far the hips end from where they started, in torso lengths. NaN where either end has no pose."""
+    ends = poses.landmarks[np.array([(each.start, each.end) for each in repetitions])][..., :2]
+    hips, shoulders = (
+        ends[:, :, [JOINT[f"left_{name}"], JOINT[f"right_{name}"]]].mean(axis=2)
+        for name in ("hip", "shoulder")
+    )
+    torso = np.linalg.norm(shoulders - hips, axis=-1).max(axis=1)
+    return np.linalg.norm(hips[:, 1] - hips[:, 0], axis=-1) / np.maximum(torso, 1e-6)

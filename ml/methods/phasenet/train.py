@@ -1,0 +1,44 @@
+"""PhaseNet's training, stage by stage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from datasets.records import ClipRecord
+from ml.methods.base import Context, Weights
+from ml.methods.phasenet.examples import gather_examples
+from ml.methods.phasenet.fingerprint import TRAINED_ON, fingerprint
+from ml.methods.phasenet.networks import part
+from ml.methods.phasenet.real_clips import RealClips
+from ml.methods.phasenet.settings import PhaseNetSettings
+from ml.methods.phasenet.stages import Stages
+from ml.methods.phasenet.train_poses import learn_poses, spared_by
+from ml.methods.phasenet.train_rhythm import learn_rhythm, tune_rhythm
+
+RHYTHM, POSES, TUNING = "rhythm", "poses", "the clips' rhythm"
+
+
+def train_phasenet(clips: Sequence[ClipRecord], settings: PhaseNetSettings, context: Context) -> Weights:
+    examples = gather_examples(clips, np.random.default_rng(context.seed))
+    # A few clips would be learned by heart.
+    tuning_steps = min(settings.tuning_steps, 15 * len(examples.sequences))
+    costs = {RHYTHM: settings.rhythm_steps, POSES: settings.pose_steps / 3, TUNING: tuning_steps}
+    stages = Stages(context, costs)
+    rhythm = stages.run(RHYTHM, lambda stage: learn_rhythm(settings.rhythm_steps, stage))
+    poses = stages.run(POSES, lambda stage: learn_poses(examples, settings.pose_steps, stage))
+    if tuning_steps:
+        simulated, real = rhythm, RealClips(examples, part(poses, "frame"), spared_by(examples))
+        rhythm = stages.run(TUNING, lambda stage: tune_rhythm(simulated, real, tuning_steps, stage))
+    seen = sorted({fingerprint(clip.poses()) for clip in clips if clip.poses is not None} - {""})
+    networks = {RHYTHM: rhythm, POSES: poses}
+    return Weights(
+        {"actions": examples.actions, TRAINED_ON: seen},
+        {f"{name}/{key}": array for name, arrays in networks.items() for key, array in arrays.items()},
+    )
+
+
+def simulated_start(settings: PhaseNetSettings, context: Context) -> bytes:
+    """A checkpoint after the first stage, from which training on any clips can resume."""
+    stages = Stages(context, {RHYTHM: 1})
+    stages.run(RHYTHM, lambda stage: learn_rhythm(settings.rhythm_steps, stage))
+    return stages.checkpoint()
