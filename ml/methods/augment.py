@@ -16,7 +16,7 @@ def centred(poses: np.ndarray) -> np.ndarray:
 
 
 def viewed_anew(shots: np.ndarray, random: np.random.Generator, jitter: float) -> np.ndarray:
-    """(shots, frames, 33, 3) centred poses. Each shot is turned and maybe mirrored, and every joint shakes."""
+    """(shots, frames, 33, 3) centred poses. Each shot is turned and maybe mirrored, and joints shake."""
     count = len(shots)
     mirror = random.random((count, 1, 1, 1)) < 0.5
     shots = np.where(mirror, shots[:, :, MIRRORED] * np.float32([-1, 1, 1]), shots)

@@ -50,18 +50,10 @@ class _State:
     stale_epochs: int = 0
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise UserError("CUDA was asked for, but PyTorch finds no GPU here. Choose the device cpu or auto.")
-    return torch.device(name)
-
-
 def build(make: Callable[[], Network], context: Context) -> Network:
     """A new network on the run's device, with starting weights that depend on the seed alone."""
     torch.manual_seed(context.seed)
-    return make().to(choose_device(context.device))
+    return make().to(context.device)
 
 
 def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
@@ -71,7 +63,7 @@ def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
 def restore(network: Network, tensors: Mapping[str, np.ndarray], context: Context) -> Network:
     """The network with these weights, on the run's device and ready to predict."""
     network.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
-    return network.to(choose_device(context.device)).eval().requires_grad_(False)
+    return network.to(context.device).eval().requires_grad_(False)
 
 
 def device_of(network: nn.Module) -> torch.device:

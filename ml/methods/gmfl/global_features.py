@@ -58,7 +58,7 @@ class SelfAttention(nn.Module):
 
 
 class OffsetAttention(nn.Module):
-    """As in the Point Cloud Transformer: softmax over the queries, then weights that sum to 1 over the keys."""
+    """As in the Point Cloud Transformer: softmax over the queries, then scaled to sum to 1 over the keys."""
 
     def __init__(self, settings: GmflSettings) -> None:
         super().__init__()

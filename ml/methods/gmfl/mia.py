@@ -1,7 +1,7 @@
 """The MIA module (equations 2 to 7), without ever building the edge features.
 
 W·[x_i, x_j − x_i] = (W1 − W2)·x_i + W2·x_j: an edge is a term of its own joint plus a term of the neighbour.
-Batch norm is a scale and a shift, and the maximum commutes with ReLU. So only the neighbours' terms are pooled.
+Batch norm is a scale and a shift, and the maximum commutes with ReLU. So only neighbours' terms are pooled.
 """
 
 import torch

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from datasets.records import ClipRecord
 from ml.methods.base import Context, Method, Model, Weights
 from ml.methods.salient import lacks_salient_poses
-from ml.methods.settings import describe, setting
+from ml.methods.settings import setting
 
 if TYPE_CHECKING:
     from torch import nn
@@ -46,11 +46,6 @@ class PoseLevelSettings:
     @property
     def outputs_per_action(self) -> int:
         return 2 if self.scored_poses == "both" else 1
-
-
-def with_default(name: str, default: Any) -> Any:
-    """One of the shared settings, for a method whose default differs."""
-    return setting(**asdict(replace(describe(PoseLevelSettings)[name], default=default)))
 
 
 Settings = TypeVar("Settings", bound=PoseLevelSettings)

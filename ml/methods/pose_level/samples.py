@@ -51,7 +51,7 @@ class PosePool:
         return Samples(min_max_scale(self.poses), np.repeat(self.actions, self.sizes.sum(axis=1)), phases)
 
     def augmented(self, count: int, random: np.random.Generator) -> Samples:
-        """Blends of a pose I and a pose II of one clip. Every action is as likely, and every clip within it."""
+        """Blends of a pose I and a pose II of one clip. Every action is as likely, and each of its clips."""
         chance = 1 / np.bincount(self.actions)[self.actions]
         clips = random.choice(len(chance), count, p=chance / chance.sum())
         sizes = self.sizes[clips]

@@ -41,7 +41,7 @@ def _inset(low: float, high: float, margin: float) -> tuple[float, float]:
 
 
 def trigger(curve: np.ndarray, lower: float, upper: float) -> tuple[Repetition, ...]:
-    """Pose I is reached above `upper` and pose II below `lower`. The pose that comes first starts each one."""
+    """Pose I is reached above `upper` and pose II below `lower`. Whichever comes first starts each one."""
     side = (curve > upper).astype(int) - (curve < lower)
     reached = np.flatnonzero(side)
     entries = reached[np.diff(side[reached], prepend=0) != 0]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ml.methods.pose_level import PoseLevelMethod, PoseLevelSettings, with_default
+from ml.methods.pose_level import PoseLevelMethod, PoseLevelSettings
+from ml.methods.variants import with_default
 
 if TYPE_CHECKING:
     from torch import nn
@@ -11,11 +12,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PoseRacSettings(PoseLevelSettings):
-    epochs: int = with_default("epochs", 20)
-    learning_rate: float = with_default("learning_rate", 0.001)
-    augment: bool = with_default("augment", False)
-    scored_poses: str = with_default("scored_poses", "pose1")
-    thresholds: str = with_default("thresholds", "fixed")
+    epochs: int = with_default(PoseLevelSettings, "epochs", 20)
+    learning_rate: float = with_default(PoseLevelSettings, "learning_rate", 0.001)
+    augment: bool = with_default(PoseLevelSettings, "augment", False)
+    scored_poses: str = with_default(PoseLevelSettings, "scored_poses", "pose1")
+    thresholds: str = with_default(PoseLevelSettings, "thresholds", "fixed")
 
 
 class PoseRac(PoseLevelMethod[PoseRacSettings]):

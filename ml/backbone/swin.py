@@ -1,0 +1,122 @@
+"""Swin-T for inference at 224 × 224.
+
+Tokens stay in window order from block to block, so shifting, cutting into windows and merging patches are
+each one lookup of rows. Weights are named as in the Swin authors' checkpoints.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+SIZE = 224
+DEPTHS = (2, 2, 6, 2)
+WINDOW = 7
+_PATCH, _HEAD = 4, 32
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# These keep single precision, as does the residual path. The first layers magnify rounding: with bfloat16
+# there, the features' cosine similarity to exact ones falls to 0.96.
+_EXACT = re.compile(r"norm|^patch_embed|^layers\.0\.blocks")
+_APART = -100.0  # added to the attention between tokens that only the cyclic shift made neighbours
+
+
+def best_precision(device: str) -> torch.dtype:
+    if device != "cpu":
+        return torch.float16
+    has_bf16 = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return torch.bfloat16 if has_bf16 else torch.float32
+
+
+@dataclass(frozen=True)
+class _Block:
+    name: str
+    rows: Tensor  # from the order that the tokens come in to this block's windows
+    bias: Tensor  # (windows or 1, heads, 49, 49)
+
+
+class Swin:
+    def __init__(self, weights: Mapping[str, Tensor], device: str, precision: torch.dtype) -> None:
+        self.device = device
+        self.weights = {
+            name: value.to(device, torch.float32 if _EXACT.search(name) else precision)
+            for name, value in weights.items()
+        }
+        self.mean, self.deviation = (
+            255 * torch.tensor(values, device=device) for values in (_MEAN, _DEVIATION)
+        )
+        self.stages: list[tuple[list[_Block], Tensor]] = []
+        side = SIZE // _PATCH
+        for stage, depth in enumerate(DEPTHS):
+            grid = torch.arange(side * side, device=device).view(side, side)
+            order, blocks = grid.flatten(), []
+            for index in range(depth):
+                name = f"layers.{stage}.blocks.{index}"
+                shift = WINDOW // 2 if index % 2 and side > WINDOW else 0
+                windows = _windows(grid.roll((-shift, -shift), (0, 1))).flatten()
+                blocks.append(_Block(name, order.argsort()[windows], self._attention_bias(name, side, shift)))
+                order = windows
+            if side > WINDOW:  # each 2 × 2 patch in turn, column by column
+                grid = grid.view(side // 2, 2, side // 2, 2).permute(0, 2, 3, 1)
+            self.stages.append((blocks, order.argsort()[grid.flatten()]))
+            side //= 2
+
+    @torch.inference_mode()
+    def __call__(self, pictures: np.ndarray) -> np.ndarray:
+        """(frames, 224, 224, 3) RGB bytes to (frames, 7, 7, 768) in half precision."""
+        frames, side = len(pictures), SIZE // _PATCH
+        pixels = (torch.from_numpy(pictures).to(self.device) - self.mean) / self.deviation
+        patches = pixels.view(frames, side, _PATCH, side, _PATCH, 3).permute(0, 1, 3, 5, 2, 4)
+        tokens = self._linear(patches.reshape(frames, side * side, -1), "patch_embed.proj").float()
+        tokens = self._norm(tokens, "patch_embed.norm")
+        for stage, (blocks, leaving) in enumerate(self.stages):
+            for block in blocks:
+                tokens = self._block(tokens.index_select(1, block.rows), block)
+            tokens = tokens.index_select(1, leaving)
+            if stage < len(DEPTHS) - 1:
+                merged = self._norm(
+                    tokens.view(frames, -1, 4 * tokens.shape[-1]), f"layers.{stage}.downsample.norm"
+                )
+                tokens = self._linear(merged, f"layers.{stage}.downsample.reduction").float()
+        return self._norm(tokens, "norm").view(frames, WINDOW, WINDOW, -1).half().cpu().numpy()
+
+    def _block(self, tokens: Tensor, block: _Block) -> Tensor:
+        frames, _, channels = tokens.shape
+        heads, area = channels // _HEAD, WINDOW * WINDOW
+        mixed = self._linear(self._norm(tokens, f"{block.name}.norm1"), f"{block.name}.attn.qkv")
+        query, key, value = mixed.view(-1, area, 3, heads, _HEAD).permute(2, 0, 3, 1, 4)
+        bias = block.bias if len(block.bias) == 1 else block.bias.repeat(frames, 1, 1, 1)
+        attended = functional.scaled_dot_product_attention(query, key, value, bias)
+        tokens += self._linear(attended.transpose(1, 2).reshape(tokens.shape), f"{block.name}.attn.proj")
+        hidden = self._linear(self._norm(tokens, f"{block.name}.norm2"), f"{block.name}.mlp.fc1")
+        tokens += self._linear(torch.ops.aten.gelu_(hidden), f"{block.name}.mlp.fc2")
+        return tokens
+
+    def _linear(self, tokens: Tensor, name: str) -> Tensor:
+        weight, bias = self.weights[f"{name}.weight"].flatten(1), self.weights.get(f"{name}.bias")
+        return functional.linear(tokens.to(weight.dtype), weight, bias)
+
+    def _norm(self, tokens: Tensor, name: str) -> Tensor:
+        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return functional.layer_norm(tokens, weight.shape, weight, bias)
+
+    def _attention_bias(self, name: str, side: int, shift: int) -> Tensor:
+        """(windows, heads, 49, 49), or one window's where all are alike."""
+        place = torch.arange(WINDOW, device=self.device)
+        code = (place[:, None] * (2 * WINDOW - 1) + place).flatten()
+        table = self.weights[f"{name}.attn.relative_position_bias_table"]
+        bias = table[code[:, None] - code + code[-1]].permute(2, 0, 1)[None].contiguous()
+        if not shift:
+            return bias
+        wrapped = (torch.arange(side, device=self.device) >= side - shift).long()
+        region = _windows(2 * wrapped[:, None] + wrapped)
+        return bias + (_APART * (region[:, None, :, None] != region[:, None, None, :])).to(bias.dtype)
+
+
+def _windows(grid: Tensor) -> Tensor:
+    """(side, side) to (windows, 49)."""
+    across = len(grid) // WINDOW
+    return grid.view(across, WINDOW, across, WINDOW).transpose(1, 2).reshape(across * across, -1)
