@@ -8,10 +8,24 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('jobs', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='Action',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=80)),
+                ('pose1', models.CharField(blank=True, max_length=200, verbose_name='pose I')),
+                ('pose2', models.CharField(blank=True, max_length=200, verbose_name='pose II')),
+                ('spellings', models.JSONField(default=list)),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
         migrations.CreateModel(
             name='Dataset',
             fields=[
@@ -27,6 +41,16 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['name'],
             },
+        ),
+        migrations.CreateModel(
+            name='PoseFacts',
+            fields=[
+                ('sha256', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('frames', models.PositiveIntegerField()),
+                ('found', models.PositiveIntegerField()),
+                ('gap_start', models.PositiveIntegerField()),
+                ('gap_length', models.PositiveIntegerField()),
+            ],
         ),
         migrations.CreateModel(
             name='Video',
@@ -55,18 +79,49 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Action',
+            name='Clip',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=80)),
-                ('pose1', models.CharField(blank=True, max_length=200, verbose_name='pose I')),
-                ('pose2', models.CharField(blank=True, max_length=200, verbose_name='pose II')),
-                ('spellings', models.JSONField(default=list)),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='actions', to='datasets.dataset')),
+                ('split', models.CharField(choices=[('train', 'train'), ('valid', 'valid'), ('test', 'test')], default='train', max_length=5)),
+                ('name', models.CharField(max_length=255)),
+                ('occurrence', models.PositiveIntegerField(default=0)),
+                ('spelling', models.CharField(blank=True, help_text='The action, as its import spelled it.', max_length=80)),
+                ('state', models.CharField(choices=[('todo', 'To label'), ('draft', 'In progress'), ('submitted', 'In review'), ('accepted', 'Accepted'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], default='todo', max_length=10)),
+                ('note', models.TextField(blank=True, help_text='Why it was skipped or rejected.')),
+                ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
+                ('count', models.PositiveIntegerField(help_text="The accepted labels' count, for lists.", null=True)),
+                ('source', models.JSONField(null=True)),
+                ('youtube_id', models.CharField(blank=True, db_index=True, max_length=11)),
+                ('poses', models.CharField(blank=True, help_text="Imported, or else the video's.", max_length=64)),
+                ('key_poses', models.CharField(blank=True, max_length=64)),
+                ('frame_count', models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")),
+                ('action', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='clips', to='datasets.action')),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='clips', to='datasets.dataset')),
+                ('video', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='clips', to='datasets.video')),
             ],
-            options={
-                'ordering': ['name'],
-            },
+        ),
+        migrations.CreateModel(
+            name='Audit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('overview', models.JSONField(default=list, help_text='Sentences about the dataset as a whole.')),
+                ('finished_at', models.DateTimeField(auto_now=True)),
+                ('dataset', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='audit', to='datasets.dataset')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='action',
+            name='dataset',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='actions', to='datasets.dataset'),
+        ),
+        migrations.CreateModel(
+            name='Finding',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('code', models.CharField(db_index=True, max_length=40)),
+                ('message', models.TextField()),
+                ('clip', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='findings', to='datasets.clip')),
+            ],
         ),
         migrations.CreateModel(
             name='Invitation',
@@ -105,25 +160,37 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='Clip',
+            name='Export',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('split', models.CharField(choices=[('train', 'train'), ('valid', 'valid'), ('test', 'test')], default='train', max_length=5)),
-                ('name', models.CharField(max_length=255)),
-                ('occurrence', models.PositiveIntegerField(default=0)),
-                ('spelling', models.CharField(blank=True, help_text='The action, as its import spelled it.', max_length=80)),
-                ('state', models.CharField(choices=[('todo', 'To label'), ('draft', 'In progress'), ('submitted', 'In review'), ('accepted', 'Accepted'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], default='todo', max_length=10)),
-                ('note', models.TextField(blank=True, help_text='Why it was skipped or rejected.')),
-                ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
-                ('count', models.PositiveIntegerField(help_text="The accepted labels' count, for lists.", null=True)),
-                ('source', models.JSONField(null=True)),
-                ('youtube_id', models.CharField(blank=True, db_index=True, max_length=11)),
-                ('poses', models.CharField(blank=True, help_text="Imported, or else the video's.", max_length=64)),
-                ('key_poses', models.CharField(blank=True, max_length=64)),
-                ('frame_count', models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")),
-                ('action', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='clips', to='datasets.action')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='clips', to='datasets.dataset')),
-                ('video', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='clips', to='datasets.video')),
+                ('format', models.CharField(max_length=30)),
+                ('videos', models.BooleanField(default=False)),
+                ('key_frames', models.BooleanField(default=False)),
+                ('all_actions', models.BooleanField(default=False)),
+                ('sha256', models.CharField(blank=True, help_text='Empty until the archive is made.', max_length=64)),
+                ('size', models.PositiveBigIntegerField(default=0)),
+                ('notes', models.JSONField(default=list, help_text='What the format could not hold.')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
+                ('release', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='exports', to='datasets.release')),
+            ],
+            options={
+                'ordering': ['-pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('dataset_name', models.CharField(help_text='Of the dataset to create, where there is none.', max_length=80)),
+                ('title', models.TextField()),
+                ('files', models.JSONField(default=list, help_text="Each file's `name`, and where it is `stored`.")),
+                ('options', models.JSONField(default=dict)),
+                ('report', models.JSONField(help_text='The preview, and after the import what it did.', null=True)),
+                ('imported', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='datasets.dataset')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
         ),
         migrations.AddConstraint(
@@ -137,6 +204,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='release',
             constraint=models.UniqueConstraint(fields=('dataset', 'number'), name='one_release_per_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='export',
+            constraint=models.UniqueConstraint(fields=('release', 'format', 'videos', 'key_frames', 'all_actions'), name='one_export_per_choice'),
         ),
         migrations.AddIndex(
             model_name='clip',
