@@ -29,8 +29,11 @@ def require(user: Any, dataset: Dataset, needed: Role = Role.VIEWER) -> Role:
     return role
 
 
-def visible_datasets(user: Any) -> QuerySet[Dataset]:
-    return Dataset.objects.all() if user.is_superuser else Dataset.objects.filter(members__user=user.pk)
+def visible_datasets(user: Any, needed: Role = Role.VIEWER) -> QuerySet[Dataset]:
+    if user.is_superuser:
+        return Dataset.objects.all()
+    roles = [role for role in Role if role.includes(needed)]
+    return Dataset.objects.filter(members__user=user.pk, members__role__in=roles)
 
 
 def dataset_for(user: Any, dataset_id: int, needed: Role = Role.VIEWER) -> Dataset:

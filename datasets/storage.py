@@ -51,11 +51,24 @@ def is_local() -> bool:
     return isinstance(default_storage, FileSystemStorage)
 
 
+def exists(sha256: str) -> bool:
+    return default_storage.exists(stored_name(sha256))
+
+
+def stored_hashes() -> Iterator[str]:
+    if is_local():
+        Path(default_storage.path("")).mkdir(parents=True, exist_ok=True)
+    for folder in default_storage.listdir("")[0]:
+        yield from (
+            name for name in default_storage.listdir(folder)[1] if name.startswith(folder) and len(name) == 64
+        )
+
+
 def put(file: Any) -> str:
     """Stores an open binary file from its start, and gives its hash."""
     file.seek(0)
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    if not default_storage.exists(stored_name(sha256)):
+    if not exists(sha256):
         file.seek(0)
         default_storage.save(stored_name(sha256), File(file))
     return sha256

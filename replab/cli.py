@@ -15,6 +15,7 @@ COMMANDS = {
     "download": ("download", "Download a dataset's videos from YouTube."),
     "attach": ("attach", "Give a dataset's clips the videos in a folder."),
     "audit": ("audit", "List what looks wrong in a dataset."),
+    "split": ("split", "Split a dataset anew into training and test clips."),
     "release": ("release", "Freeze a dataset's accepted labels as a release."),
     "export": ("export", "Write a release in a published format."),
     "train": ("train", "Train a method on a release, and score it."),
@@ -24,7 +25,6 @@ COMMANDS = {
     "compare": ("compare", "Compare the movements in two videos or pose files."),
     "backup": ("backup", "Write the whole installation to one file."),
     "restore": ("restore", "Fill an empty installation from a backup."),
-    "django": ("django_", "Run one of Django's own commands, such as changepassword."),
 }
 
 
@@ -34,7 +34,7 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            return import_module("replab.commands.django_commands").find(cmd_name)
         return import_module(f"replab.commands.{COMMANDS[cmd_name][0]}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

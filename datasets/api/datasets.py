@@ -3,6 +3,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -15,6 +16,7 @@ from datasets.api.views import Endpoint
 from datasets.models import Action, Dataset, Role
 from datasets.services import datasets as services
 from datasets.services.demo import start_demo
+from datasets.services.splitting import split_anew
 
 
 class DatasetSerializer(serializers.ModelSerializer):
@@ -42,6 +44,12 @@ class DatasetTextsSerializer(serializers.ModelSerializer):
     class Meta:
         model = Dataset
         fields = ["description", "credit", "licence"]
+
+
+class SharesSerializer(serializers.Serializer):
+    test = serializers.FloatField(required=False)
+    valid = serializers.FloatField(required=False)
+    seed = serializers.IntegerField(required=False)
 
 
 class ActionSerializer(serializers.ModelSerializer):
@@ -91,6 +99,14 @@ class OneDataset(Endpoint):
         return Response(status=204)
 
 
+class NewSplit(Endpoint):
+    @extend_schema(request=SharesSerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Split the clips anew, by action, keeping those of one source together. Gives each split's size."""
+        dataset = dataset_for(request.user, dataset_id, Role.OWNER)
+        return Response(split_anew(dataset, **self.checked(SharesSerializer)))
+
+
 class Actions(Endpoint):
     serializer_class = ActionSerializer
 
@@ -125,6 +141,7 @@ urlpatterns = [
     path("datasets/", Datasets.as_view(), name="api-datasets"),
     path("demo/", Demo.as_view(), name="api-demo"),
     path("datasets/<id:dataset_id>/", OneDataset.as_view(), name="api-dataset"),
+    path("datasets/<id:dataset_id>/split/", NewSplit.as_view(), name="api-split"),
     path("datasets/<id:dataset_id>/actions/", Actions.as_view(), name="api-actions"),
     path("datasets/<id:dataset_id>/actions/<id:action_id>/", OneAction.as_view(), name="api-action"),
 ]

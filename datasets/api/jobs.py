@@ -12,19 +12,13 @@ from jobs.models import Job, JobState
 
 
 class JobSerializer(serializers.ModelSerializer):
+    attempts = serializers.IntegerField(source="claim", read_only=True)
+
     class Meta:
         model = Job
         fields = [
-            "id",
-            "kind",
-            "title",
-            "state",
-            "progress",
-            "step",
-            "result",
-            "error",
-            "created_at",
-            "finished_at",
+            *("id", "kind", "title", "state", "progress", "step", "result", "error"),
+            *("worker", "attempts", "created_at", "finished_at"),
         ]
         read_only_fields = fields
 

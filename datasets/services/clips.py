@@ -86,7 +86,7 @@ def forget_official_split(dataset: Dataset) -> None:
 @transaction.atomic
 def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
     """Releases keep their copies."""
-    worked_on = clips.exclude(state=ClipState.TODO, labels=None).count()
+    worked_on = clips.exclude(state=ClipState.TODO, labels__isnull=True).count()
     if worked_on and not with_labels:
         raise Conflict(f"{worked_on} of these clips have been worked on. Confirm that their labels go too.")
     _, deleted = clips.only("pk").delete()

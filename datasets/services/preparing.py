@@ -44,7 +44,8 @@ def _discard(video: Video) -> None:
     """Leave nothing half made: a clip that was only this video goes with it."""
     sha256 = video.sha256
     with transaction.atomic():
-        video.clips.filter(state=ClipState.TODO, labels=None, source=None, poses="", key_poses="").delete()
+        untouched = video.clips.filter(state=ClipState.TODO, labels__isnull=True)
+        untouched.filter(source__isnull=True, poses="", key_poses="").delete()
         video.clips.update(video=None)
         video.delete()
     if not Release.objects.filter(created_at__gte=video.created_at).exists():

@@ -1,11 +1,14 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import template
 from django.template import Context
+from django.utils.html import format_html
 
 from datasets.models import Dataset
 from jobs.models import Job, JobState
 from jobs.workers import served_queues
+from ml.services.leaderboards import Figure
 
 register = template.Library()
 CLIP_JOB_KINDS = ("prepare", "demo", "import", "download")
@@ -46,3 +49,17 @@ def percent(share: float) -> str:
 @register.filter
 def figure(value: float | None) -> str:
     return "–" if value is None or value == "" else f"{value:.3f}"
+
+
+@register.filter
+def with_interval(shown: Figure | None) -> str:
+    if shown is None:
+        return "–"
+    spread = "" if shown.spread is None else f" ± {shown.spread:.3f}"
+    interval = "{:.3f} to {:.3f}".format(*shown.interval) if shown.interval else ""
+    return format_html("{}{}<small>{}</small>", figure(shown.mean), spread, interval)
+
+
+@register.filter
+def item(mapping: Mapping[str, Any], key: str) -> Any:
+    return mapping[key]

@@ -9,7 +9,9 @@ from datasets.access import dataset_for
 from datasets.actions import ActionSpec
 from datasets.models import Role
 from datasets.services import datasets as services
+from datasets.services.splitting import split_anew
 from frontend.pages import Request, form_errors, posted, render_in
+from jobs.errors import UserError
 
 FEW_LINES = forms.Textarea({"rows": 3})
 
@@ -23,6 +25,12 @@ class TextsForm(forms.Form):
     description = forms.CharField(required=False, widget=FEW_LINES)
     credit = forms.CharField(required=False, widget=FEW_LINES, help_text="Who made the videos and labels.")
     licence = forms.CharField(required=False, max_length=200)
+
+
+class SplitForm(forms.Form):
+    test = forms.IntegerField(label="Test, %", initial=30, min_value=1, max_value=99)
+    valid = forms.IntegerField(label="Validation, %", initial=0, min_value=0, max_value=98)
+    seed = forms.IntegerField(initial=0)
 
 
 class ActionForm(forms.Form):
@@ -56,7 +64,19 @@ def dataset_settings(request: Request, dataset_id: int) -> HttpResponse:
         services.describe_dataset(dataset, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("dataset-settings", dataset.pk)
-    return render_in(request, dataset, "datasets/settings.html", {"form": form, "tab": "settings"})
+    context = {"tab": "settings", "form": form, "split_form": SplitForm()}
+    return render_in(request, dataset, "datasets/settings.html", context)
+
+
+@require_POST
+def split_dataset(request: Request, dataset_id: int) -> HttpResponse:
+    dataset, form = dataset_for(request.user, dataset_id, Role.OWNER), SplitForm(request.POST)
+    if not form.is_valid():
+        raise UserError("The shares and the seed are whole numbers, and the shares add up to less than 100.")
+    test, valid, seed = form.cleaned_data.values()
+    sizes = split_anew(dataset, test=test / 100, valid=valid / 100, seed=seed)
+    messages.success(request, f"The split is now {', '.join(f'{n} {split}' for split, n in sizes.items())}.")
+    return redirect("clips", dataset.pk)
 
 
 @require_POST
@@ -90,6 +110,7 @@ def edit_action(request: Request, dataset_id: int, action_id: int | None = None)
 urlpatterns = [
     path("datasets/new/", new_dataset, name="new-dataset"),
     path("datasets/<id:dataset_id>/settings/", dataset_settings, name="dataset-settings"),
+    path("datasets/<id:dataset_id>/split/", split_dataset, name="split-dataset"),
     path("datasets/<id:dataset_id>/delete/", delete_dataset, name="delete-dataset"),
     path("datasets/<id:dataset_id>/actions/new/", edit_action, name="new-action"),
     path("datasets/<id:dataset_id>/actions/<id:action_id>/", edit_action, name="edit-action"),

@@ -25,8 +25,8 @@ class Setting:
     default: Value
     help: str
     choices: tuple[str, ...] = ()
-    low: float = -math.inf
-    high: float = math.inf
+    low: float = -1e9
+    high: float = 1e9
 
     def parse(self, name: str, given: object) -> Value:
         """`given` is a value of the default's type, or its text."""
@@ -44,7 +44,7 @@ class Setting:
             number = float(text)
         except ValueError:
             number = math.nan
-        if not (math.isfinite(number) and self.low <= number <= self.high) or (whole and number % 1):
+        if not self.low <= number <= self.high or (whole and number % 1):
             kind = "a whole number" if whole else "a number"
             raise UserError(f"{name} must be {kind} from {self.low:g} to {self.high:g}, not “{text}”.")
         return int(number) if whole else number

@@ -1,3 +1,5 @@
+import socket
+
 import click
 
 from jobs.devices import DEVICES
@@ -10,15 +12,20 @@ from replab import bootstrap
 @click.option("--queues", default=",".join(Queue), show_default=True, help="The queues to serve.")
 @click.argument("more_queues", nargs=-1, metavar="")
 @click.option("--device", default="auto", show_default=True, type=click.Choice(DEVICES))
-def command(queues: str, more_queues: tuple[str, ...], device: str) -> None:
+@click.option("--check", is_flag=True, help="Start nothing; fail unless a worker on this machine is alive.")
+def command(queues: str, more_queues: tuple[str, ...], device: str, check: bool) -> None:
     """Start a worker. It needs only the database, the broker and the file storage."""
     names = [*queues.replace(",", " ").split(), *more_queues]
     if not names or not set(names) <= set(Queue):
         raise UserError(f"--queues takes some of {', '.join(Queue)}, not “{' '.join(names)}”.")
     bootstrap.start()
-    from jobs.workers import worker_programs
+    from jobs.workers import live_workers, worker_programs
     from replab.processes import supervise
 
+    if check:
+        if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
+            raise UserError("No worker on this machine has been heard from lately.")
+        return
     programs = worker_programs([queue for queue in Queue if queue in names], device)
     click.echo(f"Taking jobs from: {', '.join(names)}")
     supervise(programs)

@@ -1,0 +1,177 @@
+"""Check what a run is asked to do, and queue it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.conf import settings as django_settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from datasets import storage
+from datasets.models import Release, Video
+from datasets.records import ClipRecord
+from datasets.services.releases import open_release
+from jobs.claims import Claim
+from jobs.errors import UserError
+from jobs.foreground import save_claimed
+from jobs.kinds import CUDA_QUEUE
+from jobs.models import ACTIVE, Job
+from jobs.services import enqueue, new_job
+from jobs.workers import served_queues
+from ml.backbone import cache_bytes
+from ml.evaluation import scored_clips, training_clips
+from ml.methods.base import Method
+from ml.methods.model_file import unpack_model
+from ml.methods.registry import get_method
+from ml.methods.settings import parse_settings
+from ml.models import Run, RunKind, Sweep
+
+BASELINE = "constant"
+MAX_SEEDS = 20
+MAX_SEED = 2**31 - 1
+
+
+def cannot_score(release: Release, method: Method[Any] | None = None) -> str | None:
+    tested = [clip for _, clip, _ in scored_clips(open_release(release).clips)]
+    if not tested:
+        return (
+            f"{release} has no test clip with a count or cycles, so nothing can be scored. Move some "
+            "labelled clips to the test split, or split the dataset anew, and cut another release."
+        )
+    if method and method.name != BASELINE:
+        needed = "video" if method.needs_video else "poses"
+        if not any(getattr(clip, needed) for clip in tested):
+            return f"{method.title} counts from {needed}, and no test clip of {release} has any."
+    return None
+
+
+def cannot_train(release: Release, method: Method[Any]) -> str | None:
+    clips = training_clips(open_release(release).clips)
+    if lack := method.lacks(clips):
+        return f"{method.title} cannot train on {release}. {lack}"
+    cap = django_settings.REPLAB_FEATURE_CACHE_BYTES
+    if method.needs_video and (size := feature_cache_bytes(clips)) > cap:
+        return (
+            f"The training clips' features would take {size / 2**30:.1f} GB, and the cache holds "
+            f"{cap / 2**30:g} GB. Raise REPLAB_FEATURE_CACHE_GB here and on the workers."
+        )
+    return cannot_score(release, method)
+
+
+def feature_cache_bytes(clips: Sequence[ClipRecord]) -> int:
+    videos = Video.objects.only("frame_count").in_bulk({clip.video.sha256 for clip in clips if clip.video})
+    return cache_bytes(sum(video.frame_count for video in videos.values()))
+
+
+def plan_training(
+    release: Release,
+    method_name: str,
+    settings: Mapping[str, object],
+    *,
+    preset: str = "",
+    table: str = "",
+    seeds: Sequence[int] = (0,),
+) -> list[Run]:
+    """The runs, not yet saved: one for each seed, and with `table` for each row of that table too."""
+    method = get_method(method_name)
+    if not 0 < len(seeds) <= MAX_SEEDS or not all(0 <= seed <= MAX_SEED for seed in seeds):
+        raise UserError(f"Give 1 to {MAX_SEEDS} seeds, each from 0 to {MAX_SEED:,}.")
+    given = {**(_named(method, "preset", method.presets, preset) if preset else {}), **settings}
+    rows = _named(method, "table", method.sweeps, table) if table else {"": {}}
+    sweep = Sweep(release=release, method=method.name, title=table) if table else None
+    chosen = [asdict(parse_settings(method.settings_type, given | dict(row))) for row in rows.values()]
+    if problem := cannot_train(release, method):
+        raise UserError(problem)
+    return [
+        Run(
+            release=release,
+            trained_on=release,
+            method=method.name,
+            variant=_variant(method, each),
+            settings=each,
+            seed=seed,
+            sweep=sweep,
+        )
+        for each in chosen
+        for seed in dict.fromkeys(seeds)
+    ]
+
+
+def plan_evaluation(release: Release, model_file: bytes, shown_as: str) -> Run:
+    """Score a model that exists already. It is shown apart, since it did not train in this run."""
+    method = get_method(unpack_model(model_file, shown_as)[0])
+    if problem := cannot_score(release, method):
+        raise UserError(problem)
+    model = storage.put_bytes(model_file)
+    run = Run(release=release, kind=RunKind.EVALUATED, method=method.name, variant=shown_as, model=model)
+    if origin := Run.objects.filter(model=model, kind=RunKind.TRAINED).last():
+        run.variant, run.settings, run.seed = origin.variant, origin.settings, origin.seed
+        run.trained_on = origin.release
+    return run
+
+
+def plan_transfer(origin: Run, release: Release) -> Run:
+    if not origin.model:
+        raise UserError(f"Run {origin.pk} has no model to score.")
+    return plan_evaluation(release, storage.read_bytes(origin.model), origin.variant)
+
+
+def plan_baseline(release: Release) -> list[Run]:
+    """Every leaderboard has `constant` on it. Nothing, where it is there or on its way."""
+    runs = release.runs.filter(kind=RunKind.TRAINED, method=BASELINE)
+    if runs.exclude(results="").exists() or runs.filter(job__state__in=ACTIVE).exists():
+        return []
+    return [] if cannot_train(release, get_method(BASELINE)) else plan_training(release, BASELINE, {})
+
+
+def queue_runs(runs: Sequence[Run], by: User | None, device: str = "auto") -> None:
+    if device == "cuda" and CUDA_QUEUE not in served_queues():
+        raise UserError(
+            "CUDA was asked for, but no running worker has it. Start one that has, or choose auto."
+        )
+    baseline = [] if runs[0].method == BASELINE else plan_baseline(runs[0].release)
+    with transaction.atomic():
+        for run, wanted in (*((run, "cpu") for run in baseline), *((run, device) for run in runs)):
+            run.created_by = by
+            run.job = enqueue(_save_with_job(run, wanted))
+            run.save(update_fields=["job"])
+
+
+@transaction.atomic
+def claim_run(run: Run, device: str) -> Claim:
+    """Save the run as this process's to do, with `jobs.foreground.run_here`."""
+    claim = save_claimed(_save_with_job(run, device))
+    run.job_id = claim.job_id
+    run.save(update_fields=["job"])
+    return claim
+
+
+def _save_with_job(run: Run, device: str) -> Job:
+    if run.sweep:
+        run.sweep.save()
+    run.save()
+    verb = "Train" if run.kind == RunKind.TRAINED else "Score"
+    return new_job(
+        "run",
+        {"run_id": run.pk, "device": device},
+        scope=run.release.dataset.scope,
+        title=f"{verb} {run.method} on {run.release} (run {run.pk})",
+        needs_cuda=device == "cuda",
+    )
+
+
+def _named(method: Method[Any], what: str, known: Mapping[str, Any], name: str) -> Any:
+    if name not in known:
+        raise UserError(f"{method.title} has no {what} “{name}”. It has: {'; '.join(known) or 'none'}.")
+    return known[name]
+
+
+def _variant(method: Method[Any], settings: dict[str, Any]) -> str:
+    """The shortest way to say these settings: a preset's name, then whatever else differs."""
+    ways = []
+    for preset, values in {"": {}, **method.presets}.items():
+        base = asdict(parse_settings(method.settings_type, values))
+        changes = [f"{name}={value}" for name, value in settings.items() if value != base[name]]
+        ways.append([preset, *changes] if preset else changes)
+    return ", ".join(min(ways, key=len))[:300]
