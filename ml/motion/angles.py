@@ -12,6 +12,8 @@ _CORNERS = {
     "ankle": ("knee", "foot_index"),
 }
 _SIDES = ("left", "right")
+# BlazePose's depth is noisy, but without any a limb that points at the camera flips between 0° and 180°.
+_DEPTH_WEIGHT = np.array([1, 1, 0.3], np.float32)
 
 ANGLE_NAMES = tuple(f"{side}_{joint}" for joint in _CORNERS for side in _SIDES)
 """Left and right alternate, so a reshape to (..., 5, 2) pairs them."""
@@ -31,6 +33,17 @@ def joint_angles(landmarks: np.ndarray) -> np.ndarray:
     first, second = before - corner, after - corner
     lengths = np.sqrt(_dot(first, first)) * np.sqrt(_dot(second, second))
     return np.degrees(np.arccos(np.clip(_dot(first, second) / np.maximum(lengths, 1e-12), -1, 1)))
+
+
+def body_angles(landmarks: np.ndarray) -> np.ndarray:
+    """The joint angles by which movements are compared, from (frames, 33, 3)."""
+    return joint_angles(landmarks * _DEPTH_WEIGHT)
+
+
+def either_side(values: np.ndarray) -> np.ndarray:
+    """Columns that alternate left and right, with each pair sorted: a lunge is the same on either leg."""
+    left, right = values[..., ::2], values[..., 1::2]
+    return np.stack([np.minimum(left, right), np.maximum(left, right)], axis=-1).reshape(values.shape)
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -3,20 +3,31 @@
 import numpy as np
 
 from datasets.pose.sequence import PoseSequence
-from ml.motion.posture import main_axis, postures
+from ml.motion.posture import ANGLE_COLUMNS, main_axis, postures, steadied
 from ml.motion.signals import smooth, swings
 
+_JITTER_REACH = 3  # frames
+_DRIFT_REACH = 45  # frames: slower changes, such as walking into place, do not choose the curve
+_LEAST_HEIGHT = 0.1  # radians, so that a still body's jitter is not blown up into a curve
 _LEAST_SWING = 0.12  # of the curve's height
 
 
 def movement_curve(poses: PoseSequence) -> np.ndarray:
-    """(frames,) float32 from 0 to 1, and NaN where there is no pose."""
+    """(frames,) float32 from 0 to 1, high where the joints are more open, and NaN where there is no pose."""
     found = poses.found
     curve = np.full(len(poses), np.nan, np.float32)
-    if found.any():
-        vectors = smooth(postures(poses), 1)
-        along = vectors[found] @ main_axis(vectors[found])
-        curve[found] = (along - along.min()) / max(np.ptp(along), 1e-6)
+    if not found.any():
+        return curve
+    vectors = smooth(steadied(postures(poses), _JITTER_REACH), 1)
+    moves = (vectors - smooth(vectors, _DRIFT_REACH))[found]
+    sizes = np.linalg.norm(moves, axis=1, keepdims=True)
+    axis = main_axis(moves * np.minimum(1, np.quantile(sizes, 0.75) / (sizes + 1e-9)))  # no outlier rules
+    along = (vectors @ (axis if axis[ANGLE_COLUMNS].sum() >= 0 else -axis))[found]
+    # The outer frames are squeezed and not cut off, which would leave a peak with no one highest frame.
+    low, high = np.quantile(along, [0.05, 0.95])
+    inner, room = np.clip(along, low, high), max(high - low, _LEAST_HEIGHT) / 5
+    along = inner + room * (along - inner) / (room + np.abs(along - inner))
+    curve[found] = (along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)
     return curve
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from datasets.pose.sequence import PoseSequence, PoseSpace
-from ml.motion.angles import ANGLE_JOINTS, joint_angles
+from ml.motion.angles import ANGLE_JOINTS, either_side, joint_angles
 from ml.motion.signals import bridge_gaps, despike, smooth
 
+ANGLE_COLUMNS = slice(0, len(ANGLE_JOINTS))
 _BODY = np.unique(ANGLE_JOINTS[:8])  # shoulders to ankles, left and right in turn
 _RADIANS_PER_SIZE = 2  # weighs places against angles
 _QUIET = 0.03  # radians: a steadier column than this earns no more weight
@@ -15,15 +16,14 @@ def postures(poses: PoseSequence) -> np.ndarray:
     """(frames, columns) float32, with no gaps. At least one frame must have a pose.
 
     Joint angles, and the joints' places for what angles miss, such as a lean towards the camera. Depth
-    is left out as too noisy. Each left and right pair is sorted, so a lunge is the same on either leg.
+    is left out as too noisy.
     """
     found = poses.found
     body = poses.landmarks[:, _BODY, :2]
     across, down = (body[..., axis] - body[..., axis].mean(axis=1, keepdims=True) for axis in (0, 1))
     size = np.sqrt((across**2 + down**2).mean(axis=1, keepdims=True)) / _RADIANS_PER_SIZE + 1e-9
     pairs = np.hstack([np.radians(joint_angles(poses.landmarks[..., :2])), across / size, down / size])
-    left, right = pairs[:, ::2], pairs[:, 1::2]
-    columns = [np.minimum(left, right), np.maximum(left, right)]
+    columns = [either_side(pairs)]
     if poses.space is PoseSpace.PIXELS:  # scaling removes the body's rise and fall in the picture
         columns.append((body[:, ::2, 1] + body[:, 1::2, 1]) / 2 / np.median(size[found]))
     return despike(bridge_gaps(np.hstack(columns, dtype=np.float32), found))
