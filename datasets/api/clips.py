@@ -50,6 +50,7 @@ class ClipFilterSerializer(serializers.Serializer):
     split = serializers.ChoiceField(SPLIT_CHOICES, required=False, allow_blank=True)
     action = serializers.CharField(required=False, allow_blank=True, help_text="`-` for clips with none.")
     state = serializers.ChoiceField(ClipState.choices, required=False, allow_blank=True)
+    finding = serializers.CharField(required=False, allow_blank=True, help_text="An audit code, or `any`.")
 
 
 class ClipChangeSerializer(serializers.Serializer):

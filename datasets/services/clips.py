@@ -7,14 +7,22 @@ from django.db.models import Max, QuerySet
 
 from datasets.labels import Labels
 from datasets.models import Action, Clip, ClipState, Dataset
+from datasets.models.transfers import Finding
 from datasets.records import Split
 from jobs.errors import Conflict, UserError
 
 NO_ACTION = "-"
+ANY_FINDING = "any"
 
 
 def search_clips(
-    dataset: Dataset, *, search: str = "", split: str = "", action: str = "", state: str = ""
+    dataset: Dataset,
+    *,
+    search: str = "",
+    split: str = "",
+    action: str = "",
+    state: str = "",
+    finding: str = "",
 ) -> QuerySet[Clip]:
     clips = dataset.clips.order_by("pk")
     if search:
@@ -25,6 +33,9 @@ def search_clips(
         clips = clips.filter(action=None) if action == NO_ACTION else clips.filter(action__name=action)
     if state:
         clips = clips.filter(state=state)
+    if finding:
+        findings = Finding.objects.all() if finding == ANY_FINDING else Finding.objects.filter(code=finding)
+        clips = clips.filter(pk__in=findings.values("clip"))
     return clips
 
 

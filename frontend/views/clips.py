@@ -5,6 +5,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from datasets.access import dataset_for, require
+from datasets.audit.codes import CODES
 from datasets.media import media_url
 from datasets.models import Clip, ClipState, Dataset, Role
 from datasets.records import Split
@@ -14,7 +15,7 @@ from frontend.middleware import go_back
 from frontend.pages import Request, page_of, render_in
 from jobs.errors import UserError
 
-FILTERS = ("search", "split", "action", "state")
+FILTERS = ("search", "split", "action", "state", "finding")
 
 
 def _matching(request: Request, dataset: Dataset) -> QuerySet[Clip]:
@@ -34,6 +35,7 @@ def clips(request: Request, dataset_id: int) -> HttpResponse:
         "actions": list(dataset.actions.values_list("name", flat=True)),
         "splits": list(Split),
         "states": ClipState.choices,
+        "findings": sorted(CODES),
     }
     return render_in(request, dataset, "datasets/clips.html", context)
 
