@@ -17,6 +17,7 @@ from django.db.models.functions import Now
 from jobs import sweeper
 from jobs.broker import celery_app
 from jobs.claims import process_name
+from jobs.cores import core_count
 from jobs.devices import choose_device, cuda_name
 from jobs.kinds import CUDA_QUEUE, Queue
 from jobs.models import Worker
@@ -30,7 +31,7 @@ GONE_AFTER = timedelta(seconds=30)
 def worker_programs(queues: Sequence[Queue], wanted_device: str) -> dict[str, Callable[[], None]]:
     """Each queue has processes of its own, so that no backlog keeps another queue waiting."""
     device = choose_device(wanted_device)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = core_count()
     slots = {Queue.INTERACTIVE: 2, Queue.DOWNLOAD: 1, Queue.PREPARE: cores, Queue.TRAIN: 1}
     served = {queue: [queue.value] for queue in queues}
     if device == "cuda" and Queue.TRAIN in served:

@@ -1,5 +1,6 @@
 from django.apps import AppConfig
 
+from datasets.audit.registry import register_check
 from jobs.kinds import Queue, register
 
 
@@ -9,3 +10,4 @@ class MlConfig(AppConfig):
     def ready(self) -> None:
         register("run", Queue.TRAIN, "ml.services.running:run_job")
         register("count", Queue.INTERACTIVE, "ml.services.counting:run_count")
+        register_check("ml.motion.audit.odd_repetitions")

@@ -40,9 +40,12 @@ def write_backup(target: Path, progress: Progress) -> dict[str, int]:
             for done, sha256 in enumerate(hashes):
                 progress(done / len(hashes), "Copying files")
                 # A run deletes its old checkpoints as it goes.
-                with suppress(FileNotFoundError), default_storage.open(storage.stored_name(sha256)) as file:
-                    with archive.open(zipfile.ZipInfo(f"files/{sha256}"), "w", force_zip64=True) as entry:
-                        shutil.copyfileobj(file, entry, 2**20)
+                with (
+                    suppress(FileNotFoundError),
+                    default_storage.open(storage.stored_name(sha256)) as file,
+                    archive.open(zipfile.ZipInfo(f"files/{sha256}"), "w", force_zip64=True) as entry,
+                ):
+                    shutil.copyfileobj(file, entry, 2**20)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

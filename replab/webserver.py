@@ -8,6 +8,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from jobs.cores import core_count
 from jobs.errors import UserError
 
 
@@ -28,7 +29,7 @@ class WebServer(BaseApplication):
     def load_config(self) -> None:
         options = {
             "bind": f"fd://{self.listener.fileno()}",
-            "workers": min(os.cpu_count() or 1, 4),
+            "workers": min(core_count(), 4),
             "worker_class": "gthread",
             "threads": 8,
             "preload_app": True,

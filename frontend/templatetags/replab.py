@@ -11,7 +11,7 @@ from jobs.workers import served_queues
 from ml.services.leaderboards import Figure
 
 register = template.Library()
-CLIP_JOB_KINDS = ("prepare", "demo", "import", "download")
+CLIP_JOB_KINDS = ("prepare", "demo", "import", "download", "attach")
 MOST_SHOWN = 4
 
 
