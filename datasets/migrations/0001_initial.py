@@ -27,6 +27,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Clip',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('split', models.CharField(choices=[('train', 'train'), ('valid', 'valid'), ('test', 'test')], default='train', max_length=5)),
+                ('name', models.CharField(max_length=255)),
+                ('occurrence', models.PositiveIntegerField(default=0)),
+                ('spelling', models.CharField(blank=True, help_text='The action, as its import spelled it.', max_length=80)),
+                ('state', models.CharField(choices=[('todo', 'To label'), ('draft', 'In progress'), ('submitted', 'In review'), ('accepted', 'Accepted'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], default='todo', max_length=10)),
+                ('note', models.TextField(blank=True, help_text='Why it was skipped or rejected.')),
+                ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
+                ('count', models.PositiveIntegerField(help_text="The accepted labels' count, for lists.", null=True)),
+                ('source', models.JSONField(null=True)),
+                ('youtube_id', models.CharField(blank=True, db_index=True, max_length=11)),
+                ('poses', models.CharField(blank=True, help_text="Imported, or else the video's.", max_length=64)),
+                ('key_poses', models.CharField(blank=True, max_length=64)),
+                ('frame_count', models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")),
+                ('action', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='clips', to='datasets.action')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Dataset',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -41,6 +61,15 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['name'],
             },
+        ),
+        migrations.CreateModel(
+            name='DownloadGate',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('opens_at', models.DateTimeField()),
+                ('pause', models.TextField(blank=True, help_text='Why it is shut for longer than the usual gap.')),
+                ('strikes', models.PositiveIntegerField(default=0, help_text='Failures in a row, for backing off.')),
+            ],
         ),
         migrations.CreateModel(
             name='PoseFacts',
@@ -79,26 +108,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Clip',
+            name='Download',
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('split', models.CharField(choices=[('train', 'train'), ('valid', 'valid'), ('test', 'test')], default='train', max_length=5)),
-                ('name', models.CharField(max_length=255)),
-                ('occurrence', models.PositiveIntegerField(default=0)),
-                ('spelling', models.CharField(blank=True, help_text='The action, as its import spelled it.', max_length=80)),
-                ('state', models.CharField(choices=[('todo', 'To label'), ('draft', 'In progress'), ('submitted', 'In review'), ('accepted', 'Accepted'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], default='todo', max_length=10)),
-                ('note', models.TextField(blank=True, help_text='Why it was skipped or rejected.')),
-                ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
-                ('count', models.PositiveIntegerField(help_text="The accepted labels' count, for lists.", null=True)),
-                ('source', models.JSONField(null=True)),
-                ('youtube_id', models.CharField(blank=True, db_index=True, max_length=11)),
-                ('poses', models.CharField(blank=True, help_text="Imported, or else the video's.", max_length=64)),
-                ('key_poses', models.CharField(blank=True, max_length=64)),
-                ('frame_count', models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")),
-                ('action', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='clips', to='datasets.action')),
-                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='clips', to='datasets.dataset')),
-                ('video', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='clips', to='datasets.video')),
+                ('clip', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='download', serialize=False, to='datasets.clip')),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('gone', 'Gone'), ('blocked', 'Blocked'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=10)),
+                ('reason', models.TextField(blank=True)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('checked_at', models.DateTimeField(null=True)),
             ],
+        ),
+        migrations.AddField(
+            model_name='clip',
+            name='dataset',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='clips', to='datasets.dataset'),
         ),
         migrations.CreateModel(
             name='Audit',
@@ -191,6 +213,18 @@ class Migration(migrations.Migration):
                 ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='datasets.dataset')),
                 ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.AddField(
+            model_name='clip',
+            name='video',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='clips', to='datasets.video'),
+        ),
+        migrations.CreateModel(
+            name='YouTubeVideo',
+            fields=[
+                ('youtube_id', models.CharField(max_length=11, primary_key=True, serialize=False)),
+                ('video', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='datasets.video')),
             ],
         ),
         migrations.AddConstraint(

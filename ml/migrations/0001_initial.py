@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
                 ('checkpoint', models.CharField(blank=True, max_length=64)),
                 ('model', models.CharField(blank=True, db_index=True, max_length=64)),
                 ('training_seconds', models.FloatField(null=True)),
-                ('scores', models.JSONField(help_text='By protocol: `all`, `usable` and `actions`.', null=True)),
+                ('scores', models.JSONField(default=dict, help_text='By protocol: `all`, `usable` and `actions`.')),
                 ('results', models.CharField(blank=True, help_text="Each test clip's predictions.", max_length=64)),
                 ('pictures', models.CharField(blank=True, help_text="Each test clip's curve and matrix.", max_length=64)),
                 ('frames_per_second', models.FloatField(null=True)),
