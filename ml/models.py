@@ -47,7 +47,7 @@ class Run(models.Model):
     model = models.CharField(max_length=64, blank=True, db_index=True)
     training_seconds = models.FloatField(null=True)
 
-    scores = models.JSONField(null=True, help_text="By protocol: `all`, `usable` and `actions`.")
+    scores = models.JSONField(default=dict, help_text="By protocol: `all`, `usable` and `actions`.")
     results = models.CharField(max_length=64, blank=True, help_text="Each test clip's predictions.")
     pictures = models.CharField(max_length=64, blank=True, help_text="Each test clip's curve and matrix.")
     frames_per_second = models.FloatField(null=True)

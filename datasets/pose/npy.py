@@ -16,7 +16,7 @@ def read_npy(path: Path, shown_as: str = "") -> PoseSequence:
     name = shown_as or path.name
     try:
         # Mapped, so that a header that claims a huge shape costs no memory.
-        array = np.lib.format.open_memmap(path, mode="r")
+        array: np.ndarray = np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, EOFError) as error:
         raise UserError(f"{name} is not a readable .npy array of numbers: {error}") from error
     if array.dtype.kind not in "fiu":

@@ -81,9 +81,7 @@ def run(request: Request, run_id: int) -> HttpResponse:
         "is_live": is_live,
         "served": served_queues(),
         "curves": training_curves(run.history),
-        "scores": [
-            (protocol, run.scores[protocol]) for protocol in Protocol if protocol in (run.scores or {})
-        ],
+        "scores": [(protocol, run.scores[protocol]) for protocol in Protocol if protocol in run.scores],
         "page": page_of(request, worst_first(run) if run.results else []),
         "other_releases": others.exclude(pk=run.release_id)
         .select_related("dataset")

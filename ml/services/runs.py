@@ -174,4 +174,5 @@ def _variant(method: Method[Any], settings: dict[str, Any]) -> str:
         base = asdict(parse_settings(method.settings_type, values))
         changes = [f"{name}={value}" for name, value in settings.items() if value != base[name]]
         ways.append([preset, *changes] if preset else changes)
-    return ", ".join(min(ways, key=len))[:300]
+    shortest = min(ways, key=len)
+    return ", ".join(shortest)[:300]

@@ -21,7 +21,7 @@ def command(
     if odd := [pair for pair in pairs if "=" not in pair]:
         raise UserError(f"--set takes KEY=VALUE, not “{odd[0]}”.")
     chosen = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
-    seed = click.INT.convert(chosen.pop("seed", seed), None, None)
+    seed = click.INT(chosen.pop("seed")) if "seed" in chosen else seed
     bootstrap.start()
     from django.conf import settings
 
