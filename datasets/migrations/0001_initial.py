@@ -203,17 +203,17 @@ class Migration(migrations.Migration):
             name='Upload',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('dataset_name', models.CharField(help_text='Of the dataset to create, where there is none.', max_length=80)),
-                ('title', models.TextField()),
                 ('files', models.JSONField(default=list, help_text="Each file's `name`, and where it is `stored`.")),
                 ('options', models.JSONField(default=dict)),
                 ('report', models.JSONField(help_text='The preview, and after the import what it did.', null=True)),
                 ('imported', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('dataset', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='datasets.dataset')),
+                ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='datasets.dataset')),
                 ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'ordering': ['-pk'],
+            },
         ),
         migrations.AddField(
             model_name='clip',
