@@ -12,18 +12,6 @@ COLUMNS = ("video_id", "kinetics_start", "kinetics_end", "repetition_start", "re
 KINETICS_COLUMNS = ("label", "youtube_id", "time_start")
 SOURCE_COLUMNS = ("vid", "rename")
 
-FITNESS_CLASSES = (
-    "bench pressing",
-    "front raises",
-    "lunge",
-    "pull ups",
-    "push up",
-    "rope pushdown",
-    "situp",
-    "squat",
-)
-"""The eight that Countix-Fitness-pose took."""
-
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 MAX_SECONDS = 1_000_000
 
@@ -44,10 +32,11 @@ def read_countix(table: Table, notepad: Notepad) -> None:
         seen[name] += 1
         if seen[name] == 2:
             notepad.note("Spans on more than one row, kept as separate clips", name)
-        action, _ = notepad.action_in(row, "class")
+        action, spelling = notepad.action_in(row, "class")
         clip = ClipRecord(
             *key,
             action=action,
+            spelling=spelling,
             # The count holds for the repetition span alone, never for a longer clip.
             labels=Labels(stated_count=count) if span == repetitions and count is not None else None,
             source=Source(youtube_id, span, window, repetitions, count),

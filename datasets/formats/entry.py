@@ -13,6 +13,7 @@ from datasets.formats.archive import unpack
 from datasets.pose.npy import read_npy
 from datasets.pose.sequence import PoseSequence
 from datasets.records import FileRef
+from jobs.errors import UserError
 
 
 class _Unpacked:
@@ -33,6 +34,12 @@ class Entry:
     path: Path
     shown_as: str
     _unpacked: _Unpacked | None = None
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        if not (path.is_file() or path.is_dir()):
+            raise UserError(f"There is no file or folder at {path}.")
+        return cls(path, path.name if path.name not in ("", "..") else path.resolve().name)
 
     @property
     def name(self) -> str:

@@ -6,15 +6,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import PurePosixPath
+from typing import Self
 
 from datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from datasets.formats.snapshot import About
 from datasets.formats.table import Row
-from datasets.records import ClipRecord, Collection, Split
+from datasets.records import ClipRecord, Collection, Source, Split
 from jobs.errors import UserError
 
 MAX_ACTION_NAME = 80
 MAX_ACTIONS = 2_000
 MAX_CLIPS = 1_000_000
+
+PRESETS = {
+    # The eight classes of Countix that Countix-Fitness-pose took.
+    "fitness": (
+        "bench pressing",
+        "front raises",
+        "lunge",
+        "pull ups",
+        "push up",
+        "rope pushdown",
+        "situp",
+        "squat",
+    ),
+}
 
 ClipKey = tuple[Split, str, int]
 KineticsLabels = Mapping[tuple[str, float], str]
@@ -42,6 +58,19 @@ class ReadOptions:
     classes: Sequence[str] = ()  # keep only these; empty for all
     span: Span = Span.REPETITION
 
+    @classmethod
+    def chosen(
+        cls,
+        actions: Sequence[ActionSpec],
+        split: str | None = None,
+        classes: str = "",
+        preset: str | None = None,
+        span: str = Span.REPETITION,
+    ) -> Self:
+        """From the choices of the command, the page or the API. `classes` has commas between."""
+        named = [*filter(None, map(str.strip, classes.split(","))), *(PRESETS[preset] if preset else ())]
+        return cls(actions, Split(split) if split else None, named, Span(span))
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -55,8 +84,11 @@ class Imported:
     """For clips that the dataset has already, by the stem of their name."""
     kinetics_labels: KineticsLabels = field(default_factory=dict)
     """For clips that the dataset has already."""
-    credit: str = ""
-    licence: str = ""
+    about: About = field(default_factory=About)
+
+    @property
+    def has_lookups(self) -> bool:
+        return bool(self.youtube_ids or self.kinetics_labels)
 
     def rows_by_split(self) -> dict[str, int]:
         rows = Counter(clip.split for clip in self.collection.clips if key_of(clip) not in self.without_row)
@@ -65,6 +97,12 @@ class Imported:
 
 def key_of(clip: ClipRecord) -> ClipKey:
     return clip.split, clip.name, clip.occurrence
+
+
+def kinetics_label(labels: KineticsLabels, source: Source | None) -> str:
+    if source is None or source.kinetics_span is None:
+        return ""
+    return labels.get((source.youtube_id, source.kinetics_span[0]), "")
 
 
 def stem_of(name: str) -> str:
@@ -90,9 +128,11 @@ def _words(text: str) -> list[str]:
 class Vocabulary:
     """Gives each spelling its action's name, and makes an action of one that it has not met."""
 
-    def __init__(self, known: Sequence[ActionSpec]) -> None:
-        self._specs = {action.name: action for action in (*STANDARD_ACTIONS, *known)}
-        self._names = names_by_spelling(STANDARD_ACTIONS) | names_by_spelling(known)
+    def __init__(self, known: Sequence[ActionSpec], offered: Sequence[ActionSpec] = ()) -> None:
+        """The `known` actions go before those that an import has `offered`, and those before the standard."""
+        ranked = (*STANDARD_ACTIONS, *offered, *known)
+        self._specs = {action.name: action for action in ranked}
+        self._names = names_by_spelling(ranked)
         self._seen: dict[str, str] = {}
 
     def name_of(self, spelling: str) -> str:

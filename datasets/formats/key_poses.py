@@ -34,10 +34,10 @@ def read_key_poses(table: Table, notepad: Notepad) -> None:
         if not match or not split:
             raise row.error(0, "expected a path like train/ACTION/salient1/NAME/0.jpg.")
         name = replace(row, cells=[match[3]]).text(0, required=True)
-        action, _ = notepad.action_in(row, 1)
+        action, spelling = notepad.action_in(row, 1)
         key = (split, name, 0)
         if key not in notepad.clips:
-            notepad.clips[key] = ClipRecord(split, name, action=action)
+            notepad.clips[key] = ClipRecord(split, name, action=action, spelling=spelling)
             notepad.without_row.add(key)
             if has_rows:
                 notepad.note("Clips with key poses and no row, kept without labels", name)

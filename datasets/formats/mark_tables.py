@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 from datasets.actions import spelling_key
 from datasets.formats.imported import Notepad, split_named
@@ -38,8 +36,8 @@ def read_mark_table(table: Table, notepad: Notepad) -> None:
         marks = {number: row.whole(at) for at, number in columns if at < len(row.cells) and row.cells[at]}
         pairs = _pairs({number: frame for number, frame in marks.items() if frame is not None})
         labels = _cycle_labels(row, pairs, notepad) if has_cycles else _pose_labels(row, pairs, notepad)
-        action, _ = notepad.action_in(row, "type")
-        clip = ClipRecord(split, name, occurrence, action, labels)
+        action, spelling = notepad.action_in(row, "type")
+        clip = ClipRecord(split, name, occurrence, action, labels, spelling=spelling)
         earlier = notepad.clips.get((split, name, occurrence))
         notepad.clips[split, name, occurrence] = _joined(earlier, clip, row) if earlier else clip
 
@@ -107,24 +105,10 @@ def _joined(earlier: ClipRecord, later: ClipRecord, row: Row) -> ClipRecord:
     a, b = earlier.labels or Labels(), later.labels or Labels()
     if earlier.action and later.action and earlier.action != later.action:
         raise row.error(
-            "type", f"{later.name} is {later.action} here and {earlier.action} in another table."
+            "type", f"{later.name} is {later.spelling} here and {earlier.spelling} in another table."
         )
     poses, cycles = (a, b) if row.table.has("count") else (b, a)
     if a != b and (cycles.pose1 or cycles.pose2 or poses.count is not None):
         raise row.error("name", f"another table gives {later.name} other labels. Import one table at a time.")
     labels = replace(cycles, pose1=poses.pose1, pose2=poses.pose2)
     return replace(earlier if earlier.action else later, labels=labels)
-
-
-def mark_rows(
-    titles: Sequence[str], rows: Sequence[tuple[Sequence[object], Sequence[int]]]
-) -> Iterator[list]:
-    """The published shape: an unnamed index, the columns `titles`, then every row's marks, padded."""
-    width = max([2, *(len(marks) for _, marks in rows)])
-    yield ["", *titles, *(f"L{number}" for number in range(1, width + 1))]
-    for index, (cells, marks) in enumerate(rows):
-        yield [index, *cells, *marks, *[""] * (width - len(marks))]
-
-
-def in_turn(first: Sequence[int], second: Sequence[int]) -> list[int]:
-    return [frame for pair in zip_longest(first, second) for frame in pair if frame is not None]

@@ -1,0 +1,164 @@
+"""UCFRep: a MATLAB file for each clip, whose cycle bounds count frames from 1."""
+
+import io
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+
+from datasets.formats import dialects
+from datasets.formats.entry import Entry
+from datasets.formats.exporting import Output, Writing
+from datasets.formats.imported import MAX_ACTION_NAME, Notepad, split_named, stem_of
+from datasets.formats.names import file_names, safe_name
+from datasets.formats.snapshot import StoredClip
+from datasets.formats.table import MAX_WHOLE
+from datasets.labels import Labels
+from datasets.pose.npy import MAX_FRAMES
+from datasets.records import ClipRecord, Split
+from jobs.errors import UserError
+
+MAX_MAT_BYTES = 256 * 1024  # the published ones have 1 KB
+
+_FOLDERS = {Split.TRAIN: "train", Split.TEST: "val"}
+_UCF_NAME = re.compile(r"v_([A-Za-z]{1,60})_g\d+_c\d+")
+_HEADER = b"MATLAB 5.0 MAT-file, written by RepLab".ljust(116)
+
+
+def mat_files(folder: Entry) -> list[tuple[Entry, Entry]]:
+    """Each file with the folder that names its split."""
+    if folder.name.lower().endswith(".mat") and folder.path.is_file():
+        return [(folder, folder)]
+    top = folder.find("annotations") or folder
+    places = [top, *(child for name, child in top.children.items() if split_named(name))]
+    return [
+        (place, file)
+        for place in places
+        for name, file in place.children.items()
+        if name.lower().endswith(".mat")
+    ]
+
+
+def read_ucfrep(root: Entry, notepad: Notepad) -> None:
+    actions = _listed_actions(root)
+    for folder, file in mat_files(root):
+        split = notepad.split_of(folder.shown_as)
+        if split is Split.VALID and not notepad.options.split and folder.name.casefold() == "val":
+            split = Split.TEST
+            notepad.note("Clips of UCFRep's val, which is the papers' test set, put in test", file.name)
+        stem = file.name[: -len(".mat")]
+        if not stem.isprintable():
+            raise UserError(f"{file.shown_as!r} has a name that cannot be shown. Rename it.")
+        match = _UCF_NAME.fullmatch(stem)
+        spelling = actions.get(stem, "")
+        if match and notepad.vocabulary.name_of(spelling) in ("", notepad.vocabulary.name_of(match[1])):
+            spelling = match[1]
+        cycles = tuple(pairwise(bound - 1 for bound in _bounds(file)))
+        labels = Labels(cycles=cycles, stated_count=len(cycles))
+        action = notepad.vocabulary.name_of(spelling)
+        clip = ClipRecord(split, f"{stem}.avi", action=action, labels=labels, spelling=spelling)
+        if notepad.clips.setdefault((split, clip.name, 0), clip) != clip:
+            raise UserError(f"{file.shown_as} has a namesake in the same split. Import one folder at a time.")
+
+
+def _listed_actions(root: Entry) -> dict[str, str]:
+    """`repetition_label/ACTION.txt` names each of that action's clips on a line of its own."""
+    folder = (root.find("annotations") or root).find("repetition_label")
+    return {
+        line.strip(): stem_of(name)[: MAX_ACTION_NAME // 2]
+        for name, file in (folder.children.items() if folder else ())
+        if name.endswith(".txt") and name.isprintable() and file.path.is_file()
+        for line in file.path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    }
+
+
+def _bounds(file: Entry) -> list[int]:
+    from scipy.io import loadmat  # slow to import
+
+    if file.path.stat().st_size > MAX_MAT_BYTES:
+        raise UserError(
+            f"{file.shown_as} is larger than {MAX_MAT_BYTES // 1024} KB, the limit for a .mat file."
+        )
+    try:
+        label = loadmat(file.path, variable_names=["label"])["label"]
+        bounds = np.asarray(label["temporal_bound"][0, 0], np.float64).ravel()
+    except Exception as error:  # SciPy raises whatever its parser runs into
+        raise UserError(
+            f"{file.shown_as} is not a MATLAB file (version 7 or older) with label.temporal_bound."
+        ) from error
+    if not len(bounds) or not ((bounds >= 1) & (bounds <= MAX_WHOLE) & (bounds == bounds.round())).all():
+        raise UserError(f"{file.shown_as}: temporal_bound must hold whole frame numbers that count from 1.")
+    return [int(bound) for bound in bounds]
+
+
+def write_ucfrep(writing: Writing) -> Output:
+    dialect = dialects.Dialect(dialects.UCFREP_POSE, writing.snapshot.actions)
+    clips = [clip for clip in writing.snapshot.clips if _holds(writing, clip)]
+    named = writing.name(clips, file_names(clips, lambda clip: True))
+    lists: dict[str, list[str]] = defaultdict(list)
+    list_names: dict[str, str] = {}
+    for done, (clip, name) in enumerate(named):
+        writing.progress(done / len(named), "Writing MATLAB files")
+        cycles = (clip.labels or Labels()).cycles
+        bounds = [cycles[0][0] + 1, *(end + 1 for _, end in cycles)]
+        yield f"annotations/{_FOLDERS[clip.split]}/{stem_of(name)}.mat", _mat_bytes(bounds)
+        if clip.action:
+            list_name = list_names.setdefault(
+                clip.action, safe_name(dialect.spelling(clip.action, clip.spelling))
+            )
+            lists[list_name].append(f"{stem_of(name)}\n{' '.join(map(str, bounds))}\n\n\n")
+        if clip.count != len(cycles):
+            writing.leave_out("Stated counts that differ from the cycles left out", clip)
+    for list_name, entries in sorted(lists.items()):
+        yield f"annotations/repetition_label/{list_name}.txt", "".join(entries).encode()
+    writing.cannot_hold(clips, "pose marks", "poses", "key poses", "source", "credits")
+    yield from writing.videos(named)
+
+
+def _holds(writing: Writing, clip: StoredClip) -> bool:
+    cycles = clip.labels.cycles if clip.labels else ()
+    if clip.split not in _FOLDERS:
+        writing.leave_out("Validation clips left out, since the format's val is the test set", clip)
+    elif not cycles:
+        writing.leave_out("Clips left out, since they have no cycles", clip)
+    elif any(a[1] != b[0] for a, b in pairwise(cycles)) or any(end < start for start, end in cycles):
+        writing.leave_out("Clips left out, since a cycle does not start where the one before ends", clip)
+    elif cycles[-1][1] - cycles[0][0] > MAX_FRAMES:
+        writing.leave_out(f"Clips left out, since their cycles span over {MAX_FRAMES:,} frames", clip)
+    else:
+        return True
+    return False
+
+
+def _mat_bytes(bounds: list[int]) -> bytes:
+    from scipy.io import savemat
+
+    following, preceding = _offsets(np.array(bounds))
+    label = {
+        "duration": bounds[-1] - bounds[0] + 1,
+        "start_frame": bounds[0],
+        "end_frame": bounds[-1],
+        "temporal_bound_num": len(bounds),
+        "temporal_bound": np.array(bounds, np.int32).reshape(-1, 1),
+        "offset_next_estimate": following,
+        "offset_pre_estimate": preceding,
+    }
+    file = io.BytesIO()
+    savemat(file, {"label": label}, do_compression=True)
+    return _HEADER + file.getvalue()[len(_HEADER) :]  # SciPy's header has the time of day in it
+
+
+def _offsets(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each labelled frame, how far on and how far back the same phase lies, or -1."""
+    following, preceding = np.full((2, bounds[-1] - bounds[0] + 1), -1, np.int32)
+    starts, lengths = bounds - bounds[0], np.diff(bounds)
+    for k, (this, next_) in enumerate(pairwise(lengths)):
+        following[starts[k] : starts[k + 1]] = _ramp(this, next_, this)[:-1]
+        preceding[starts[k + 1] : starts[k + 2] + 1] = _ramp(this, next_, next_)
+    return following, preceding
+
+
+def _ramp(first: int, last: int, steps: int) -> np.ndarray:
+    """Halves round up, as in MATLAB."""
+    return np.floor(first + (last - first) * np.arange(steps + 1) / max(steps, 1) + 0.5)

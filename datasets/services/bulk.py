@@ -1,0 +1,51 @@
+"""Many rows in one statement. `bulk_create` spends most of its time building model instances and SQL."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.db import connection, models
+
+
+def insert_rows(
+    model: type[models.Model],
+    names: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    skip_existing: bool = False,
+) -> None:
+    """Each row has a plain value for each of the fields `names`. The other fields get their defaults."""
+    given = _fields(model, names)
+    others = [field for field in model._meta.concrete_fields if field not in given and not field.primary_key]
+    defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
+    columns = [_quoted(field.column) for field in (*given, *others)]
+    sql = f"INSERT INTO {_quoted(model._meta.db_table)} ({', '.join(columns)})"
+    sql += f" VALUES ({', '.join(['%s'] * len(columns))})" + " ON CONFLICT DO NOTHING" * skip_existing
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, [row + defaults for row in _adapted(given, rows)])
+
+
+def update_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row has a plain value for each of the fields `names`, and then its id."""
+    fields = _fields(model, names)
+    changes = ", ".join(f"{_quoted(field.column)} = %s" for field in fields)
+    with connection.cursor() as cursor:
+        sql = f"UPDATE {_quoted(model._meta.db_table)} SET {changes} WHERE id = %s"
+        cursor.executemany(sql, list(_adapted(fields, rows)))
+
+
+def _fields(model: type[models.Model], names: Sequence[str]) -> list[models.Field]:
+    by_name = {field.name: field for field in model._meta.concrete_fields}
+    return [by_name[name] for name in names]
+
+
+def _quoted(name: str | None) -> str:
+    return connection.ops.quote_name(str(name))
+
+
+def _adapted(fields: Sequence[models.Field], rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
+    json_places = [place for place, field in enumerate(fields) if isinstance(field, models.JSONField)]
+    adapt = connection.ops.adapt_json_value
+    for row in map(list, rows):
+        for place in json_places:
+            if row[place] is not None:
+                row[place] = adapt(row[place], None)
+        yield row

@@ -1,0 +1,168 @@
+"""Works out what an import would change. The preview shows this plan, and the import carries it out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from datasets import storage
+from datasets.actions import ActionSpec
+from datasets.audit.subject import Coverage
+from datasets.formats.imported import Imported, Vocabulary, kinetics_label, some, stem_of
+from datasets.formats.merging import Merger, OnConflict
+from datasets.formats.snapshot import StoredClip, json_lines
+from datasets.labels import Origin
+from datasets.models import ClipState
+from datasets.records import ClipRecord, Source
+from datasets.services.live_clips import LiveClip
+from jobs.errors import UserError
+from jobs.progress import Progress
+
+
+@dataclass
+class Staged:
+    """An import whose files have been read and hashed."""
+
+    imported: Imported
+    clips: list[StoredClip] = field(default_factory=list)
+    coverage: dict[str, Coverage] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    new: list[StoredClip] = field(default_factory=list)
+    changed: list[tuple[LiveClip, StoredClip]] = field(default_factory=list)
+    conflicts: list[tuple[LiveClip, list[str]]] = field(default_factory=list)
+    unchanged: int = 0
+    new_actions: tuple[ActionSpec, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def conflicts_hash(self) -> str:
+        """Changes when anyone touches what replacing would overwrite."""
+        at_stake = json_lines([live.state, live.clip.to_json()] for live, _ in self.conflicts)
+        return hashlib.sha256(at_stake).hexdigest()
+
+
+def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
+    """Done before the transaction, so that nobody waits for the database while files are copied."""
+    staged, records = Staged(imported), imported.collection.clips
+    _check_videos(records)
+    put_bytes = storage.put_bytes if store else lambda data: hashlib.sha256(data).hexdigest()
+    put_file = storage.put_file if store else _hash_file
+    for done, record in enumerate(records):
+        key = (record.split, record.name, record.occurrence)
+        clip = StoredClip(*key, record.action, record.spelling, record.labels, record.source)
+        if record.video or record.poses or record.key_poses:
+            progress(done / len(records), "Storing files" if store else "Reading files")
+        if record.video:
+            clip.video = put_file(record.video.path())
+        if record.poses:
+            poses = record.poses()
+            clip.poses = put_bytes(poses.to_bytes())
+            staged.coverage[clip.poses] = Coverage.of(poses.found)
+        if record.key_poses:
+            key_poses = record.key_poses()
+            clip.key_poses = put_bytes(key_poses.to_bytes())
+            staged.coverage[clip.key_poses] = Coverage(len(key_poses), len(key_poses))
+        staged.clips.append(clip)
+    return staged
+
+
+def _check_videos(records: Sequence[ClipRecord]) -> None:
+    for record in records:
+        if record.video:
+            from datasets.video.probe import probe  # PyAV is slow to import, and most imports have no video
+
+            probe(record.video.path(), record.name)
+
+
+def _hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def make_plan(
+    staged: Staged, existing: Sequence[LiveClip], actions: Sequence[ActionSpec], on_conflict: OnConflict
+) -> Plan:
+    plan, imported = Plan(), staged.imported
+    vocabulary = Vocabulary(actions, offered=imported.collection.actions)
+    by_key = {live.clip.key: live for live in existing}
+    incoming = [_renamed(clip, vocabulary) for clip in staged.clips]
+    listed = {clip.key for clip in incoming}
+    # A table of ids or classes also speaks of clips that this import does not list.
+    others = [StoredClip(*key) for key in by_key if key not in listed] if imported.has_lookups else []
+    for theirs in (*incoming, *others):
+        live = by_key.get(theirs.key)
+        theirs = _completed(theirs, live.clip if live else theirs, imported, vocabulary)
+        if live is None:
+            plan.new.append(theirs)
+        elif theirs.key in listed or theirs.source or theirs.action:
+            _merge(plan, live, theirs, staged, on_conflict)
+    if not (plan.new or plan.changed or plan.unchanged or plan.conflicts) and imported.has_lookups:
+        raise UserError(
+            "This table completes clips that a dataset has already, and it names none of this one's. "
+            "Import their labels first."
+        )
+    used = {clip.action for clip in plan.new} | {clip.action for _, clip in plan.changed}
+    plan.new_actions = vocabulary.specs(used - {action.name for action in actions})
+    other_cuts = [
+        clip.name
+        for clip in incoming
+        if (live := by_key.get(clip.key))
+        and clip.source
+        and live.clip.source
+        and clip.source.span != live.clip.source.span
+    ]
+    if other_cuts:
+        plan.notes.append(
+            f"Clips that keep the span they have, and its labels ({len(other_cuts):,}): {some(other_cuts)}."
+        )
+    return plan
+
+
+def _renamed(clip: StoredClip, vocabulary: Vocabulary) -> StoredClip:
+    """With the name that this dataset has for its action."""
+    action = vocabulary.name_of(clip.action)
+    return clip if action == clip.action else replace(clip, action=action)
+
+
+def _completed(clip: StoredClip, known: StoredClip, imported: Imported, vocabulary: Vocabulary) -> StoredClip:
+    if not imported.has_lookups:
+        return clip
+    source = known.source
+    if not clip.source and (youtube_id := imported.youtube_ids.get(stem_of(clip.name))):
+        clip = replace(
+            clip, source=source if source and source.youtube_id == youtube_id else Source(youtube_id)
+        )
+    # Kinetics has renamed classes since Countix was made, so its table only fills gaps.
+    if not clip.action and (label := kinetics_label(imported.kinetics_labels, source)):
+        clip = replace(
+            clip,
+            action=known.action or vocabulary.name_of(label),
+            spelling=known.spelling if known.action else label,
+        )
+    return clip
+
+
+def _merge(plan: Plan, live: LiveClip, theirs: StoredClip, staged: Staged, on_conflict: OnConflict) -> None:
+    ours = live.clip
+    same_video = theirs.video in ("", ours.video)
+    if (
+        theirs.poses
+        and ours.poses
+        and ((live.has_video_poses and same_video) or not staged.coverage[theirs.poses].found)
+    ):
+        # Poses in pixels from the clip's own video beat published ones, and any beat none.
+        theirs = replace(theirs, poses="")
+    credits = ours.labels.credits if ours.labels else ()
+    worked_on = live.state not in (ClipState.TODO, ClipState.ACCEPTED) or any(
+        mark.origin is not Origin.IMPORTED for mark in credits
+    )
+    merger = Merger(overwrite=on_conflict is OnConflict.REPLACE)
+    merged = merger.clip(ours, theirs, worked_on)
+    if merger.differing:
+        plan.conflicts.append((live, merger.differing))
+    if merged != ours:
+        plan.changed.append((live, merged))
+    elif not merger.differing:
+        plan.unchanged += 1
