@@ -42,6 +42,10 @@ class Comparison:
     skipped: tuple[tuple[Span, ...], tuple[Span, ...]]  # each clip's frames without a pose
     alignment: np.ndarray  # for each frame of the first clip, the frame of the second
 
+    @property
+    def skipped_counts(self) -> list[int]:
+        return [sum(end - start for start, end in spans) for spans in self.skipped]
+
     def to_json(self) -> dict[str, Any]:
         """All but the alignment, which is as long as the clip."""
         plain = ("similarity", "distance", "worst_joint", "joints", "mirrored", "space")

@@ -11,7 +11,7 @@ from ml.motion.signals import bridge_gaps, despike, sample_at
 from ml.motion.warping import warping_path
 
 _PLACES = np.linspace(0, 1, 24)
-_FEWEST = 3  # repetitions; of two, neither is the typical one
+FEWEST_REPETITIONS = 3  # of two, neither is the typical one
 _SEEN = 0.6  # the share of its frames that must have a pose
 _DEVIATIONS = 4.5  # median absolute deviations: 3 standard deviations of a normal spread
 _LONGER = 1.7
@@ -109,7 +109,7 @@ def _reasons(durations: np.ndarray, ranges: np.ndarray, distances: np.ndarray) -
 def _strays(values: np.ndarray) -> tuple[float, np.ndarray]:
     """The median, and which values lie unusually far from it. NaN takes no part."""
     known = values[np.isfinite(values)]
-    if len(known) < _FEWEST:
+    if len(known) < FEWEST_REPETITIONS:
         return 1.0, np.zeros(len(values), bool)
     usual = float(np.median(known))
     return max(usual, 1e-9), np.abs(values - usual) > _DEVIATIONS * np.median(np.abs(known - usual))

@@ -1,0 +1,29 @@
+"""Motion analysis of stored clips."""
+
+from datasets.models import Clip
+from datasets.pose.sequence import PoseSequence
+from datasets.storage import read_poses
+from jobs.errors import UserError
+from ml.motion.comparison import DEFAULT_WINDOW, Comparison, compare
+from ml.motion.consistency import RepetitionMeasure, measure_repetitions
+
+
+def compare_clips(
+    first: Clip, second: Clip, *, mirror: bool = False, window: int = DEFAULT_WINDOW
+) -> Comparison:
+    return compare(
+        _poses(first), _poses(second), mirror=mirror, window=window, names=(first.name, second.name)
+    )
+
+
+def measure_clip(clip: Clip) -> tuple[RepetitionMeasure, ...]:
+    """Of the cycles in the clip's accepted labels."""
+    labels = clip.accepted_labels
+    return measure_repetitions(_poses(clip), labels.cycles) if labels and labels.cycles else ()
+
+
+def _poses(clip: Clip) -> PoseSequence:
+    if not clip.poses:
+        remedy = "Wait until its video is prepared." if clip.video_id else "Give it a video first."
+        raise UserError(f"{clip} has no poses. {remedy}")
+    return read_poses(clip.poses)
