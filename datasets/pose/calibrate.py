@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 from datasets.pose import int8, networks, region, weights
 from datasets.pose.decoding import LANDMARKER_PIXELS
-from datasets.pose.openvino_engine import OpenVinoEngine
+from datasets.pose.finder import Finder
 from datasets.pose.runtime import ov
 from datasets.video.reader import read_frames
 
@@ -20,13 +20,12 @@ _EVERY = 12  # frames
 
 def crops_of(videos: Iterable[Path]) -> Iterator[np.ndarray]:
     """What the landmark network is shown; then the same, mirrored and in other colours and light."""
-    engine, random = OpenVinoEngine("f32"), np.random.default_rng(0)
+    finder, random = Finder("f32"), np.random.default_rng(0)
     rgb = np.empty((LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3), np.uint8)
-    cropper = region.Cropper(rgb, cv2.BORDER_REPLICATE)
     for video in videos:
         for frame in islice(read_frames(video), 0, None, _EVERY):
-            if (alignment := engine.detect(frame)) is not None:
-                cropper.fill(frame, region.around(alignment, LANDMARKER_PIXELS))
+            for alignment in finder.detect(frame, region.views(frame.geometry)[0])[:1]:
+                region.fill(rgb, frame, region.around(alignment, LANDMARKER_PIXELS), cv2.BORDER_REPLICATE)
                 yield rgb.copy()
                 yield ((rgb[:, ::-1, random.permutation(3)] / 255) ** random.uniform(0.5, 2) * 255).astype(
                     np.uint8

@@ -7,6 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
+from datasets.pose.detections import DEFAULT_PENALTY
+from datasets.pose.people import Person, Subject
 from datasets.video.frame import Frame
 from jobs.errors import UserError
 
@@ -17,8 +19,12 @@ ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
 class Engine(Protocol):
     name: str  # with its precision; stored beside the poses
 
-    def track(self, frames: Iterable[Frame]) -> Iterator[np.ndarray | None]:
+    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
         """For each frame in turn, (33, 4) x, y, z and visibility, or None. Threads may call it at once."""
+        ...
+
+    def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
+        """Everyone in one frame, from left to right."""
         ...
 
 

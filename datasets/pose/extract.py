@@ -1,6 +1,5 @@
 """Poses from every frame of a video."""
 
-import os
 import threading
 from array import array
 from collections.abc import Iterator, Sequence
@@ -11,12 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from datasets.pose.engines import load_engine
+from datasets.pose.people import Subject
 from datasets.pose.sequence import PoseSequence, PoseSpace
 from datasets.pose.skeleton import JOINT_COUNT
 from datasets.video.ahead import read_ahead
 from datasets.video.frame import Frame
 from datasets.video.probe import probe
 from datasets.video.reader import read_frames
+from jobs.cores import core_count
 from jobs.errors import UserError
 from jobs.progress import Progress, ignore_progress
 
@@ -25,26 +26,29 @@ _REPORT_EVERY = 16  # frames
 _STEP = "Finding poses"
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def extract_poses(
     path: Path,
     progress: Progress = ignore_progress,
     *,
     shown_as: str = "",
     engine: str = "",
+    subject: Subject | None = None,
     alone: bool = True,
 ) -> PoseSequence:
     """`alone` says that no other video is being worked on, so decoding may take a second core."""
     seconds = probe(path, shown_as).seconds
     with closing(read_frames(path, shown_as)) as frames:
-        return track_frames(frames, seconds, progress, engine=engine, alone=alone)
+        return track_frames(frames, seconds, progress, engine=engine, subject=subject, alone=alone)
 
 
 def track_frames(
-    frames: Iterator[Frame], seconds: float, progress: Progress, *, engine: str = "", alone: bool = True
+    frames: Iterator[Frame],
+    seconds: float,
+    progress: Progress,
+    *,
+    engine: str = "",
+    subject: Subject | None = None,
+    alone: bool = True,
 ) -> PoseSequence:
     times, values = array("d"), array("f")
 
@@ -57,12 +61,22 @@ def track_frames(
 
     with read_ahead(frames) if alone and core_count() > 1 else nullcontext(frames) as source:
         tracker = load_engine(engine)
-        for points in tracker.track(timed(source)):
+        for points in tracker.track(timed(source), subject):
             values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
     table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
     return PoseSequence(
         table[..., :3].copy(), PoseSpace.PIXELS, table[..., 3].copy(), np.array(times), tracker.name
     )
+
+
+def subject_at(frame: Frame, x: float, y: float, shown_as: str, engine: str = "") -> Subject:
+    subject = Subject.at(frame.index, x, y, load_engine(engine).people(frame))
+    if subject is None:
+        raise UserError(
+            f"Nobody was found at ({x:.0f}, {y:.0f}) in frame {frame.index} of {shown_as}. "
+            "Choose a frame that shows their face and hips."
+        )
+    return subject
 
 
 def extract_many(

@@ -15,8 +15,9 @@ from datasets.pose.runtime import ops, ov
 
 CALIBRATION = Path(__file__).with_name("calibration.safetensors")
 _TOP = 255
-# The first two layers amplify faint channels hundreds of times, which 8 bits would lose.
-_FIRST_INTEGER_LAYER = 3
+# These lose the most in 8 bits for the least time: the first two, which amplify faint channels hundreds of
+# times, the three where the network forks, and the two that end in the heatmaps.
+_DELICATE = (1, 2, 56, 57, 72, 69, 71)
 _SMALLEST_INTEGER_SIZE = 8  # smaller layers cost little, and they set the coordinates
 _RANGE_MARGIN = 0.15
 _BOTTLENECK = 3
@@ -40,14 +41,14 @@ def integer_layers(layers: list[Layer]) -> list[int]:
         place
         for place, layer in enumerate(layers)
         if layer.filter
-        and place >= _FIRST_INTEGER_LAYER
+        and place not in _DELICATE
         and layer.size >= _SMALLEST_INTEGER_SIZE
         and (layer.kind == "convolution" or layers[layer.sources[0]].clamped)
     ]
 
 
 def build(layers: list[Layer], outputs: list[int], calibration: Mapping[str, np.ndarray]) -> ov.Model:
-    """Channels come last, in and out. A layer whose source is not in `calibration` stays in floating point."""
+    """Channels come last, in and out. A layer whose source has no `calibration` stays in floating point."""
     picture = ops.parameter([1, LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3], np.uint8)
     values = [ops.transpose(ops.convert(picture, np.float32), np.array([0, 3, 1, 2]))]
     integer = integer_layers(layers)

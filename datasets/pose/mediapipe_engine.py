@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from datasets.pose.people import Person, Subject
 from datasets.pose.weights import MEDIAPIPE
 from datasets.video.frame import Frame
 from jobs.errors import UserError
+
+_NO_CHOICE = "The mediapipe engine cannot choose between people. Use the openvino engine."
 
 
 class MediaPipeEngine:
@@ -19,7 +22,12 @@ class MediaPipeEngine:
             raise UserError(f"The mediapipe engine needs {MEDIAPIPE}: install replab[mediapipe].") from error
         self._start = Pose
 
-    def track(self, frames: Iterable[Frame]) -> Iterator[np.ndarray | None]:
+    def people(self, frame: Frame, penalty: str = "") -> list[Person]:
+        raise UserError(_NO_CHOICE)
+
+    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
+        if subject:
+            raise UserError(_NO_CHOICE)
         with self._start() as pose:
             for frame in frames:
                 found = pose.process(frame.rgb()).pose_landmarks

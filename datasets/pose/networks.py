@@ -37,7 +37,7 @@ def choose_precision(asked: str) -> str:
 
 
 def settings(precision: str) -> dict[str, object]:
-    # The precision is always stated: left alone, OpenVINO picks a lower one where it can, and does not say so.
+    # The precision is always stated: left alone, OpenVINO silently picks a lower one where it can.
     # Threads inside so small a network mostly wait for each other, so cores go to whole videos instead.
     return {
         "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",

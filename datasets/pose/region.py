@@ -1,17 +1,17 @@
 """The turned square around a person, and its pixels."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from datasets.pose.decoding import DETECTOR_PIXELS
 from datasets.video.frame import Frame
+from datasets.video.geometry import Geometry
 
-_BLACK = (16, 128, 128)
+_MOST_CLOSE_VIEWS = 8
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-# A chroma sample lies amid four luma samples.
-_CHROMA_TO_LUMA = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]])
-_LUMA_TO_CHROMA = np.linalg.inv(_CHROMA_TO_LUMA)[:2]
 
 
 def square(x: float, y: float, side: float, angle: float, pixels: int) -> np.ndarray:
@@ -28,21 +28,26 @@ def around(alignment: np.ndarray, pixels: int) -> np.ndarray:
     return square(x, y, 2.5 * math.hypot(dx, dy), math.pi / 2 - math.atan2(-dy, dx), pixels)
 
 
-class Cropper:
-    """Warps the planes first and converts only the crop, so the cost does not grow with the frame."""
+def view_of(centre: np.ndarray | tuple[float, float], side: float) -> np.ndarray:
+    return square(centre[0], centre[1], side, 0, DETECTOR_PIXELS)
 
-    def __init__(self, rgb: np.ndarray, border: int) -> None:
-        size = len(rgb)
-        self._rgb = rgb
-        self._border = border
-        self._yuv = np.empty((size * 3 // 2, size), np.uint8)
-        self._planes = (self._yuv[:size], *self._yuv[size:].reshape(2, size // 2, size // 2))
 
-    def fill(self, frame: Frame, crop: np.ndarray) -> None:
-        planes, to_stored = frame.stored_planes(), frame.geometry.to_stored @ crop
-        chroma = _LUMA_TO_CHROMA @ to_stored @ _CHROMA_TO_LUMA
-        matrices = (to_stored[:2], chroma, chroma)
-        for source, target, matrix, black in zip(planes, self._planes, matrices, _BLACK, strict=True):
-            cv2.warpAffine(source, matrix, target.shape, target, _WARP, self._border, black)
-        # BT.601 whatever the file says, as in the OpenCV loop that made the published datasets.
-        cv2.cvtColor(self._yuv, cv2.COLOR_YUV2RGB_I420, self._rgb)
+@lru_cache(maxsize=16)
+def views(geometry: Geometry) -> list[np.ndarray]:
+    """For the detector: the whole frame, then overlapping squares along it, in which faces are larger."""
+    size = np.array([geometry.width, geometry.height])
+    side = max(size.min(), size.max() / _MOST_CLOSE_VIEWS * 1.5)
+    count = math.ceil((size.max() / side - 1) * 1.5) + 1
+    first = np.minimum(size, side) / 2
+    return [
+        view_of(size / 2, size.max()),
+        *(view_of(at, side) for at in np.linspace(first, size - first, count)),
+    ]
+
+
+def fill(rgb: np.ndarray, frame: Frame, crop: np.ndarray, border: int) -> None:
+    """Write a crop's pixels into `rgb`. The one warp also turns the picture upright."""
+    # Warping the Y, U and V planes instead is 2% faster in all, and moves the joints by 0.9% of a torso.
+    matrix = (frame.geometry.to_stored @ crop)[:2]
+    warped = cv2.warpAffine(frame.stored_rgba(), matrix, rgb.shape[:2], flags=_WARP, borderMode=border)
+    cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB, rgb)

@@ -2,4 +2,4 @@ from jobs.errors import UserError
 
 
 class BadVideo(UserError):
-    """The file itself is at fault: not a video, cut off, damaged or past a limit. Trying again will not help."""
+    """The file itself is at fault: not a video, cut off, damaged or past a limit."""

@@ -38,6 +38,11 @@ class Frame:
             setattr(upright, tag, getattr(picture, tag))
         return upright
 
+    def stored_rgba(self) -> np.ndarray:
+        """Not yet upright. BT.601 whatever the file says, as OpenCV gave it for the published poses."""
+        size = self.geometry.stored_width, self.geometry.stored_height
+        return _convert(self.picture, *size, "rgba", src_colorspace=Colorspace.ITU601).to_ndarray()
+
     def stored_planes(self) -> list[np.ndarray]:
         """Y, U and V in 8-bit 4:2:0, not yet upright. For most videos these are the decoder's own memory."""
         return planes(to_yuv420(self.picture, self.geometry.stored_width, self.geometry.stored_height))

@@ -12,14 +12,7 @@ from av.video import VideoStream
 
 from datasets.video.completeness import declared_bytes
 from datasets.video.errors import BadVideo
-
-MAX_BYTES = 16 * 1024**3
-MAX_SECONDS = 2 * 60 * 60
-MAX_FRAMES = 500_000
-MAX_SIDE = 8192
-MAX_PIXELS = 8192 * 4320
-MIN_SIDE = 16
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
+from datasets.video.limits import MAX_BYTES, MAX_PIXELS, check_length, check_picture
 
 # FFmpeg also opens playlists and scripts, which can name other files and addresses.
 _ONLY_PLAIN_VIDEO = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
@@ -67,21 +60,6 @@ def open_video(path: Path, shown_as: str = "") -> Iterator[tuple[InputContainer,
         check_length(header.seconds, stream.frames if container.format.name != "avi" else 0, name)
         stream.codec_context.options = dict(_BOUNDED_DECODER)
         yield container, stream, header
-
-
-def check_picture(width: int, height: int, name: str) -> None:
-    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
-        limit = f"{MAX_SIDE} × {MAX_PIXELS // MAX_SIDE}"
-        raise BadVideo(f"{name} is {width} × {height} pixels; the limit is {limit}.")
-    if min(width, height) < MIN_SIDE:
-        raise BadVideo(f"{name} is {width} × {height} pixels; the least is {MIN_SIDE} × {MIN_SIDE}.")
-
-
-def check_length(seconds: float, frames: int, name: str) -> None:
-    if seconds > MAX_SECONDS:
-        raise BadVideo(f"{name} is longer than the limit of {MAX_SECONDS // 60} minutes.")
-    if frames > MAX_FRAMES:
-        raise BadVideo(f"{name} has more than the limit of {MAX_FRAMES:,} frames.")
 
 
 def _check_file(path: Path, name: str) -> None:

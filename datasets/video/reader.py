@@ -10,7 +10,8 @@ from av.video import VideoStream
 from datasets.video.errors import BadVideo
 from datasets.video.frame import Frame
 from datasets.video.geometry import Geometry
-from datasets.video.probe import VideoHeader, check_length, check_picture, open_video
+from datasets.video.limits import check_length, check_picture
+from datasets.video.probe import VideoHeader, open_video
 from jobs.progress import Progress, ignore_progress
 
 USUAL_RATE = 30.0

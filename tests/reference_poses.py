@@ -1,0 +1,28 @@
+"""How far our landmarks are from MediaPipe's own, on the clips in ../shared/data."""
+
+import numpy as np
+
+from datasets.pose.skeleton import JOINT
+from tests.support import SHARED_DATA
+
+CLIPS = SHARED_DATA / "clips"
+
+
+def reference_of(clip):
+    """None for the rotated clip, which OpenCV read sideways."""
+    path = SHARED_DATA / "reference-landmarks" / f"{clip.stem}.npy"
+    return np.load(path) if path.exists() else None
+
+
+def distance(landmarks, reference):
+    """The mean over joints and frames, in the picture's plane, as a share of each frame's torso length."""
+    shoulders, hips = (
+        (reference[:, JOINT[f"left_{part}"], :2] + reference[:, JOINT[f"right_{part}"], :2]) / 2
+        for part in ("shoulder", "hip")
+    )
+    gaps = np.linalg.norm((landmarks - reference)[..., :2], axis=-1).mean(axis=1)
+    return float(np.nanmean(gaps / np.linalg.norm(shoulders - hips, axis=-1)))
+
+
+def agreeing_frames(landmarks, reference):
+    return int((np.isnan(landmarks[:, 0, 0]) == np.isnan(reference[:, 0, 0])).sum())
