@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -101,5 +102,5 @@ class FeatureCache:
 
 
 def _open(path: Path) -> np.ndarray:
-    os.utime(path)
+    os.utime(path, ns=(time.time_ns(),) * 2)  # the file system's own clock is too coarse to order by
     return np.memmap(path, np.float16, "r").reshape(-1, GRID, GRID, CHANNELS)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from datasets.records import ClipRecord, Split
 from jobs.errors import UserError
@@ -22,6 +22,8 @@ from ml.metrics import score
 
 _TEMPO = 1.8  # an augmented window runs up to this many times as fast, or as slowly
 _WHOLE = 0.8  # of a cycle, or of half the window if that is less
+_PHASE_SHIFTS = (0, -0.25, 0.25, -0.5, 0.5)  # of a cycle
+_SHIFT_COST = 0.4  # a shifted target must fit this much better, for each cycle of shift
 _LEAST_AUGMENTED_STEPS = 4
 
 
@@ -61,11 +63,17 @@ def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacS
 
     embeddings = network.aggregator([tensor(window.features) for window in windows])
     curves = network(embeddings)
-    targets = [
-        tensor(target_curve(window.cycles, len(window.features), settings.target, settings.sigma))
-        for window in windows
-    ]
-    errors = (curves - nn.utils.rnn.pad_sequence(targets, batch_first=True)).square().sum(dim=2).mean(dim=1)
+    slack = settings.any_phase and settings.target == "periodicity"
+    shifts = _PHASE_SHIFTS if slack else _PHASE_SHIFTS[:1]
+    targets = np.zeros((len(shifts), 1, *curves.shape[1:]), np.float32)
+    for index, window in enumerate(windows):
+        steps = len(window.features)
+        for option, shift in enumerate(shifts):
+            cycles = window.cycles + shift * np.diff(window.cycles)
+            targets[option, 0, index, :steps] = target_curve(cycles, steps, settings.target, settings.sigma)
+    errors = (curves - tensor(targets)).square().sum(dim=-1)  # (shifts, stages, windows)
+    best = (errors[:, -1] * tensor(1 + _SHIFT_COST * np.abs(shifts))[:, None]).argmin(dim=0)
+    errors = errors.take_along_dim(best[None, None], dim=0)[0].mean(dim=1)
     sse = errors.mean() if settings.every_stage else errors[-1]
     if not settings.treco_weight:
         return {"loss": sse, "sse": sse}

@@ -10,6 +10,7 @@ from ml.methods.racnet.settings import RacSettings
 
 AGGREGATOR_REACH = 3  # steps to either side: its temporal dilation
 _MAPS = 64
+_FIRST_LOGIT = -1.5
 _WIDE = 16  # dilations from here on may never meet a frame in training
 
 
@@ -55,6 +56,9 @@ class Stage(nn.Module):
         super().__init__()
         self.enter, self.leave = nn.Conv1d(inputs, _MAPS, 1), nn.Conv1d(_MAPS, 1, 1)
         self.layers = nn.ModuleList(DilatedLayer(2**depth) for depth in range(layers))
+        assert self.leave.bias is not None
+        # Starting from 0.5, nearly every frame pushes down at once, and the sigmoid can die at 0 for good.
+        nn.init.constant_(self.leave.bias, _FIRST_LOGIT)
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
         maps = self.enter(features) * mask

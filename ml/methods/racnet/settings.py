@@ -33,6 +33,10 @@ class RacSettings:
         "A narrow peak at each cycle's start, or a bell over the whole cycle (Table 7).",
         choices=("start", "periodicity"),
     )
+    any_phase: bool = setting(
+        True,
+        "With periodicity, accept bells up to half a cycle off: clips differ in where their cycles start.",
+    )
     sigma: float = setting(1.0, "Width of the peak at a start, in steps.", low=0.1, high=100)
     treco_weight: float = setting(
         TRECO_WEIGHT, "λ, the weight of the tReCo loss. 0 leaves it out (Table 3).", low=0, high=1
@@ -60,14 +64,15 @@ class VideoSettings(RacSettings):
 
 @dataclass(frozen=True)
 class PoseSettings(RacSettings):
-    epochs: int = with_default(RacSettings, "epochs", 60)
+    epochs: int = with_default(RacSettings, "epochs", 40)
     batch_size: int = with_default(RacSettings, "batch_size", 8)
     learning_rate: float = with_default(RacSettings, "learning_rate", 0.002)
-    window: int = with_default(RacSettings, "window", 256)
+    window: int = with_default(RacSettings, "window", 160)
+    stride: int = with_default(RacSettings, "stride", 2)
     embedding: int = with_default(RacSettings, "embedding", 128)
     stages: int = with_default(RacSettings, "stages", 2)
-    layers: int = with_default(RacSettings, "layers", 7)
+    layers: int = with_default(RacSettings, "layers", 6)
     target: str = with_default(RacSettings, "target", "periodicity")
-    prominence: float = with_default(RacSettings, "prominence", 0.3)
-    least_range: float = with_default(RacSettings, "least_range", 0.5)
+    prominence: float = with_default(RacSettings, "prominence", 0.5)
+    least_range: float = with_default(RacSettings, "least_range", 0.4)
     augment: bool = setting(True, "Change each window's tempo, and mirror, rotate and jitter its poses.")

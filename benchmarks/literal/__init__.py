@@ -1,0 +1,1 @@
+"""The papers' equations as they are printed. Benchmarks race them, and tests require equal outputs."""
