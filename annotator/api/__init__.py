@@ -1,1 +1,3 @@
-urlpatterns: list = []
+from annotator.api import assistance, teams, work
+
+urlpatterns = [*work.urlpatterns, *assistance.urlpatterns, *teams.urlpatterns]

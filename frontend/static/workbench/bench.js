@@ -1,0 +1,190 @@
+/** One open clip: its player, editor, saver and views, wired together. */
+
+import { Assistant } from "./assistant.js";
+import { resolveConflict } from "./dialogs.js";
+import { announce, byId, oncePerPaint, plural } from "./dom.js";
+import { Editor } from "./editor.js";
+import { Grid } from "./grid.js";
+import { cyclesOf, KIND_NAMES, nearest } from "./marks.js";
+import { showClip, showPosition, showSaveState, showWork } from "./panels.js";
+import { Player } from "./player.js";
+import { Saver } from "./saver.js";
+import { Timeline } from "./timeline.js";
+import { warningsFor } from "./warnings.js";
+
+/** @typedef {import("./types.js").Mark} Mark */
+/** @typedef {import("./warnings.js").Warning & {by?: string}} Note a warning, or a reviewer's comment */
+
+const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4];
+const SELECTION_REACH = 30; // frames that the playhead may stray before a selection is dropped
+const IDLE_MS = 30_000; // a longer pause is not counted as work
+
+export class Bench {
+  /** @type {Note[]} */ notes = [];
+  #closing = new AbortController();
+  signal = this.#closing.signal;
+  #lastActive = performance.now();
+  #activeMs = 0;
+
+  /** @param {import("./session.js").Session} session @param {import("./session.js").Loaded} loaded */
+  constructor(session, { opened, media }) {
+    const { clip, annotation } = opened;
+    this.session = session;
+    this.opened = opened;
+    this.api = `/api/clips/${clip.id}/`;
+    this.saver = new Saver(session.person, session.workAddress(clip.id), annotation);
+    const editable = opened.may.label && !annotation.locked && clip.frame_count > 0;
+    const recovered = this.saver.recover();
+    this.editor = new Editor((editable && recovered) || annotation, clip.frame_count - 1, editable);
+    const canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
+    this.player = new Player(media, canvas, /** @type {any} */ (byId("drawing")));
+    this.timeline = new Timeline(this);
+    this.grid = new Grid(this);
+    this.assistant = new Assistant(this);
+
+    this.saver.onState = () => this.signal.aborted || showSaveState(this.saver);
+    this.saver.onConflict = (theirs, message) => resolveConflict(this, theirs, message);
+    this.editor.onEdit = () => this.#edited();
+    this.editor.onChange = this.refresh;
+    this.player.onTrouble = (reason) => announce(`That frame cannot be fetched. ${reason}`, true);
+    this.player.onChange = () => {
+      showPosition(this);
+      this.timeline.follow();
+      this.grid.follow();
+    };
+    showClip(this);
+    showSaveState(this.saver);
+    this.#review();
+    this.refresh();
+  }
+
+  refresh = oncePerPaint(() => {
+    if (this.signal.aborted) return;
+    showWork(this);
+    this.grid.update();
+    this.timeline.paint();
+  });
+
+  close() {
+    this.#closing.abort();
+    this.player.close();
+  }
+
+  /** Counts the time since the last key or click as work. */
+  noteActivity() {
+    const now = performance.now();
+    if (now - this.#lastActive < IDLE_MS) this.#activeMs += now - this.#lastActive;
+    this.#lastActive = now;
+  }
+
+  /** Whole seconds of work that no earlier call has given. */
+  takeSeconds() {
+    const seconds = Math.round(this.#activeMs / 1000);
+    this.#activeMs -= seconds * 1000;
+    return seconds;
+  }
+
+  #edited() {
+    this.saver.save(this.editor.work, this.takeSeconds());
+    this.#review();
+    this.assistant.afterEdit();
+  }
+
+  #review() {
+    const warnings = warningsFor(this.editor.work, this.opened, this.player.track?.times ?? null);
+    this.notes = [...this.opened.comments, ...warnings];
+  }
+
+  /** Selects what is on that frame. A selection close by stays, so that it can be moved here. @param {number} frame */
+  goTo(frame) {
+    const { player, editor } = this;
+    player.seek(frame);
+    const here = editor.itemsAt(player.target);
+    const strayed = editor.selection.some((item) => Math.abs(item.frame - player.target) > SELECTION_REACH);
+    if (here.length || strayed) editor.select(here);
+  }
+
+  /** @param {number} frames */
+  step(frames) {
+    this.player.pause();
+    this.goTo(this.player.target + frames);
+  }
+
+  /** The next of these after the playhead, or before it. @param {{frame: number | null}[]} places @param {number} direction @param {string} noun */
+  jump(places, direction, noun, wraps = false) {
+    this.player.pause();
+    const frames = places.flatMap((place) => place.frame ?? []).sort((a, b) => (a - b) * direction);
+    const next = frames.find((frame) => (frame - this.player.target) * direction > 0) ?? (wraps ? frames[0] : undefined);
+    if (next === undefined) announce(frames.length ? `No ${direction > 0 ? "later" : "earlier"} ${noun}` : `No ${noun}`);
+    else this.goTo(next);
+  }
+
+  /** @param {number} steps */
+  changeSpeed(steps) {
+    this.player.setSpeed(SPEEDS[SPEEDS.indexOf(this.player.speed) + steps] ?? this.player.speed);
+  }
+
+  toggleLoop() {
+    const { player } = this;
+    const cycles = cyclesOf(this.editor.items).filter((one) => one.start < player.last);
+    const cycle = cycles.find((one) => one.end > player.target) ?? cycles.at(-1);
+    if (!player.loop && !cycle) return announce("Mark a cycle first");
+    player.loop = player.loop || !cycle ? null : [cycle.start, Math.min(cycle.end, player.last)];
+    if (player.loop) player.play();
+    else player.pause();
+    player.onChange();
+    this.timeline.repaint();
+  }
+
+  /** @param {import("./types.js").Kind} kind */
+  mark(kind) {
+    this.editor.place(kind, this.player.shown);
+    announce(`${KIND_NAMES[kind]} on frame ${this.player.shown}`);
+  }
+
+  /** The selection, or else what is on this frame. Says so if that is nothing. */
+  chosen() {
+    const { selection } = this.editor;
+    const items = selection.length ? selection : this.editor.itemsAt(this.player.shown);
+    if (!items.length) announce("Go to a mark first, with ↑ or ↓");
+    return items;
+  }
+
+  /** @param {Mark[]} items @param {(item: Mark) => number} destination */
+  move(items, destination) {
+    if (!items.length) return;
+    const frame = destination(items[0]);
+    this.editor.select(items);
+    if (!this.editor.move(items, destination)) return announce(`It cannot move to frame ${frame}`, true);
+    if (!this.player.playing) this.player.seek(frame);
+    announce(`${describe(items)} on frame ${frame}`);
+  }
+
+  /** Each goes to the nearest turning point of the movement, if that is free. @param {Mark[]} items */
+  snap(items) {
+    const turns = this.player.track?.turningPoints ?? [];
+    if (!turns.length) return announce("This clip's movement has no turning point");
+    if (new Set(items.map((item) => item.frame)).size < 2) return this.move(items, (item) => nearest(turns, item.frame));
+    announce(`Snapped ${plural(this.editor.moveWhereFree(items, (item) => nearest(turns, item.frame)), "mark")}`);
+  }
+
+  remove() {
+    const items = this.chosen();
+    if (!items.length) return;
+    this.editor.remove(items);
+    announce(`${items[0].suggested ? "Dismissed" : "Deleted"}: ${describe(items)} on frame ${items[0].frame}`);
+  }
+
+  /** @param {"undo" | "redo"} way */
+  travel(way) {
+    if (!(way === "undo" ? this.editor.canUndo : this.editor.canRedo)) return announce(`Nothing to ${way}`);
+    const frame = this.editor[way]();
+    if (frame !== undefined && !this.player.playing) this.player.seek(frame);
+    announce(way === "undo" ? "Undone" : "Redone");
+  }
+}
+
+/** @param {Mark[]} items */
+function describe(items) {
+  return items.map((item) => KIND_NAMES[item.kind]).join(" and ");
+}

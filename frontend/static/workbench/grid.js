@@ -1,0 +1,158 @@
+/** Every repetition's pose I and pose II side by side. Only the rows in view exist. */
+
+import { byId, contextOf, element, oncePerPaint } from "./dom.js";
+import { KIND_NAMES, keyOf, repetitionsOf } from "./marks.js";
+import { sizeOf } from "./player.js";
+
+const SIDE = 192; // pixels of a picture, enough for the large grid
+const KEPT_PICTURES = 300;
+
+export class Grid {
+  #scroller = byId("grid");
+  #cards = byId("cards");
+  /** @type {import("./marks.js").Repetition[]} */ #repetitions = [];
+  /** @type {Map<number, HTMLCanvasElement>} */ #pictures = new Map();
+  /** @type {Map<string, HTMLElement>} the cards in view, by all that they show */ #made = new Map();
+  /** @type {Map<number, string>} why a cycle is odd, by its start */ odd = new Map();
+  #current = -1;
+  #mustScroll = false;
+  #height = 0;
+  #layout = { columns: 1, rowHeight: 1 };
+  #bench;
+
+  /** @param {import("./bench.js").Bench} bench */
+  constructor(bench) {
+    this.#bench = bench;
+    const { signal } = bench;
+    this.#cards.replaceChildren();
+    this.#scroller.addEventListener("scroll", this.#redraw, { signal });
+    const observer = new ResizeObserver(() => this.#measure());
+    observer.observe(this.#scroller);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  update() {
+    this.#repetitions = repetitionsOf(this.#bench.editor.items);
+    byId("no-repetitions").hidden = this.#repetitions.length > 0;
+    this.follow();
+    this.#redraw();
+  }
+
+  /** Lights up the repetition under the playhead, and scrolls to it. */
+  follow() {
+    const frame = this.#bench.player.target;
+    const current = this.#repetitions.findLastIndex((one) => one.frame <= frame);
+    if (current === this.#current) return;
+    this.#current = current;
+    this.#mustScroll = true;
+    this.#redraw();
+  }
+
+  #measure() {
+    const style = getComputedStyle(this.#cards);
+    this.#layout = { columns: style.gridTemplateColumns.split(" ").length, rowHeight: parseFloat(style.gridAutoRows) || 1 };
+    this.#height = this.#scroller.clientHeight;
+    this.#redraw();
+  }
+
+  #redraw = oncePerPaint(() => {
+    if (this.#bench.signal.aborted) return;
+    const { columns, rowHeight } = this.#layout;
+    const rows = Math.ceil(this.#repetitions.length / columns);
+    this.#cards.style.height = `${rows * rowHeight}px`;
+    if (this.#mustScroll && this.#current >= 0) {
+      const top = Math.floor(this.#current / columns) * rowHeight;
+      this.#scroller.scrollTop = Math.min(top, Math.max(this.#scroller.scrollTop, top + rowHeight - this.#height));
+    }
+    this.#mustScroll = false;
+    const firstRow = Math.floor(this.#scroller.scrollTop / rowHeight);
+    const [from, to] = [firstRow * columns, (firstRow + Math.ceil(this.#height / rowHeight) + 1) * columns];
+    this.#cards.style.paddingTop = `${firstRow * rowHeight}px`;
+    this.#showCards(from, to);
+  });
+
+  /** @param {number} from @param {number} to */
+  #showCards(from, to) {
+    /** @type {Map<string, HTMLElement>} */
+    const made = new Map();
+    let number = this.#repetitions.slice(0, from).filter((one) => one.cycle).length;
+    for (const [place, one] of this.#repetitions.slice(from, to).entries()) {
+      const title = one.cycle ? String(++number) : "–";
+      const odd = (one.cycle && this.odd.get(one.frame)) || "";
+      const key = JSON.stringify([one, title, odd]);
+      const card = this.#made.get(key) ?? this.#card(one, title, odd);
+      card.classList.toggle("current", from + place === this.#current);
+      made.set(key, card);
+    }
+    if ([...made.keys()].join() !== [...this.#made.keys()].join()) this.#cards.replaceChildren(...made.values());
+    this.#made = made;
+    this.#fillPictures();
+  }
+
+  /** @param {import("./marks.js").Repetition} repetition @param {string} title @param {string} odd */
+  #card({ cycle, pose1, pose2 }, title, odd) {
+    const parts = [cycle, pose1, pose2];
+    const doubtful = parts.some((part) => part?.doubtful);
+    const length = cycle ? `${cycle.end - cycle.start} frames` : "no cycle";
+    const flag = odd ? "odd" : doubtful ? "doubtful" : "";
+    const caption = element("div", { className: "caption" }, element("b", {}, title), element("span", {}, length));
+    if (flag) caption.append(element("em", { title: odd || "The model is not sure of this one." }, flag));
+    const card = element("li", { className: "repetition" }, this.#cell("pose1", pose1), this.#cell("pose2", pose2), caption);
+    card.classList.toggle("suggested", parts.some((part) => part?.suggested));
+    card.classList.toggle("flagged", Boolean(flag));
+    return card;
+  }
+
+  /** @param {"pose1" | "pose2"} kind @param {import("./types.js").Mark | undefined} mark */
+  #cell(kind, mark) {
+    if (!mark) return element("div", { className: `cell missing ${kind}` }, `no ${KIND_NAMES[kind].replace("P", "p")}`);
+    const canvas = element("canvas", { width: SIDE, height: SIDE });
+    canvas.dataset.wants = String(mark.frame);
+    const onclick = () => {
+      this.#bench.player.seek(mark.frame);
+      this.#bench.editor.select(this.#bench.editor.items.filter((item) => keyOf(item) === keyOf(mark)));
+      byId("workbench").classList.remove("large-grid");
+    };
+    const ariaLabel = `${KIND_NAMES[kind]} on frame ${mark.frame}`;
+    return element("button", { className: `cell ${kind}`, ariaLabel, onclick }, canvas, element("span", {}, String(mark.frame)));
+  }
+
+  #fillPictures() {
+    const { frames, last } = this.#bench.player;
+    /** @type {Map<number, (picture: CanvasImageSource) => void>} */
+    const errands = new Map();
+    for (const canvas of this.#cards.querySelectorAll("canvas")) {
+      const frame = Number(canvas.dataset.wants ?? Infinity);
+      if (frame > last) continue;
+      const ready = this.#pictures.get(frame) ?? (frames ? null : this.#crop(frame));
+      if (ready) {
+        contextOf(canvas).drawImage(ready, 0, 0);
+        delete canvas.dataset.wants;
+      } else {
+        errands.set(frame, (picture) => (this.#crop(frame, picture), this.#redraw()));
+      }
+    }
+    frames?.whenIdle(errands);
+  }
+
+  /** The person, or their skeleton where there is no video. @param {number} frame @param {CanvasImageSource} [picture] */
+  #crop(frame, picture) {
+    const { track } = this.#bench.player;
+    const [width, height] = picture ? sizeOf(picture) : [SIDE, SIDE];
+    const longer = Math.max(width, height);
+    const [left, top, side] = track?.surroundings(frame, width, height) ?? [(width - longer) / 2, (height - longer) / 2, longer];
+    const canvas = element("canvas", { width: SIDE, height: SIDE });
+    const pen = contextOf(canvas);
+    pen.scale(SIDE / side, SIDE / side);
+    pen.translate(-left, -top);
+    if (picture) pen.drawImage(picture, 0, 0);
+    else {
+      Object.assign(pen, { strokeStyle: "#e7e9ee", lineWidth: side / 40, lineCap: "round" });
+      pen.stroke(new Path2D(track?.outline(frame, width, height)));
+    }
+    const [oldest] = this.#pictures.keys();
+    if (this.#pictures.size >= KEPT_PICTURES) this.#pictures.delete(oldest);
+    this.#pictures.set(frame, canvas);
+    return canvas;
+  }
+}

@@ -1,0 +1,135 @@
+/** Starts the workbench, and turns keys and clicks into commands, strictly in order. */
+
+import { COMMANDS } from "./commands.js";
+import { announce, byId, element } from "./dom.js";
+import { sendLeftovers } from "./saver.js";
+import { Session } from "./session.js";
+
+/** @typedef {import("./commands.js").Command} Command */
+
+const KEY_NAMES = new Map([[" ", "Space"], ["ArrowLeft", "←"], ["ArrowRight", "→"], ["ArrowUp", "↑"], ["ArrowDown", "↓"]]);
+const BY_KEY = new Map(Object.values(COMMANDS).flatMap((command) => command.keys.map((key) => [key, command])));
+
+const start = JSON.parse(byId("start").textContent ?? "");
+const session = new Session(start);
+/** @type {Command[]} the first is running */
+const queue = [];
+
+/** @param {Command} command */
+async function enqueue(command) {
+  if (queue.push(command) > 1) return;
+  for (; queue.length; queue.shift()) {
+    const { bench } = session;
+    try {
+      const running = bench && run(queue[0], bench);
+      if (running instanceof Promise) await running;
+    } catch (error) {
+      report(error);
+      queue.length = 1;
+    }
+    // Keys that were pressed for one clip must not land on the next.
+    if (session.bench?.opened.clip.id !== bench?.opened.clip.id) queue.length = 1;
+  }
+}
+
+/** @param {Command} command @param {import("./bench.js").Bench} bench */
+function run(command, bench) {
+  if (command.when && !command.when(bench)) return;
+  if (!command.edits) return command.run(bench);
+  if (!bench.editor.editable) return announce(bench.opened.annotation.locked || "This clip cannot be marked", true);
+  const arrived = bench.player.arrived();
+  if (arrived === true) return command.run(bench);
+  return arrived.then((yes) => (yes ? command.run(bench) : announce("Not done, since this frame is not on screen", true)));
+}
+
+/** A plain `Error` is a message for the person. Any other kind is a fault, and reaches the console too. @param {unknown} error */
+function report(error) {
+  announce(error instanceof Error ? error.message : String(error), true);
+  if (/** @type {Error} */ (error).name !== "Error") reportError(error);
+}
+
+/** Such as "Ctrl+Shift+Z". Digits and letters work on any keyboard layout. @param {KeyboardEvent} event */
+function nameOf(event) {
+  const { key, code, shiftKey } = event;
+  const altGraph = event.getModifierState("AltGraph");
+  if (event.altKey && !altGraph && /^\w|^Arrow/.test(key)) return "";
+  const control = (event.ctrlKey || event.metaKey) && !altGraph ? "Ctrl+" : "";
+  let name = KEY_NAMES.get(key) ?? (key.length === 1 ? key.toUpperCase() : key);
+  if (!BY_KEY.has(name) && !/^[A-Z]/.test(name) && /^(Key|Digit)/.test(code) && !altGraph) name = code.slice(-1);
+  return control + (shiftKey && /^[A-Z←→↑↓]/.test(name) ? "Shift+" : "") + name;
+}
+
+document.addEventListener("keydown", (event) => {
+  const target = /** @type {HTMLElement} */ (event.target);
+  const name = nameOf(event);
+  session.bench?.noteActivity();
+  if (document.querySelector("dialog[open]")) return;
+  if (target.matches("input, select")) return name === "Escape" ? target.blur() : undefined;
+  if (target.matches("button, a") && ["Enter", "Space"].includes(name)) return;
+  const command = BY_KEY.get(name);
+  if (!command) return;
+  event.preventDefault();
+  if (!event.repeat || (command.repeats && !queue.length)) enqueue(command);
+});
+
+// A clicked button must not keep the focus, or Space and Enter would press it again.
+document.addEventListener("mousedown", (event) => {
+  const target = /** @type {HTMLElement} */ (event.target);
+  session.bench?.noteActivity();
+  if (!target.closest("button") || target.closest("dialog")) return;
+  event.preventDefault();
+  /** @type {HTMLElement | null} */ (document.activeElement)?.blur();
+});
+
+for (const button of document.querySelectorAll("button")) {
+  const command = COMMANDS[button.dataset.command ?? ""];
+  if (!command) continue;
+  button.onclick = () => enqueue(command);
+  button.title = `${command.text} (${command.keys[0]})`;
+  button.append(element("kbd", { ariaHidden: "true" }, command.keys[0]));
+}
+
+const counter = /** @type {HTMLInputElement} */ (byId("frame"));
+counter.onfocus = () => (session.bench?.player.pause(), counter.select());
+counter.onblur = () => session.bench?.player.onChange();
+counter.onkeydown = (event) => {
+  if (event.key !== "Enter") return;
+  event.stopPropagation();
+  const [typed, frame] = [counter.value, Number(counter.value.replace(/[\s,]/g, "") || NaN)];
+  counter.blur();
+  if (!Number.isInteger(frame)) return announce(`“${typed}” is not a frame number`, true);
+  enqueue({ ...COMMANDS.first, run: (bench) => bench.goTo(frame) });
+};
+
+/** @param {string} id @param {(bench: import("./bench.js").Bench, value: string) => void} apply */
+function onChoice(id, apply) {
+  const list = /** @type {HTMLSelectElement} */ (byId(id));
+  list.onchange = () => {
+    if (session.bench) apply(session.bench, list.value);
+    list.blur();
+  };
+}
+onChoice("action", (bench, action) => bench.editor.change({ action }));
+onChoice("speed", (bench, speed) => bench.player.setSpeed(Number(speed)));
+
+byId("screen").onclick = (event) => {
+  if (!byId("workbench").classList.contains("picking")) return enqueue(COMMANDS.play);
+  byId("workbench").classList.remove("picking");
+  session.bench?.assistant.chooseSubject(event).catch(report);
+};
+
+addEventListener("popstate", () => location.reload());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("pagehide", () => session.bench?.saver.sendNow());
+addEventListener("beforeunload", (event) => {
+  const saver = session.bench?.saver;
+  if (saver && saver.state !== "saved" && (saver.state !== "saving" || !saver.isStored)) event.preventDefault();
+});
+
+session
+  .open(start.opened, Number(new URLSearchParams(location.search).get("frame")) || 0)
+  .then(() => sendLeftovers(start.person))
+  .catch((error) => {
+    byId("not-loaded").hidden = false;
+    report(error);
+  });

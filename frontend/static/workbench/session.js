@@ -1,0 +1,121 @@
+/** Goes from clip to clip without leaving the page, with the next one loaded ahead. */
+
+import { Bench } from "./bench.js";
+import { announce, byId, pause } from "./dom.js";
+import { showEmptyStage } from "./panels.js";
+import { loadMedia } from "./player.js";
+import { request } from "./request.js";
+
+/** @typedef {import("./types.js").Opened} Opened */
+/** @typedef {{opened: Opened, media: import("./player.js").Media}} Loaded */
+
+const POLL_MS = 1000;
+
+export class Session {
+  /** @type {Bench | null} */ bench = null;
+  /** @type {{clip: string, media: Promise<import("./player.js").Media>} | null} */ #ahead = null;
+
+  /** @param {{dataset: number, isReview: boolean, person: string}} start */
+  constructor({ dataset, isReview, person }) {
+    this.dataset = dataset;
+    this.isReview = isReview;
+    this.person = person;
+  }
+
+  /** @param {number} clipId */
+  workAddress(clipId) {
+    return `/api/clips/${clipId}/${this.isReview ? "review" : "annotation"}/`;
+  }
+
+  /** @param {Opened} opened */
+  async open(opened, frame = 0) {
+    const media = await this.#mediaOf(opened.clip);
+    const page = byId("workbench");
+    const speed = this.bench?.player.speed ?? 1;
+    delete page.dataset.ready;
+    this.bench?.close();
+    const bench = (this.bench = new Bench(this, { opened, media }));
+    page.dataset.clip = String(opened.clip.id);
+    bench.player.speed = speed;
+    bench.goTo(frame);
+    this.#afterOpening(bench);
+  }
+
+  /** Shows the open clip as the server now has it. */
+  async reload() {
+    const { bench } = this;
+    if (!bench) return;
+    let [opened, work] = [bench.opened, /** @type {unknown} */ (null)];
+    // Marks that are placed while this loads must be in what it loads.
+    while (work !== bench.editor.work) {
+      work = bench.editor.work;
+      await this.saved();
+      opened = await this.#fetch(opened.clip.id);
+      await this.#loadAhead(opened.clip);
+    }
+    if (bench === this.bench) await this.open(opened, bench.player.target);
+  }
+
+  /** Throws unless the server has every edit. */
+  async saved() {
+    const saver = this.bench?.saver;
+    if (saver && !(await saver.flush())) throw new Error(`Your marks are not on the server yet. ${saver.problem}`);
+  }
+
+  /** Opens the next clip, or the Labelling page if none is left. @param {Promise<string>} [deed] what must succeed first */
+  async goOn(deed) {
+    const [done, next] = await Promise.all([deed, this.#next()]);
+    if (!next) return location.assign(`/datasets/${this.dataset}/labelling/`);
+    await this.open(next);
+    history.pushState(null, "", `/clips/${next.clip.id}/${this.isReview ? "review/" : ""}`);
+    if (done) announce(done);
+  }
+
+  /** @param {Bench} bench */
+  async #afterOpening(bench) {
+    while (!(await bench.player.arrived())) if (bench.signal.aborted) return;
+    byId("workbench").dataset.ready = "";
+    if (bench.opened.preparing) return this.#watchPreparing(bench);
+    const next = bench.editor.editable && (await this.#next().catch(() => null));
+    if (next && !bench.signal.aborted) this.#loadAhead(next.clip).catch(() => {});
+  }
+
+  /** @param {Bench} bench */
+  async #watchPreparing(bench) {
+    for (let opened = bench.opened; opened.preparing; ) {
+      showEmptyStage(opened);
+      await pause(POLL_MS);
+      opened = await this.#fetch(opened.clip.id).catch((error) => (error.status === 404 ? (location.reload(), opened) : opened));
+      if (bench.signal.aborted) return;
+    }
+    await this.reload();
+  }
+
+  /** @returns {Promise<Opened | null>} */
+  async #next() {
+    const address = `/api/datasets/${this.dataset}/${this.isReview ? "next-review" : "next-clip"}/`;
+    const { clip } = await request("POST", address, { after: this.bench?.opened.clip.id });
+    return clip && this.#fetch(clip);
+  }
+
+  /** @param {number} clipId @returns {Promise<Opened>} */
+  #fetch(clipId) {
+    return request("GET", `${this.workAddress(clipId)}workbench/`);
+  }
+
+  /** @param {import("./types.js").Clip} clip */
+  #loadAhead(clip) {
+    if (this.#ahead?.clip === JSON.stringify(clip)) return this.#ahead.media;
+    this.#ahead?.media.then(({ frames }) => frames?.close(), () => {});
+    const ahead = (this.#ahead = { clip: JSON.stringify(clip), media: loadMedia(clip) });
+    ahead.media.catch(() => this.#ahead === ahead && (this.#ahead = null));
+    return ahead.media;
+  }
+
+  /** @param {import("./types.js").Clip} clip */
+  #mediaOf(clip) {
+    const media = this.#loadAhead(clip);
+    this.#ahead = null;
+    return media;
+  }
+}

@@ -1,0 +1,170 @@
+/** The timeline's zoom, playhead and pointer. */
+
+import { byId, clamp, contextOf, oncePerPaint } from "./dom.js";
+import { inOrder, isBound } from "./marks.js";
+import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, Painter, readPalette, xOf, yOf } from "./timeline-paint.js";
+import { countedPart } from "./warnings.js";
+
+/** @typedef {import("./types.js").Mark} Mark */
+
+const LEAST_SPAN = 20; // frames
+const GRIP = 8; // pixels around a mark
+const DRAG_FROM = 3; // pixels, so that a click moves nothing
+
+export class Timeline {
+  #canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
+  #palette = readPalette();
+  /** @type {{x: number, overview: boolean, held: Mark[], frame: number | null} | null} */
+  #drag = null;
+  /** @type {import("./types.js").Submission[]} */ others = [];
+  #bench;
+
+  /** @param {import("./bench.js").Bench} bench */
+  constructor(bench) {
+    this.#bench = bench;
+    const { opened, signal } = bench;
+    const { video, frame_count } = opened.clip;
+    // A clip with nothing to show may still have imported marks.
+    this.frameCount = frame_count || (opened.annotation.marks.at(-1)?.frame ?? 99) + 1;
+    this.view = { first: 0, span: this.frameCount, width: 1 };
+    this.counted = countedPart(opened.source, bench.player.track?.times ?? null);
+    this.thumbnails = video && { image: new Image(), sheet: video.sheet };
+    if (this.thumbnails) Object.assign(this.thumbnails.image, { src: video?.thumbnails, onload: this.repaint });
+
+    const canvas = this.#canvas;
+    this.compareWith(null);
+    canvas.ariaValueMax = String(this.frameCount - 1);
+    canvas.addEventListener("pointerdown", (event) => this.#press(event), { signal });
+    canvas.addEventListener("pointermove", (event) => this.#slide(event), { signal });
+    canvas.addEventListener("pointerup", () => this.#drop(), { signal });
+    canvas.addEventListener("lostpointercapture", () => ((this.#drag = null), this.repaint()), { signal });
+    canvas.addEventListener("wheel", (event) => this.#wheel(event), { signal, passive: false });
+    const recolour = () => ((this.#palette = readPalette()), this.repaint());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour, { signal });
+    const observer = new ResizeObserver(() => this.#fit());
+    observer.observe(canvas);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  repaint = oncePerPaint(() => this.paint());
+
+  /** Shows these marks in a lane of their own, under any that are in review. @param {import("./types.js").Submission | null} extra */
+  compareWith(extra) {
+    this.others = [...(this.#bench.opened.review?.submissions ?? []), ...(extra ? [extra] : [])];
+    this.#canvas.style.height = `${OWN_HEIGHT + this.others.length * OTHER_HEIGHT}px`;
+    this.repaint();
+  }
+
+  /** Moves the playhead, and turns the page when it leaves the view. */
+  follow() {
+    const { first, span } = this.view;
+    const frame = this.#bench.player.target;
+    if (!this.#drag && (frame < first || frame > first + span - 1)) this.#show(frame - span * (frame < first ? 0.8 : 0.2), span);
+    this.#placePlayhead();
+  }
+
+  /** @param {number} factor above 1 to come closer */
+  zoom(factor, around = this.#bench.player.target) {
+    const { first, span } = this.view;
+    const wanted = clamp(span / factor, Math.min(LEAST_SPAN, this.frameCount), this.frameCount);
+    this.#show(around - ((around - first) / span) * wanted, wanted);
+  }
+
+  /** @param {number} first @param {number} span */
+  #show(first, span) {
+    Object.assign(this.view, { first: clamp(first, 0, this.frameCount - span), span });
+    this.repaint();
+  }
+
+  #fit() {
+    const { width, height } = this.#canvas.getBoundingClientRect();
+    this.view.width = width;
+    Object.assign(this.#canvas, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
+    contextOf(this.#canvas).scale(devicePixelRatio, devicePixelRatio);
+    this.paint();
+  }
+
+  /** @returns {import("./timeline-paint.js").Scene} */
+  #scene() {
+    const { editor, player, notes } = this.#bench;
+    let { items, selection } = editor;
+    const { held = [], frame = null } = this.#drag ?? {};
+    if (frame !== null && held.length) {
+      selection = held.map((mark) => ({ ...mark, frame }));
+      items = inOrder([...items.filter((item) => !held.includes(item)), ...selection]);
+    }
+    const flags = notes.flatMap((note) => note.frame ?? []);
+    const { frameCount, thumbnails, others, counted } = this;
+    return { frameCount, items, selection, thumbnails, others, flags, counted, curve: player.track?.curve, loop: player.loop };
+  }
+
+  paint() {
+    if (this.#bench.signal.aborted) return;
+    new Painter(contextOf(this.#canvas), this.#palette, this.#scene(), this.view).paint();
+    this.#placePlayhead();
+  }
+
+  #placePlayhead() {
+    const frame = this.#bench.player.target;
+    byId("playhead").style.translate = `${xOf(this.view, frame)}px`;
+    byId("overview-playhead").style.translate = `${xOf(this.#whole(), frame)}px`;
+    this.#canvas.ariaValueNow = String(frame);
+  }
+
+  #whole() {
+    return { first: 0, span: this.frameCount, width: this.view.width };
+  }
+
+  /** @param {PointerEvent} event */
+  #markUnder({ offsetX, offsetY }) {
+    if (offsetY < LANES.curve[0] || offsetY > OWN_HEIGHT) return undefined;
+    const scene = this.#scene();
+    const onCycles = offsetY >= LANES.cycles[0];
+    const distance = (/** @type {Mark} */ mark) =>
+      Math.hypot(xOf(this.view, mark.frame) - offsetX, onCycles ? 0 : (yOf(scene, mark) - offsetY) / 1.5);
+    const near = scene.items.filter((mark) => isBound(mark) === onCycles && distance(mark) <= GRIP);
+    return near.sort((a, b) => distance(a) - distance(b)).at(0);
+  }
+
+  /** @param {PointerEvent} event */
+  #press(event) {
+    if (event.button) return;
+    this.#canvas.setPointerCapture(event.pointerId);
+    const mark = this.#markUnder(event);
+    this.#drag = { x: event.offsetX, overview: event.offsetY < LANES.ruler[0], held: mark ? [mark] : [], frame: null };
+    if (!mark) return this.#slide(event);
+    this.#bench.player.seek(mark.frame);
+    this.#bench.editor.select([mark]);
+  }
+
+  /** @param {PointerEvent} event */
+  #slide(event) {
+    const drag = this.#drag;
+    if (!drag) {
+      this.#canvas.classList.toggle("on-mark", Boolean(this.#markUnder(event)));
+      return;
+    }
+    const frame = clamp(Math.round(frameAt(drag.overview ? this.#whole() : this.view, event.offsetX)), 0, this.frameCount - 1);
+    if (drag.overview) this.#show(frame - this.view.span / 2, this.view.span);
+    if (!drag.held.length) return this.#bench.goTo(frame);
+    if (!this.#bench.editor.editable || (drag.frame === null && Math.abs(event.offsetX - drag.x) < DRAG_FROM)) return;
+    drag.frame = frame;
+    this.#bench.player.seek(frame);
+    this.repaint();
+  }
+
+  #drop() {
+    const { held = [], frame = null } = this.#drag ?? {};
+    this.#drag = null;
+    if (frame !== null) this.#bench.move(held, () => frame);
+  }
+
+  /** @param {WheelEvent} event */
+  #wheel(event) {
+    event.preventDefault();
+    const { first, span, width } = this.view;
+    const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
+    if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) this.#show(first + (sideways / width) * span, span);
+    else this.zoom(2 ** (-event.deltaY / 300), frameAt(this.view, event.offsetX));
+  }
+}

@@ -1,0 +1,55 @@
+/** A clip's skeletons, movement curve and true times. */
+
+import { fetchBytes, request } from "./request.js";
+
+const NOBODY = -32768;
+
+export class Track {
+  /** @param {import("./types.js").Poses} poses */
+  static async load(poses) {
+    const [points, movement] = await Promise.all([fetchBytes(poses.skeleton), request("GET", poses.movement)]);
+    return new Track(poses, new Int16Array(points), movement);
+  }
+
+  /**
+   * @param {import("./types.js").Poses} poses @param {Int16Array} points
+   * @param {{curve: number[], turning_points: number[], times: number[] | null}} movement
+   */
+  constructor(poses, points, movement) {
+    this.poses = poses;
+    this.points = points;
+    /** From 0 to 1, and NaN where there is no pose. */
+    this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / 1000));
+    this.turningPoints = movement.turning_points;
+    this.times = movement.times;
+  }
+
+  /** Each joint as shares of the picture's width and height; none where nobody was found. @param {number} frame */
+  joints(frame) {
+    const { joints, scale } = this.poses;
+    const start = frame * joints * 2;
+    if ((this.points[start] ?? NOBODY) === NOBODY) return [];
+    return Array.from({ length: joints }, (_, joint) =>
+      [0, 1].map((axis) => this.points[start + joint * 2 + axis] / scale),
+    );
+  }
+
+  /** The skeleton as SVG path data. @param {number} frame @param {number} width @param {number} height */
+  outline(frame, width, height) {
+    const joints = this.joints(frame).map(([x, y]) => `${(x * width).toFixed(1)} ${(y * height).toFixed(1)}`);
+    return joints.length ? this.poses.bones.map(([a, b]) => `M${joints[a]}L${joints[b]}`).join("") : "";
+  }
+
+  /**
+   * A square around all that the person does near this frame, as [left, top, side].
+   * @param {number} frame @param {number} width @param {number} height
+   */
+  surroundings(frame, width, height) {
+    const joints = [-30, -20, -10, 0, 10, 20, 30].flatMap((offset) => this.joints(frame + offset));
+    if (!joints.length) return null;
+    const [xs, ys] = [joints.map(([x]) => x * width), joints.map(([, y]) => y * height)];
+    const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+    const side = Math.min(1.25 * Math.max(right - left, bottom - top, 1), Math.max(width, height));
+    return [(left + right - side) / 2, (top + bottom - side) / 2, side];
+  }
+}

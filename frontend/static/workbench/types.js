@@ -1,0 +1,51 @@
+/** The shapes that the server sends, as `annotator/services/workbench.py` builds them. */
+
+/**
+ * @typedef {"pose1" | "pose2" | "start" | "end"} Kind
+ *
+ * @typedef {object} Mark
+ * @property {Kind} kind
+ * @property {number} frame
+ * @property {string} origin
+ * @property {string} model
+ * @property {boolean} [suggested] not yet taken by a person, and never saved
+ * @property {boolean} [doubtful]
+ *
+ * @typedef {{marks: Mark[], action: string, dismissed: string[]}} Work
+ * @typedef {Work & {version: number, state: string, clip_state: string, locked: string}} Annotation
+ *
+ * @typedef {{tile_width: number, tile_height: number, columns: number, count: number, step: number}} Sheet
+ * @typedef {{url: string, thumbnails: string, rate: number, width: number, height: number, sheet: Sheet}} Video
+ * @typedef {{skeleton: string, movement: string, joints: number, bones: number[][], scale: number}} Poses
+ * @typedef {{id: number, name: string, frame_count: number, video: Video | null, poses: Poses | null}} Clip
+ *
+ * @typedef {object} Suggestions
+ * @property {"off" | "waiting" | "failed" | "ready"} state
+ * @property {string} model
+ * @property {string} action
+ * @property {string} error
+ * @property {{kind: Kind, frame: number, doubtful: boolean}[]} marks
+ *
+ * @typedef {{span: number[] | null, repetition_span: number[] | null, repetition_count: number | null}} Source
+ * @typedef {{frame: number, text: string, by: string}} Comment
+ * @typedef {{by: string, action: string, marks: Mark[]}} Submission
+ *
+ * @typedef {object} Opened
+ * @property {Clip} clip
+ * @property {string} split
+ * @property {string} note
+ * @property {{active: boolean, progress: number, error: string} | null} preparing
+ * @property {Source | null} source
+ * @property {number | null} stated_count
+ * @property {number | null} accepted_count
+ * @property {string[]} accepted_bounds
+ * @property {{name: string, pose1: string, pose2: string}[]} actions
+ * @property {Annotation} annotation
+ * @property {Suggestions | null} suggestions
+ * @property {Comment[]} comments
+ * @property {string[]} held_by
+ * @property {{submissions: Submission[], merged: Mark[]} | null} review
+ * @property {{label: boolean, review: boolean, reopen: boolean}} may
+ */
+
+export {};
