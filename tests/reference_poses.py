@@ -1,5 +1,8 @@
 """How far our landmarks are from MediaPipe's own, on the clips in ../shared/data."""
 
+from itertools import islice
+
+import av
 import numpy as np
 
 from datasets.pose.skeleton import JOINT
@@ -12,6 +15,16 @@ def reference_of(clip):
     """None for the rotated clip, which OpenCV read sideways."""
     path = SHARED_DATA / "reference-landmarks" / f"{clip.stem}.npy"
     return np.load(path) if path.exists() else None
+
+
+def excerpt(clip, path, frames):
+    """The clip's first frames, with not a pixel changed."""
+    with av.open(clip) as source, av.open(path, "w", format="mp4") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in islice(source.demux(video=0), frames):
+            packet.stream = stream
+            target.mux(packet)
+    return path
 
 
 def distance(landmarks, reference):

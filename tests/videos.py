@@ -10,6 +10,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from datasets.video.reader import read_frames
+
 BITS = 16
 RED, BLUE = (200, 40, 40), (40, 40, 200)
 _FAST = {
@@ -123,7 +125,7 @@ def write_pictures(path, pictures, ticks, form):
     layout = {".mkv": "matroska"}.get(form.suffix, form.suffix[1:])
     colour_range = 2 if form.full_range else 1
     muxing = {"movflags": "+faststart"} if form.fast_start else {}
-    with av.open(str(path), "w", format=layout, container_options=muxing) as container:
+    with av.open(path, "w", format=layout, container_options=muxing) as container:
         options = {"g": str(form.key_every), "bf": str(form.b_frames), **_FAST.get(form.codec, {})}
         if form.codec == "libx264":
             options["x264-params"] = "b-adapt=0:scenecut=0"
@@ -145,3 +147,8 @@ def write_pictures(path, pictures, ticks, form):
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def numbers_in(path):
+    """The bar code of each frame, as our reader numbers them."""
+    return [read_bar_code(frame.rgb()) for frame in read_frames(path)]

@@ -23,6 +23,7 @@ from jobs.progress import Progress, ignore_progress
 
 _NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))
 _REPORT_EVERY = 16  # frames
+_FILES_TO_BALANCE = 6  # for each core
 _STEP = "Finding poses"
 
 
@@ -96,6 +97,8 @@ def extract_many(
             return extract_poses(paths[place], note, engine=engine, alone=len(paths) < core_count())
         except UserError as error:
             return error
+        except OSError as error:
+            return UserError(f"{paths[place]} cannot be read: {error.strerror}.")
         finally:
             shares[place] = 1
 
@@ -103,7 +106,7 @@ def extract_many(
         load_engine(engine)
     pool = ThreadPoolExecutor(core_count())
     try:
-        pending = {place: pool.submit(work, place) for place in range(len(paths))}
+        pending = {place: pool.submit(work, place) for place in _work_order(paths)}
         for place, path in enumerate(paths):
             while wait([pending[place]], timeout=0.2).not_done:
                 progress(sum(shares) / len(paths), _STEP)
@@ -111,3 +114,20 @@ def extract_many(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _work_order(paths: Sequence[Path]) -> list[int]:
+    """As given, except that the last few go longest first, so that the cores finish together."""
+
+    def frames(place: int) -> float:
+        try:
+            header = probe(paths[place])
+        except (UserError, OSError):
+            return 0  # reported when its turn comes
+        return header.seconds * header.rate
+
+    places = list(range(len(paths)))
+    if len(paths) <= core_count():
+        return places
+    tail = _FILES_TO_BALANCE * core_count()
+    return places[:-tail] + sorted(places[-tail:], key=frames, reverse=True)

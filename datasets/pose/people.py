@@ -70,7 +70,8 @@ class Person:
 
     def has_body(self, joints: np.ndarray) -> bool:
         """Whether another pose of the same frame is of this person too."""
-        return self.apart(joints) < 0.15
+        face_gap = np.linalg.norm(self.points[JOINT["nose"], :2] - joints[JOINT["nose"], :2]) / self.size
+        return bool(self.apart(joints) < 0.15 or face_gap < 0.05)
 
     def unlikeness(self, other: "Person") -> float:
         return float((np.abs(self.colours - other.colours) * _COLOUR_WEIGHTS).mean())

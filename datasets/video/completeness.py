@@ -1,4 +1,4 @@
-"""Whether a file is as long as its container says. FFmpeg takes an early end for the end of the video."""
+"""Whether a file is all there. FFmpeg takes an early end for the video's end, and steps over holes."""
 
 import struct
 from pathlib import Path
@@ -6,6 +6,12 @@ from typing import BinaryIO
 
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_MATROSKA_PARENTS = {_MATROSKA_SEGMENT.hex(), "1f43b675"}  # and the cluster
+_MATROSKA_CHILDREN = {
+    *("1a45dfa3", "114d9b74", "1549a966", "1654ae6b", "1c53bb6b", "1941a469", "1043a770", "1254c367"),
+    *("e7", "5854", "a7", "ab", "a3", "a0", "af"),  # of a cluster
+    *("ec", "bf"),  # padding and checksums
+}
 _MP4_CONTENT = (b"moov", b"moof", b"mdat")
 _MP4_FIRST = (*_MP4_CONTENT, b"ftyp", b"wide", b"free", b"skip")
 _MOST_PARTS = 100_000  # far above a real file's; it keeps a crafted one from holding up a request
@@ -20,6 +26,20 @@ def declared_bytes(path: Path) -> int:
         if start[:4] == b"RIFF":
             return _riff_end(file)
         return _mp4_end(file) if start[4:] in _MP4_FIRST else 0
+
+
+def has_matroska_hole(path: Path) -> bool:
+    """Whether the chain of an mkv's or webm's elements breaks anywhere. It visits every block."""
+    end = declared_bytes(path) or path.stat().st_size
+    with path.open("rb") as file:
+        while file.tell() < end:
+            element = _variable_bytes(file).hex()
+            size = _element_size(file)
+            if element in _MATROSKA_CHILDREN and size <= end:
+                file.seek(size, 1)
+            elif element not in _MATROSKA_PARENTS:
+                return True
+        return file.tell() > end
 
 
 def _mp4_end(file: BinaryIO) -> int:
@@ -60,11 +80,14 @@ def _matroska_end(file: BinaryIO) -> int:
 
 
 def _element_size(file: BinaryIO) -> int:
-    """An EBML size, or 0 where a live recording left it open."""
-    first = file.read(1)
-    if first in (b"", b"\0"):
-        return 0
-    length = 9 - first[0].bit_length()
-    unknown = (1 << 7 * length) - 1
-    size = int.from_bytes(first + file.read(length - 1)) & unknown
+    """0 where a live recording left it open."""
+    data = _variable_bytes(file)
+    unknown = (1 << 7 * len(data)) - 1
+    size = int.from_bytes(data) & unknown
     return 0 if size == unknown else size
+
+
+def _variable_bytes(file: BinaryIO) -> bytes:
+    """One EBML number, whose first byte's leading zeros count the bytes that follow."""
+    first = file.read(1)
+    return first + file.read(8 - first[0].bit_length()) if first else b""

@@ -7,6 +7,7 @@ import av
 from av.container import InputContainer
 from av.video import VideoStream
 
+from datasets.video.completeness import has_matroska_hole
 from datasets.video.errors import BadVideo
 from datasets.video.frame import Frame
 from datasets.video.geometry import Geometry
@@ -15,6 +16,7 @@ from datasets.video.probe import VideoHeader, open_video
 from jobs.progress import Progress, ignore_progress
 
 USUAL_RATE = 30.0
+_UNSTATED = 2**30  # the frame count in the header of a streamed avi
 _REPORT_EVERY = 16  # frames
 
 
@@ -24,6 +26,8 @@ def read_frames(
     """Every frame in display order. A damaged file raises BadVideo, and never just ends early."""
     name = shown_as or path.name
     with open_video(path, name) as (container, stream, header):
+        if "matroska" in container.format.name and has_matroska_hole(path):
+            raise BadVideo(f"{name} is damaged or cut off. Copy or convert it again.")
         clock = _Clock(stream, header)
         geometry = None
         for index, picture in enumerate(_decode(container, stream, name)):
@@ -43,13 +47,15 @@ def read_frames(
 def _decode(container: InputContainer, stream: VideoStream, name: str) -> Iterator[av.VideoFrame]:
     # One thread: decoding is a small share of the work, and threaded decoders do not report all damage.
     stream.codec_context.thread_count = 1
-    count = 0
+    count = packets = last_tick = 0
+    indexed = len(stream.index_entries)
     try:
         for packet in container.demux(stream):
             if packet.is_corrupt:
                 raise _damaged(name, count)
             if packet.size == 0 and packet.dts is not None:
                 continue  # an avi's mark for a skipped frame, which a decoder would take for the end
+            packets, last_tick = packets + bool(packet.size), packet.dts or last_tick
             for picture in packet.decode():
                 if picture.is_corrupt:
                     raise _damaged(name, count)
@@ -57,6 +63,11 @@ def _decode(container: InputContainer, stream: VideoStream, name: str) -> Iterat
                 count += 1
     except av.FFmpegError as error:
         raise _damaged(name, count) from error
+    if container.format.name == "avi":
+        # Frames that the index or the header promised. The header also counts skipped frames at the end.
+        unread_seconds = (stream.frames - 1 - last_tick) * (stream.time_base or 0)
+        if packets < indexed or (packets > indexed and stream.frames < _UNSTATED and unread_seconds > 0.2):
+            raise _damaged(name, count)
 
 
 def _damaged(name: str, frame: int) -> BadVideo:

@@ -26,7 +26,7 @@ NO_RUNTIME = "No supported JavaScript runtime"
 # In this order, since a rate limit and a blocked video can also say "unavailable".
 _SIGNS = {
     Trouble.RATE_LIMIT: "try again later|HTTP Error 429",
-    Trouble.BOT_CHECK: "not a bot|captcha|Please sign in",
+    Trouble.BOT_CHECK: "not a bot|captcha",
     Trouble.BLOCKED: "(available|blocked it) in your country|confirm your age|members-only|channel's members",
     Trouble.GONE: "Private video|video is private|has been removed|has been terminated|no longer available"
     "|Video (is )?unavailable|video is not available",

@@ -1,0 +1,24 @@
+import pytest
+
+from jobs.claims import Claim
+from jobs.execution import execute
+from jobs.services import due_jobs
+from tests.videos import write_bar_coded
+from tests.youtube import youtube  # noqa: F401
+
+
+@pytest.fixture(scope="session")
+def four_seconds(tmp_path_factory):
+    """120 bar-coded frames."""
+    return write_bar_coded(tmp_path_factory.mktemp("video") / "whole.mp4", 120).read_bytes()
+
+
+@pytest.fixture
+def run_due(db):
+    """Like a worker, but it leaves the slow preparing undone and never waits for a job that is put off."""
+
+    def run():
+        while job := due_jobs().exclude(kind="prepare").first():
+            execute(Claim.take(job.pk, "tests"), "cpu")
+
+    return run

@@ -1,0 +1,1 @@
+from tests.youtube import youtube  # noqa: F401
