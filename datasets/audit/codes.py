@@ -36,6 +36,9 @@ CODES = {
     "overlapping-cycles": Code("Overlapping cycles", "Move the start or the end."),
     "poses-swapped": Code("Pose I and II look swapped", "Compare the marks with the action's two poses."),
     "poses-alike": Code("Pose I and II look alike", "The marks may miss the turning points."),
+    "odd-repetition": Code(
+        "Repetition unlike the others", "A mark may be missing or misplaced. Look at it in the grid."
+    ),
     "count-far-from-model": Code("Count far from the model's", "Either may be wrong. Count again."),
     "pose-gap": Code("Long gap in the poses", "Pose methods miss the repetitions in the gap."),
     "no-key-poses": Code(

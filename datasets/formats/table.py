@@ -5,9 +5,10 @@ import math
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from datasets.actions import spelling_key
@@ -21,6 +22,7 @@ MAX_WHOLE = 100_000_000
 HEADER_WITHIN = 50
 
 _NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
+_END = "\uffff"  # no text holds this character
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -28,6 +30,10 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 Cells = Sequence[str]
 Column = str | int
 """A column's title, in any letter case and punctuation, or its position from 0."""
+
+
+class _Unsplittable(UserError):
+    """With this delimiter, at least."""
 
 
 @dataclass(frozen=True)
@@ -139,27 +145,34 @@ def find_table(path: Path, name: str, starts: Callable[[Cells], bool], headed: b
     _check_size(name, path.stat().st_size)
     readings = _sheets(path, name) if zipfile.is_zipfile(path) else _delimited(path, name)
     for cells_of, decimal_comma in readings:
-        for number, cells in enumerate(islice(cells_of(False), HEADER_WITHIN), 1):
-            if starts(cells):
-                header = cells if headed else ()
-                return Table(name, header, number + headed, decimal_comma, partial(cells_of, True), {})
+        with suppress(_Unsplittable):
+            for number, cells in enumerate(islice(cells_of(), HEADER_WITHIN), 1):
+                if starts(cells):
+                    return Table(name, cells if headed else (), number + headed, decimal_comma, cells_of, {})
     return None
 
 
-Reading = tuple[Callable[[bool], Iterator[Cells]], bool]
-"""One way to read a file: its rows, with or without strict quoting, and whether a comma is a decimal mark."""
+Reading = tuple[Callable[[], Iterator[Cells]], bool]
+"""One way to read a file: its rows, and whether a comma is a decimal mark."""
 
 
 def _delimited(path: Path, name: str) -> list[Reading]:
-    def rows(delimiter: str, strict: bool) -> Iterator[Cells]:
+    def rows(delimiter: str) -> Iterator[Cells]:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
+            # Strict quoting would refuse a space after a quote. A quote left open swallows this last line.
+            reader = csv.reader(chain(file, [_END]), delimiter=delimiter, skipinitialspace=True)
             try:
-                yield from reader
+                for number, cells in enumerate(reader, 1):
+                    if not cells or not cells[-1].endswith(_END):
+                        yield cells
+                    elif cells != [_END]:
+                        raise _Unsplittable(f"{name}, row {number}: a quotation mark is never closed.")
             except UnicodeDecodeError as error:
                 raise UserError(f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
             except csv.Error as error:
-                raise UserError(f"{name}, row {reader.line_num}: not a readable table ({error}).") from error
+                raise _Unsplittable(
+                    f"{name}, line {reader.line_num}: {error}. Is a quote left open?"
+                ) from error
 
     return [(partial(rows, delimiter), delimiter == ";") for delimiter in ",;\t"]
 
@@ -170,7 +183,7 @@ def _sheets(path: Path, name: str) -> Iterator[Reading]:
     def unreadable(error: Exception) -> UserError:
         return UserError(f"{name} is not a readable .xlsx workbook ({error}).")
 
-    def rows(index: int, strict: bool) -> Iterator[Cells]:
+    def rows(index: int) -> Iterator[Cells]:
         try:
             with path.open("rb") as file:
                 sheet = load_workbook(file, read_only=True, data_only=True).worksheets[index]

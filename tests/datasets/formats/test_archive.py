@@ -1,0 +1,81 @@
+import io
+import tarfile
+import zipfile
+
+import numpy as np
+import pytest
+
+from datasets.formats import archive, read
+from jobs.errors import UserError
+from tests.tables import REPCOUNT, pose_layout, write, zipped
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    (tmp_path / "deep/scratch").mkdir(parents=True)
+    return tmp_path / "deep/scratch"
+
+
+def test_a_zip_and_a_tar_read_like_their_folder(tmp_path):
+    folder = pose_layout(tmp_path / "release")
+    with tarfile.open(tmp_path / "release.tar.gz", "w:gz") as tar:
+        tar.add(folder, "./release")
+    for path in (zipped(folder), tmp_path / "release.tar.gz"):
+        clips = read(path).collection.clips
+        assert [clip.labels for clip in clips] == [clip.labels for clip in read(folder).collection.clips]
+        assert len(clips[3].poses()) == 30
+
+
+@pytest.mark.parametrize("name", ["../../out.csv", "..\\..\\out.csv", "a/../../../out.csv", "{root}/out.csv"])
+def test_no_path_leads_out_of_an_archive(tmp_path, scratch, name):
+    with zipfile.ZipFile(tmp_path / "in.zip", "w") as file:
+        file.writestr("train.csv", REPCOUNT)
+        file.writestr(name.format(root=tmp_path), "x")
+    with pytest.raises(UserError, match=r"^in\.zip holds .* leads out"):
+        read(tmp_path / "in.zip", scratch=scratch)
+    assert list(tmp_path.rglob("*.csv")) == []
+
+
+def test_a_link_in_an_archive_is_refused(tmp_path):
+    link = tarfile.TarInfo("train.csv")
+    link.type, link.linkname = tarfile.SYMTYPE, str(write(tmp_path / "private/train.csv", REPCOUNT))
+    with tarfile.open(tmp_path / "in.tar", "w") as tar:
+        tar.addfile(link, io.BytesIO())
+    with pytest.raises(UserError, match="is a link"):
+        read(tmp_path / "in.tar")
+
+
+def test_an_archive_that_grows_past_the_limit_is_refused_before_it_is_unpacked(
+    tmp_path, scratch, monkeypatch
+):
+    monkeypatch.setattr(archive, "ALWAYS_ALLOWED_BYTES", 2**20)
+    with zipfile.ZipFile(tmp_path / "in.zip", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("train.csv", bytes(2**23))
+    with pytest.raises(UserError, match="unpacks to more than"):
+        read(tmp_path / "in.zip", scratch=scratch)
+    assert list(scratch.iterdir()) == []
+
+
+def test_a_cut_off_archive_is_named(tmp_path):
+    path = zipped(pose_layout(tmp_path / "release"))
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(UserError, match=r"^release\.zip could not be unpacked"):
+        read(path)
+
+
+def test_a_pickle_is_never_loaded(tmp_path):
+    folder = pose_layout(tmp_path / "release")
+    np.save(folder / "test_poses/c.npy", np.array([{"a": 1}], object), allow_pickle=True)
+    with pytest.raises(UserError, match=r"^release/test_poses/c\.npy is not a readable"):
+        read(folder)
+
+
+def test_a_name_in_a_table_reaches_no_file_outside_its_folder(tmp_path):
+    folder = pose_layout(tmp_path / "release")
+    (folder / "video/test").mkdir(parents=True)
+    np.save(tmp_path / "private.npy", np.ones((5, 99)))
+    write(
+        folder / "annotation/test.csv",
+        ",type,name,count\n0,squat,../../private.npy,3\n1,squat,../../../private.npy,3\n",
+    )
+    assert [(clip.poses, clip.video) for clip in read(folder).collection.clips[-2:]] == [(None, None)] * 2
