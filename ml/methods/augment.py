@@ -19,7 +19,7 @@ def viewed_anew(shots: np.ndarray, random: np.random.Generator, jitter: float) -
     """(shots, frames, 33, 3) centred poses. Each shot is turned and maybe mirrored, and joints shake."""
     count = len(shots)
     mirror = random.random((count, 1, 1, 1)) < 0.5
-    shots = np.where(mirror, shots[:, :, MIRRORED] * np.float32([-1, 1, 1]), shots)
+    shots = np.where(mirror, shots[:, :, MIRRORED] * np.array([-1, 1, 1], np.float32), shots)
     turns = Rotation.from_euler("xyz", random.normal(0, _TURNS, (count, 3)), degrees=True).as_matrix()
     shake = random.uniform(0, jitter, (count, 1, 1, 1)) * random.standard_normal(shots.shape, np.float32)
     return (shots @ turns[:, None].astype(np.float32) + shake).astype(np.float32)

@@ -17,7 +17,8 @@ def validation_mask(clips: Sequence[ClipRecord], share: float, seed: int) -> np.
     by_action = defaultdict(list)
     for source, action in dict(zip(sources, (clip.action for clip in clips), strict=True)).items():
         by_action[action].append(source)
-    random, held = np.random.default_rng(seed), set()
+    random = np.random.default_rng(seed)
+    held: set[str] = set()
     for action in sorted(by_action):
         own = sorted(by_action[action])
         held.update(own[index] for index in random.permutation(len(own))[: int(share * len(own))])

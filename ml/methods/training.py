@@ -62,7 +62,10 @@ def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 def restore(network: Network, tensors: Mapping[str, np.ndarray], context: Context) -> Network:
     """The network with these weights, on the run's device and ready to predict."""
-    network.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
+    try:
+        network.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
+    except RuntimeError as error:
+        raise UserError("The model's weights do not fit the network that its settings describe.") from error
     return network.to(context.device).eval().requires_grad_(False)
 
 

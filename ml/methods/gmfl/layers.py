@@ -1,10 +1,12 @@
 """The paper's building blocks. Channels come last throughout, so a 1 × 1 convolution is a linear layer."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-POOLINGS = {"avg": torch.mean, "max": torch.amax}
+POOLINGS: dict[str, Callable[..., Tensor]] = {"avg": torch.mean, "max": torch.amax}
 
 
 def affine_of(norm: nn.BatchNorm1d, mean: Tensor | None, variance: Tensor | None) -> tuple[Tensor, Tensor]:

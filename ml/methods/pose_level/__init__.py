@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from datasets.records import ClipRecord
 from ml.methods.base import Context, Method, Model, Weights
 from ml.methods.salient import lacks_salient_poses
-from ml.methods.settings import setting
+from ml.methods.settings import parse_settings, setting
 
 if TYPE_CHECKING:
     from torch import nn
@@ -68,7 +68,8 @@ class PoseLevelMethod(Method[Settings]):
         from ml.methods.pose_level.model import PoseLevelModel
         from ml.methods.training import restore
 
-        settings, actions = self.settings_type(**weights.config["settings"]), weights.config["actions"]
+        settings = parse_settings(self.settings_type, weights.config["settings"])
+        actions = weights.config["actions"]
         network = self.network(settings, len(actions) * settings.outputs_per_action)
         return PoseLevelModel(
             restore(network, weights.tensors, context), settings, actions, weights.config["mean_scores"]

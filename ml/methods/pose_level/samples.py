@@ -47,7 +47,7 @@ class PosePool:
         self.actions = np.array([actions.index(clip.action) for clip in clips])
 
     def plain(self) -> Samples:
-        phases = np.repeat(np.tile(np.float32([1, 0]), len(self.sizes)), self.sizes.ravel())
+        phases = np.repeat(np.tile(np.array([1, 0], np.float32), len(self.sizes)), self.sizes.ravel())
         return Samples(min_max_scale(self.poses), np.repeat(self.actions, self.sizes.sum(axis=1)), phases)
 
     def augmented(self, count: int, random: np.random.Generator) -> Samples:

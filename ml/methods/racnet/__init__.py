@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from datasets.records import ClipRecord
 from ml.methods.base import Context, Method, Model, Weights
 from ml.methods.racnet.settings import SIMILARITIES, TRECO_WEIGHT, PoseSettings, RacSettings, VideoSettings
+from ml.methods.settings import parse_settings
 
 if TYPE_CHECKING:
     from ml.methods.racnet.inputs import Inputs
@@ -73,7 +74,7 @@ class _RacMethod(Method[Settings]):
         from ml.methods.racnet.network import RacNetwork
         from ml.methods.training import restore
 
-        settings = self.settings_type(**weights.config["settings"])
+        settings = parse_settings(self.settings_type, weights.config["settings"])
         network = RacNetwork(weights.config["step_shape"], settings)
         return RacModel(restore(network, weights.tensors, context), self.inputs(settings, context), settings)
 

@@ -103,3 +103,10 @@ def test_describing_the_methods_imports_no_torch():
     imports = "".join(f"import ml.methods.{module};" for module in modules)
     script = f"{imports} import sys, ml.backbone.cache; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_model_file_whose_weights_do_not_fit_is_refused():
+    weights = trained("gmfl-net", demo_records()[:1], **QUICK["gmfl-net"])
+    weights.config["settings"]["width"] = 32
+    with pytest.raises(UserError, match="weights do not fit"):
+        loaded("gmfl-net", weights)
