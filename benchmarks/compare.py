@@ -15,7 +15,10 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from datasets import formats
+from datasets.pose.extract import extract_poses
 from datasets.pose.sequence import PoseSequence
+from datasets.video.reader import read_frames
+from datasets.video.writer import VideoWriter
 from ml.motion.comparison import compare
 from tests.movements import REFERENCE_POSES, perform, real_clips, repetition, retimed, with_knee_bent
 from tests.support import SHARED_DATA
@@ -34,6 +37,7 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 """
 KNEE_SPAN = 30  # frames
+REFILMED = ("jumping_jack_01.mp4", "push_up_07.mp4", "squat_06.mp4", "stu1_40.mp4")
 
 
 def run(name: str, *arguments: object) -> tuple[float, float]:
@@ -95,9 +99,27 @@ def check_real_clips(folder: Path) -> None:
     print(f"Pairs of {len(unseen)} Countix-Fitness-pose clips: AUC {same_action_auc(unseen):.3f}")
 
 
+def check_refilmed_clips() -> None:
+    """The video itself is changed and its poses found anew, so the pose model's own noise takes part."""
+    for name in REFILMED:
+        source = SHARED_DATA / "clips" / name
+        poses, scores = extract_poses(source), []
+        for speed in (0.5, 2):
+            shown = np.bincount(np.arange(0, len(poses), speed).astype(int), minlength=len(poses))
+            with tempfile.TemporaryDirectory() as folder:
+                with VideoWriter(Path(folder, "copy.mp4"), 30) as writer:
+                    for frame in read_frames(source):
+                        smaller = frame.rgb(frame.geometry.fitted(400, 400))
+                        for _ in range(shown[frame.index]):
+                            writer.write(np.pad(smaller, [(40, 0), (120, 0), (0, 0)]))
+                scores.append(compare(poses, extract_poses(Path(folder, "copy.mp4"))).similarity)
+        print(f"{name} against a smaller, shifted video: {scores[0]:.3f} at 0.5×, {scores[1]:.3f} at 2×")
+
+
 if __name__ == "__main__":
     time_long_clips()
     if SHARED_DATA.is_dir():
         check_real_clips(Path(sys.argv[1]) if sys.argv[1:] else REFERENCE_POSES)
+        check_refilmed_clips()
     else:
         print(f"The accuracy figures need the datasets in {SHARED_DATA}.")

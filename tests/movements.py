@@ -53,13 +53,13 @@ def without_poses(poses, start, end):
 
 
 def with_knee_bent(poses, side, start, end, degrees=40):
-    """The shin and foot turn about the knee in the picture, the way that changes its angle more."""
+    """The shin and foot turn about the knee in the picture, the way that has more room."""
     points = poses.landmarks.copy()
     flat = points[start:end, :, 0] + 1j * points[start:end, :, 1]
     below = [JOINT[f"{side}_{part}"] for part in ("ankle", "heel", "foot_index")]
     hip, knee = (flat[:, [JOINT[f"{side}_{part}"]]] for part in ("hip", "knee"))
     angle = np.angle((flat[:, below[:1]] - knee) * np.conj(hip - knee))
-    turn = np.sign(angle) * np.where(np.abs(angle) > np.pi / 2, -1, 1) * np.radians(degrees)
+    turn = np.sign(angle) * (-1 if np.nanmean(np.abs(angle)) > np.pi / 2 else 1) * np.radians(degrees)
     turned = knee + (flat[:, below] - knee) * np.exp(1j * turn)
     points[start:end, below, :2] = np.stack([turned.real, turned.imag], axis=-1)
     return replace(poses, landmarks=points)

@@ -12,8 +12,9 @@ from ml.motion.warping import warping_path
 
 DEFAULT_WINDOW = 10  # frames
 _OTHER_SIDE = np.arange(len(ANGLE_NAMES)) ^ 1
-_FAR = 40  # degrees: this mean difference leaves 1/e of the similarity
-_STILL = 4  # degrees: movement this small is jitter, and need not agree
+_FAR = 50  # degrees: this mean difference leaves 1/e of the similarity
+_JITTER = 1  # degrees
+_STILL = 4  # degrees: movement this small need not agree
 
 Span = tuple[int, int]
 """The first frame, and the one after the last."""
@@ -105,11 +106,14 @@ class _Aligned:
 
 
 def _align(ours: np.ndarray, theirs: np.ndarray) -> _Aligned:
-    path = warping_path(ours, theirs)
+    path = _fair_path(ours, theirs)
     # Each clip weighs a half, shared evenly by its frames however often the path repeats one.
     weights = np.mean([1 / np.bincount(rows)[rows] / (rows[-1] + 1) for rows in path.T], axis=0)
-    ours, theirs = ours[path[:, 0]], theirs[path[:, 1]]
-    differences = np.abs(ours - theirs)
+    our_rows, their_rows = path.T
+    differences = np.minimum(
+        _beyond(ours[our_rows], theirs, their_rows), _beyond(theirs[their_rows], ours, our_rows)
+    )
+    ours, theirs = ours[our_rows], theirs[their_rows]
     same_postures = np.exp(-((weights @ differences.mean(axis=1) / _FAR) ** 2))
     ours, theirs = ours - weights @ ours, theirs - weights @ theirs
     shared, our_own, their_own = (
@@ -118,6 +122,26 @@ def _align(ours: np.ndarray, theirs: np.ndarray) -> _Aligned:
     )
     same_movement = (1 + shared / np.sqrt(our_own * their_own)) / 2
     return _Aligned(path, weights, differences, float(same_postures * same_movement))
+
+
+def _fair_path(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Warping would hide one joint's fault by shifting the timing, so such a joint gets less say in it."""
+    path = warping_path(ours, theirs)
+    misfits = np.sqrt(np.mean((ours[path[:, 0]] - theirs[path[:, 1]]) ** 2, axis=0)) + _JITTER
+    say = np.minimum(np.median(misfits) / misfits, 1) ** 2
+    return path if say.min() > 0.5 else warping_path(ours * say, theirs * say)
+
+
+def _beyond(angles: np.ndarray, others: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How far angles lie outside what the other clip passes through within half a frame of its rows.
+
+    A faster clip's frames fall between a slower one's, and that is no difference in the movement.
+    """
+    halves = np.concatenate([others[:1], (others[:-1] + others[1:]) / 2, others[-1:]])
+    low, high = (
+        extreme(extreme(halves[:-1], halves[1:]), others)[rows] for extreme in (np.minimum, np.maximum)
+    )
+    return np.abs(angles - np.clip(angles, low, high))
 
 
 def _windows(frames: np.ndarray, differences: np.ndarray, size: int, frame_count: int) -> tuple[Window, ...]:

@@ -8,7 +8,7 @@ from ml.motion.signals import smooth, swings
 
 _JITTER_REACH = 3  # frames
 _DRIFT_REACH = 45  # frames: slower changes, such as walking into place, do not choose the curve
-_LEAST_HEIGHT = 0.1  # radians, so that a still body's jitter is not blown up into a curve
+_LEAST_HEIGHT = 0.2  # radians, so that a still body's jitter is not blown up into a curve
 _LEAST_SWING = 0.12  # of the curve's height
 
 

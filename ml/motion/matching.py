@@ -11,6 +11,7 @@ _PLACES = (np.arange(_KEY_POSTURES) + 0.5) / _KEY_POSTURES
 _TEMPOS = np.geomspace(0.4, 2.5, 24)  # a stretch's length over the examples'
 _STEPS = 20  # starts tried within one example's length
 _SHORTEST = 3  # steps
+_CHANCE = 0.3  # a score that unrelated movement reaches
 _TEMPO_COST = 0.2
 _FULL_SIZE = 0.4  # of the examples' movement; a smaller one scores in proportion
 _OVERLAP = 0.15  # of the marked stretch, at either end
@@ -25,7 +26,7 @@ class Match:
 
 
 def find_matches(
-    vectors: np.ndarray, examples: np.ndarray, marked: tuple[int, int], least_cosine: float
+    vectors: np.ndarray, examples: np.ndarray, marked: tuple[int, int], least_score: float = 0
 ) -> list[Match]:
     """The best stretches, in order, that overlap neither each other nor (much) the marked one.
 
@@ -41,7 +42,8 @@ def find_matches(
         return []
     cosines, sizes = _likeness(vectors, pattern - pattern.mean(axis=0), lengths)
     tempos = lengths[:, None] / usual
-    gains = cosines * np.clip(sizes / _FULL_SIZE, 0, 1) - least_cosine - _TEMPO_COST * np.log(tempos) ** 2
+    scores = cosines * np.clip(sizes / _FULL_SIZE, 0, 1)
+    gains = np.where(scores >= least_score, scores - _CHANCE - _TEMPO_COST * np.log(tempos) ** 2, -1)
     gains *= tempos**0.75  # or two halves would outscore the whole
     ends, slack = np.arange(len(vectors)) * step, _OVERLAP * (marked[1] - marked[0])
     gains[(ends > marked[0] + slack) & (ends - lengths[:, None] * step < marked[1] - slack)] = -1

@@ -14,7 +14,6 @@ from ml.motion.signals import smooth
 
 SHORTEST_CYCLE = 4  # frames
 _LEAST_MOVEMENT = 0.05  # radians
-_LEAST_COSINE = 0.3
 _SHARE_OF_USUAL = 0.75  # of the matches' median cosine: a clean clip can afford to be strict
 _SURE_COSINE = 0.7
 _AT_REST = 0.15  # of a repetition's movement
@@ -32,8 +31,8 @@ def find_the_rest(
     found = poses.found
     first, last = _marked_span(found, cycle, pose1, pose2)
     vectors = postures(poses)
-    start, end = cycle or _cycle_from_half(smooth(vectors, (last - first) // 8), first, last)
-    moving = _without_rests(smooth(vectors[start : end + 1], (end - start) // 32)) + start
+    start, end = cycle or _cycle_from_half(vectors, first, last)
+    moving = _without_rests(vectors, start, end)
     length = int(moving[1] - moving[0])
     vectors = smooth(steadied(vectors, length // 8), length // 12)
     marked = _with_both_poses(vectors, Repetition(int(start), int(end), pose1, pose2, 1.0))
@@ -61,33 +60,42 @@ def _marked_span(
 
 def _cycle_from_half(vectors: np.ndarray, first: int, last: int) -> tuple[int, int]:
     """Two salient poses are half a cycle. It ends where the body is next back in the first of them."""
+    half = int(np.ptp(_without_rests(vectors, first, last)))
+    vectors = smooth(vectors[: last + 5 * half], half // 8)
     move = vectors[first] - vectors[last]
     back = (vectors[last:] - vectors[last]) @ move / max(move @ move, 1e-9)  # 0 at `last`, 1 as at `first`
-    back = back[: 4 * (last - first) + 1]
+    back = back[: 4 * half + 1]
     highest = np.maximum.accumulate(back)
     leaves_again = np.flatnonzero((highest > 0.4) & (back < highest - 0.3))
     back = back[: leaves_again[0]] if len(leaves_again) else back
-    lateness = np.abs(np.arange(len(back)) / (last - first) - 1)
+    lateness = np.abs(np.arange(len(back)) / half - 1)
     return first, last + int(np.argmax(back - 0.1 * lateness))
 
 
-def _without_rests(vectors: np.ndarray) -> np.ndarray:
+def _without_rests(vectors: np.ndarray, start: int, end: int) -> np.ndarray:
     """The start and end of a cycle's movement, since a long wait inside the marks is not its tempo."""
-    curve = vectors @ main_axis(vectors)
+    curve = _course(vectors, start, end)
     if np.ptp(curve) < _LEAST_MOVEMENT:
         raise UserError("The body does not move in the marked repetition. Mark another one.")
     first = np.argmax(np.abs(curve - curve[0]) > _AT_REST * np.ptp(curve))
     last = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > _AT_REST * np.ptp(curve))
+    first, last = sorted((first, last))
     margin = max((last - first) // 2, SHORTEST_CYCLE)
-    return np.array([max(first - margin, 0), min(last + margin, len(curve) - 1)])
+    return start + np.array([max(first - margin, 0), min(last + margin, len(curve) - 1)])
+
+
+def _course(vectors: np.ndarray, start: int, end: int) -> np.ndarray:
+    """A stretch's main movement, as one curve."""
+    stretch = smooth(vectors[start : end + 1], (end - start) // 32)
+    return stretch @ main_axis(stretch)
 
 
 def _search(vectors: np.ndarray, moving: np.ndarray, marked: tuple[int, int]) -> list[Match]:
     """Twice: the mean of the first matches is a cleaner pattern than any one repetition."""
-    matches = find_matches(vectors, moving[None], marked, _LEAST_COSINE)
+    matches = find_matches(vectors, moving[None], marked)
     if not matches:
         return _from_a_neighbour(vectors, moving, marked)
-    least = max(_LEAST_COSINE, _SHARE_OF_USUAL * float(np.median([match.cosine for match in matches])))
+    least = _SHARE_OF_USUAL * float(np.median([match.cosine for match in matches]))
     examples = np.array([moving, *((match.start, match.end) for match in matches)])
     return find_matches(vectors, examples, marked, least)
 
@@ -98,7 +106,8 @@ def _from_a_neighbour(vectors: np.ndarray, moving: np.ndarray, marked: tuple[int
     beside = [
         moving + shift for shift in shifts if 0 <= moving[0] + shift <= moving[1] + shift < len(vectors)
     ]
-    tries = [find_matches(vectors, example[None], marked, _SURE_COSINE) for example in beside]
+    lively = [example for example in beside if np.ptp(_course(vectors, *example)) >= _LEAST_MOVEMENT]
+    tries = [find_matches(vectors, example[None], marked, _SURE_COSINE) for example in lively]
     matches = max(tries, key=len, default=[])
     return [replace(match, cosine=match.cosine * 0.45) for match in matches] if len(matches) > 2 else []
 
@@ -109,25 +118,33 @@ def _proposal(match: Match, found: np.ndarray) -> Repetition:
 
 
 def _joined(repetitions: list[Repetition], marked: Repetition, vectors: np.ndarray) -> list[Repetition]:
-    """With each end on the next start, unless a break lies between them."""
-    starts, ends = [each.start for each in repetitions], [each.end for each in repetitions]
+    """With each end on the next start. Beside a break, a cycle reaches only as far as its movement."""
     outward = _outward(vectors, marked, marked.start) + _outward(vectors, marked, marked.end)
     height = vectors[marked.start : marked.end + 1] @ outward
     at_a_turn = max(height[0], height[-1]) > height.max() - _AT_REST * np.ptp(height)
+
+    def settled(first: int, last: int, expected: int, otherwise: int) -> int:
+        return _furthest(vectors, outward, first, last, expected) if at_a_turn else otherwise
+
+    starts, ends = [], []
+    for each in repetitions:
+        reach = (each.end - each.start) // 3
+        starts.append(settled(each.start, each.start + reach, each.start + reach, each.start))
+        ends.append(settled(each.end - reach, each.end, each.end - reach, each.end))
     for place, (before, after) in enumerate(pairwise(repetitions)):
         length = min(before.end - before.start, after.end - after.start)
         if after.start - before.end > _BREAK * length:
             continue
-        bound, reach = (before.end + after.start) // 2, length // 5
+        bound, reach = (before.end + after.start) // 2, length // 3
         if before is marked or after is marked:
             bound = marked.end if before is marked else marked.start
-        elif at_a_turn:
-            bound = _furthest(vectors, outward, bound - reach, bound + reach, bound)
+        else:
+            bound = settled(bound - reach, bound + reach, bound, bound)
         ends[place] = starts[place + 1] = bound
     return [
         each if each is marked else replace(each, start=start, end=end)
         for each, start, end in zip(repetitions, starts, ends, strict=True)
-        if end - start >= 2
+        if each is marked or end - start >= 2
     ]
 
 

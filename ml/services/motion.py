@@ -1,5 +1,10 @@
 """Motion analysis of stored clips."""
 
+from typing import Any
+
+from django.db.models import Case, QuerySet, When
+
+from datasets.access import visible_datasets
 from datasets.models import Clip
 from datasets.pose.sequence import PoseSequence
 from datasets.storage import read_poses
@@ -20,6 +25,16 @@ def measure_clip(clip: Clip) -> tuple[RepetitionMeasure, ...]:
     """Of the cycles in the clip's accepted labels."""
     labels = clip.accepted_labels
     return measure_repetitions(_poses(clip), labels.cycles) if labels and labels.cycles else ()
+
+
+def comparable_clips(user: Any, clip: Clip, search: str = "") -> QuerySet[Clip]:
+    """Other clips with poses, the same action first: of this dataset, or by name of any that the user sees."""
+    clips = clip.dataset.clips.all()
+    if search:
+        clips = Clip.objects.filter(dataset__in=visible_datasets(user), name__icontains=search)
+    same_action_first = Case(When(action=clip.action_id, then=0), default=1)
+    clips = clips.exclude(poses="").exclude(pk=clip.pk).order_by(same_action_first, "pk")
+    return clips.select_related("action", "dataset").defer("labels", "source")
 
 
 def _poses(clip: Clip) -> PoseSequence:

@@ -1,0 +1,151 @@
+/** Two clips in step: the first plays, and the second shows the frame that is aligned with it. */
+
+import { byId, plural } from "../workbench/dom.js";
+import { loadMedia, Player } from "../workbench/player.js";
+import { request } from "../workbench/request.js";
+
+const LEAST_SCALE = 20; // degrees: the plot does not blow up differences that hardly show
+const LEAST_LIT = 1; // degrees
+
+/**
+ * @typedef {{start: number, end: number}} Span
+ * @typedef {Span & {distance: number, worst_joint: string, worst_distance: number}} Stretch
+ * @typedef {object} Comparison
+ * @property {number} similarity
+ * @property {number} distance
+ * @property {string} worst_joint
+ * @property {boolean} mirrored
+ * @property {{first: Span[], second: Span[]}} skipped
+ * @property {Stretch[]} windows
+ * @property {number[]} alignment
+ */
+
+/** @type {{clips: import("../workbench/types.js").Clip[], address: string, corners: Record<string, number[]>}} */
+const setup = JSON.parse(byId("setup").textContent ?? "");
+const figures = [...document.querySelectorAll("figure")];
+const scrubber = /** @type {HTMLInputElement} */ (byId("scrubber"));
+const speed = /** @type {HTMLSelectElement} */ (byId("speed"));
+
+/** @param {Element} parent @param {string} selector @returns {any} */
+const within = (parent, selector) => parent.querySelector(selector);
+/** @param {string} joint */
+const spoken = (joint) => joint.replace("_", " ");
+/** @param {string} joint */
+const otherSide = (joint) => joint.replace(/left|right/, (side) => (side === "left" ? "right" : "left"));
+
+/** @param {string} reason */
+function showTrouble(reason) {
+  Object.assign(byId("trouble"), { textContent: reason, hidden: !reason });
+}
+
+/** @param {Comparison} comparison */
+function summarise({ similarity, distance, worst_joint, mirrored, skipped }) {
+  const [first, second] = [skipped.first, skipped.second].map((spans) =>
+    spans.reduce((sum, { start, end }) => sum + end - start, 0),
+  );
+  byId("similarity").textContent = `Similarity ${similarity.toFixed(2)}`;
+  byId("summary").textContent = [
+    distance ? `The joints differ by ${distance.toFixed(1)}° on average, the ${spoken(worst_joint)} most.` : "No joint differs.",
+    mirrored ? "The second clip is compared as a mirror image." : "",
+    first + second ? `Skipped for having no pose: ${plural(first, "frame")} of the first clip and ${second} of the second.` : "",
+  ].join(" ");
+}
+
+/** In frames across and degrees up. @param {Comparison} comparison @param {number} highest */
+function plot({ windows, skipped, alignment }, highest) {
+  const top = Math.max(LEAST_SCALE, Math.ceil(highest / 9) * 10);
+  /** @param {string} selector @param {string[]} steps */
+  const draw = (selector, steps) => within(byId("plot"), selector).setAttribute("d", steps.join(""));
+  /** @param {"distance" | "worst_distance"} figure */
+  const line = (figure) =>
+    windows.map((one, place) => {
+      const joined = windows[place - 1]?.end === one.start;
+      return `${joined ? "L" : "M"}${one.start} ${-one[figure]}H${one.end}`;
+    });
+  byId("plot").setAttribute("viewBox", `0 ${-top} ${alignment.length} ${top}`);
+  byId("scale").textContent = `${top}°`;
+  draw(".worst", line("worst_distance"));
+  draw(".mean", line("distance"));
+  draw(".skipped-frames", skipped.first.map(({ start, end }) => `M${start} 0V${-top}H${end}V0Z`));
+}
+
+/** Lights a joint and the two bones that meet in it. @param {Player} player @param {Element} figure @param {string} joint */
+function light(player, figure, joint) {
+  const joints = player.track?.joints(player.shown) ?? [];
+  const corner = joint && joints.length ? setup.corners[joint] : [];
+  const points = corner.map((index) => `${joints[index][0] * player.width} ${joints[index][1] * player.height}`);
+  within(figure, ".lit").setAttribute("d", points.length ? `M${points.join("L")}` : "");
+  within(figure, ".corner").setAttribute("d", points.length ? `M${points[1]}h0` : "");
+  within(figure, ".corner").dataset.joint = points.length ? joint : "";
+  within(figure, ".number").textContent = `Frame ${Math.max(player.shown, 0)}`;
+}
+
+/** @param {Comparison} comparison @param {Player[]} players */
+function keepInStep({ windows, skipped, alignment, mirrored }, [first, second]) {
+  /** @type {(Stretch | undefined)[]} */
+  const windowAt = new Array(alignment.length);
+  for (const one of windows) windowAt.fill(one, one.start, one.end);
+  for (const gap of skipped.first) windowAt.fill(undefined, gap.start, gap.end);
+  const worstJoint = () => {
+    const here = windowAt[first.shown];
+    return here && here.worst_distance >= LEAST_LIT ? here.worst_joint : "";
+  };
+  second.onChange = () => light(second, figures[1], mirrored ? otherSide(worstJoint()) : worstJoint());
+  first.onChange = () => {
+    const [here, joint] = [windowAt[first.shown], worstJoint()];
+    light(first, figures[0], joint);
+    second.seek(alignment[Math.min(Math.max(first.shown, 0), alignment.length - 1)]);
+    scrubber.value = String(first.target);
+    within(byId("plot"), ".playhead").setAttribute("d", `M${first.target + 0.5} 0V-200`);
+    within(byId("play"), "span").textContent = first.playing ? "Pause" : "Play";
+    const difference = joint && `The ${spoken(joint)} differs by ${here?.worst_distance.toFixed(0)}° here.`;
+    byId("here").textContent = here ? difference : "No pose here.";
+    if (first.shown === first.target && second.shown === second.target) showTrouble("");
+  };
+  first.onTrouble = second.onTrouble = showTrouble;
+}
+
+/** @param {Player} player @param {Stretch} largest */
+function listen(player, largest) {
+  const toggle = () => (player.playing ? player.pause() : player.play());
+  const showLargest = () => player.seek(Math.floor((largest.start + largest.end) / 2));
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    " ": toggle,
+    l: showLargest,
+    arrowleft: () => player.seek(player.target - 1),
+    arrowright: () => player.seek(player.target + 1),
+  };
+  scrubber.max = String(player.last);
+  scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));
+  speed.addEventListener("change", () => player.setSpeed(Number(speed.value)));
+  player.speed = Number(speed.value); // a reload keeps the choice
+  byId("play").addEventListener("click", toggle);
+  byId("largest").addEventListener("click", showLargest);
+  document.addEventListener("keydown", (event) => {
+    const act = keys[event.key.toLowerCase()];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey || event.target === speed) return;
+    event.preventDefault();
+    act();
+  });
+}
+
+async function start() {
+  const loading = Promise.all(setup.clips.map(loadMedia));
+  const [comparison, media] = await Promise.all([request("GET", setup.address), loading]);
+  const players = media.map((one, side) => new Player(one, within(figures[side], "canvas"), within(figures[side], "svg")));
+  /** @type {Stretch[]} */
+  const windows = comparison.windows;
+  const largest = windows.reduce((a, b) => (b.worst_distance > a.worst_distance ? b : a));
+  summarise(comparison);
+  plot(comparison, largest.worst_distance);
+  keepInStep(comparison, players);
+  listen(players[0], largest);
+  byId("comparison").hidden = false;
+  players[0].seek(0);
+}
+
+start().catch((error) => {
+  byId("similarity").textContent = "The clips were not compared";
+  showTrouble(error.message);
+});
