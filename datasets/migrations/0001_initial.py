@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=255)),
                 ('occurrence', models.PositiveIntegerField(default=0)),
                 ('spelling', models.CharField(blank=True, help_text='The action, as its import spelled it.', max_length=80)),
+                ('imported_as', models.CharField(blank=True, help_text='The split and occurrence of its row, such as train:0.', max_length=20)),
                 ('state', models.CharField(choices=[('todo', 'To label'), ('draft', 'In progress'), ('submitted', 'In review'), ('accepted', 'Accepted'), ('skipped', 'Skipped'), ('rejected', 'Rejected')], default='todo', max_length=10)),
                 ('note', models.TextField(blank=True, help_text='Why it was skipped or rejected.')),
                 ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
