@@ -1,3 +1,4 @@
+import errno
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +39,11 @@ class UserErrorMiddleware(MiddlewareMixin):
     """A refused button goes back to its page with the reason. Forms use `form_errors` instead."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            problem = "The server's disk is full, so this was not saved. Free some space, then try again."
+            if request.path.startswith("/api/"):
+                return JsonResponse({"detail": problem}, status=507)
+            return render(request, "400.html", {"exception": problem}, status=507)
         if not isinstance(error, UserError):
             return None
         if request.method != "POST":

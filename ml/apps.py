@@ -10,4 +10,5 @@ class MlConfig(AppConfig):
     def ready(self) -> None:
         register("run", Queue.TRAIN, "ml.services.running:run_job")
         register("count", Queue.INTERACTIVE, "ml.services.counting:run_count")
+        register_check("ml.audit.check_labels")
         register_check("ml.motion.audit.odd_repetitions")

@@ -17,7 +17,7 @@ from tests.support import PASSWORD, ROOT, wait_until
 class Installation:
     def __init__(self, home, **environment):
         home.mkdir(parents=True, exist_ok=True)
-        self.home = home
+        self.home, self.added = home, environment
         self.environment = {**os.environ, "REPLAB_HOME": str(home), "PYTHONPATH": str(ROOT), **environment}
         self.processes = []
         self.server = self.url = None
@@ -38,13 +38,13 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    def start(self, *arguments):
+    def start(self, *arguments, **environment):
         """A command in the background, in a process group of its own. Its output goes to `.log`."""
         log = self.home / f"process-{len(self.processes)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
                 [sys.executable, "-m", "replab", *map(str, arguments)],
-                env=self.environment,
+                env=self.environment | environment,
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,

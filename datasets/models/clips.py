@@ -49,6 +49,9 @@ class Clip(models.Model):
     occurrence = models.PositiveIntegerField(default=0)
     action = models.ForeignKey(Action, models.RESTRICT, null=True, related_name="clips")
     spelling = models.CharField(max_length=80, blank=True, help_text="The action, as its import spelled it.")
+    imported_as = models.CharField(
+        max_length=20, blank=True, help_text="The split and occurrence of its row, such as train:0."
+    )
     state = models.CharField(max_length=10, choices=ClipState, default=ClipState.TODO)
     note = models.TextField(blank=True, help_text="Why it was skipped or rejected.")
     labels = models.JSONField(null=True, help_text="The accepted labels.")

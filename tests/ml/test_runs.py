@@ -133,7 +133,7 @@ def test_changing_the_test_labels_changes_no_blind_prediction(api, demo, release
         clip.action = demo.actions.first()
         clip.save()
         accept_labels(clip, Labels(stated_count=50))
-    asked = {"method": "gmfl-net", "settings": {"epochs": 1}}
+    asked = {"method": "gmfl-net", "settings": {"epochs": 2, "augment": False}}
     ids = [
         api.post(f"/api/releases/{each.pk}/train/", asked).json()[0]["id"]
         for each in (release, cut_release(demo))

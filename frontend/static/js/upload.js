@@ -1,7 +1,8 @@
 /**
  * `<form data-upload action="API route">` sends each chosen or dropped file on its own, with the form's
  * other fields, and shows progress in its `.uploads` list. Each success fires a bubbling `uploaded` event
- * with the API's answer. With `data-then="/things/{id}/"` the browser then goes there.
+ * with the API's answer. With `data-then="/things/{id}/"` the browser then goes there. With
+ * `data-together` the files go in one request.
  */
 
 import { csrfToken, errorText } from "./api.js";
@@ -14,16 +15,20 @@ export function enableUpload(form) {
 
   /** @param {File[]} files */
   function add(files) {
-    for (const file of input.multiple ? files : files.slice(0, 1)) {
+    const taken = input.multiple ? files : files.slice(0, 1);
+    const batches = "together" in form.dataset && taken.length ? [taken] : taken.map((file) => [file]);
+    for (const batch of batches) {
       const data = new FormData(form);
-      data.set(input.name, file);
-      const row = progressRow(file.name);
+      data.delete(input.name);
+      for (const file of batch) data.append(input.name, file);
+      const name = batch.map((file) => file.name).join(", ");
+      const row = progressRow(name);
       form.querySelector(".uploads")?.append(row);
       unsent += 1;
       queue = queue.then(async () => {
         const { status, body } = await send(form.getAttribute("action") ?? "", data, row);
         unsent -= 1;
-        finish(form, row, file.name, status, body);
+        finish(form, row, name, status, body);
       });
     }
     input.value = "";

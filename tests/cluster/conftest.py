@@ -1,0 +1,115 @@
+import hashlib
+import io
+import zipfile
+from dataclasses import dataclass
+
+import pytest
+
+from tests.installation import Api, Installation
+from tests.servers import INITDB, REDIS, S3, Postgres, Redis
+from tests.support import wait_until
+from tests.videos import write_bar_coded
+
+EPOCHS = 40
+QUICK_TO_NOTICE = {"REPLAB_ORPHANED_AFTER_SECONDS": "6"}
+
+
+@dataclass
+class Lab:
+    """A running installation with the demo released, and long jobs to break."""
+
+    installation: Installation
+    api: Api
+    dataset: int = 0
+    release: int = 0
+
+    def load_demo(self):
+        self.dataset = self.api.finished(self.api.post("demo/")["id"])["result"]["dataset"]
+        self.release = self.api.post(f"datasets/{self.dataset}/releases/")["id"]
+        return self
+
+    def at_work(self, job_id):
+        """Waits until the job's handler has begun, and gives the job."""
+
+        def begun():
+            job = self.api.get(f"jobs/{job_id}/")
+            assert job["state"] in ("queued", "running"), job
+            return job["state"] == "running" and job["step"] and job
+
+        return wait_until(begun, what=f"job {job_id} to begin")
+
+    def train(self):
+        """Gives the run, once it is past its first checkpoint."""
+        asked = {"method": "gmfl-net", "settings": {"epochs": EPOCHS, "augment": False}}
+        (run,) = self.api.post(f"releases/{self.release}/train/", **asked)
+        wait_until(lambda: len(self.api.get(f"runs/{run['id']}/")["history"]) >= 2, what="two epochs")
+        return run
+
+    def check_resumed(self, run):
+        assert self.api.finished(run["job"])["state"] == "done"
+        run = self.api.get(f"runs/{run['id']}/")
+        assert "Going on from the last checkpoint." in run["log"]
+        assert sorted(map(int, run["history"])) == list(range(1, EPOCHS + 1))
+        assert run["scores"]["blind"]["all"]["clips"] == 6
+
+    def upload(self, frames):
+        """Gives the clip, and the id of the job that prepares it."""
+        path = write_bar_coded(self.installation.home / f"{frames}.mp4", frames)
+        files = {"file": (path.name, path.read_bytes())}
+        clip = self.api.json("POST", f"datasets/{self.dataset}/clips/", files=files)
+        return clip, self.api.get("jobs/?kind=prepare")["results"][0]["id"]
+
+    def export(self):
+        asked = {"format": "repcount-pose", "videos": True, "key_frames": True}
+        return self.api.post(f"releases/{self.release}/exports/", **asked)
+
+    def check_export(self, export):
+        archive = self.api.send("GET", f"exports/{export['id']}/file/").content
+        assert hashlib.sha256(archive).hexdigest() == self.api.get(f"exports/{export['id']}/")["sha256"]
+        assert zipfile.ZipFile(io.BytesIO(archive)).testzip() is None
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """What `make run` starts."""
+    installation = Installation(tmp_path, **QUICK_TO_NOTICE)
+    try:
+        api = installation.create_user()
+        yield Lab(installation.serve(), api).load_demo()
+    finally:
+        installation.close()
+
+
+@pytest.fixture(scope="module")
+def servers():
+    if not (INITDB and REDIS):
+        pytest.skip("needs PostgreSQL and Redis")
+    with Postgres() as postgres, Redis() as redis, S3() as s3:
+        yield postgres, redis, s3
+
+
+class Team(Lab):
+    def add_worker(self):
+        """In a data folder of its own, as on another machine."""
+        home = self.installation.home / f"worker-{len(self.installation.processes)}"
+        self.installation.start("worker", "--device", "cpu", REPLAB_HOME=str(home))
+
+    def kill_worker_of(self, job):
+        (worker,) = [each for each in self.installation.processes if job["worker"].endswith(f":{each.pid}")]
+        self.installation.kill(worker)
+        self.add_worker()
+
+
+@pytest.fixture(scope="module")
+def team(servers, tmp_path_factory):
+    """The processes of docker-compose.yml: a web server, and two workers that share no folder with it."""
+    environment = {name: value for server in servers for name, value in server.environment.items()}
+    installation = Installation(tmp_path_factory.mktemp("team"), **environment, **QUICK_TO_NOTICE)
+    try:
+        team = Team(installation, installation.create_user())
+        installation.serve("--no-workers")
+        team.add_worker()
+        team.add_worker()
+        yield team.load_demo()
+    finally:
+        installation.close()
