@@ -1,11 +1,12 @@
 """Which of a dataset's YouTube clips have their video, and why the others do not."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.db.models import Case, CharField, Count, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
-from datasets.models import Clip, Dataset
+from datasets.models import Dataset
 from datasets.models.downloads import DownloadState
 
 READY, NOT_ASKED = "ready", "not_asked"
@@ -13,7 +14,7 @@ STATUSES = (READY, *DownloadState.values, NOT_ASKED)
 MISSING = (DownloadState.GONE, DownloadState.BLOCKED, DownloadState.FAILED)
 
 
-def with_status(dataset: Dataset) -> QuerySet[Clip]:
+def with_status(dataset: Dataset) -> QuerySet[Any]:
     """Its YouTube clips, each with one of STATUSES as `status`."""
     status = Case(
         When(video__isnull=False, then=Value(READY)),

@@ -77,11 +77,8 @@ def choose_span(clips: QuerySet[Clip], span: Span) -> int:
             continue
         source = replace(source, span=spans[span])
         labels = _published_labels(source)
-        clip.source, clip.labels, clip.count = (
-            source_to_json(source),
-            labels and labels.to_json(),
-            labels and labels.count,
-        )
+        clip.source = source_to_json(source)
+        clip.labels, clip.count = (labels.to_json(), labels.count) if labels else (None, None)
         if clip.state in (ClipState.TODO, ClipState.ACCEPTED):
             clip.state = ClipState.ACCEPTED if labels else ClipState.TODO
         changed.append(clip)

@@ -1,6 +1,7 @@
 """One decoded frame, converted only as far as its user asks."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +50,8 @@ class Frame:
 
 
 def planes(picture: VideoFrame) -> list[np.ndarray]:
-    return [np.ndarray((p.height, p.width), np.uint8, p, strides=(p.line_size, 1)) for p in picture.planes]
+    buffers: Iterable[Any] = picture.planes
+    return [np.ndarray((b.height, b.width), np.uint8, b, strides=(b.line_size, 1)) for b in buffers]
 
 
 def to_yuv420(picture: VideoFrame, width: int, height: int) -> VideoFrame:

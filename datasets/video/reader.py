@@ -1,6 +1,7 @@
 """The one reader. A frame's number is its place in what this module yields, and nothing else."""
 
 from collections.abc import Generator, Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 import av
@@ -16,6 +17,8 @@ from datasets.video.probe import VideoHeader, open_video
 from jobs.progress import Progress, ignore_progress
 
 USUAL_RATE = 30.0
+# A copy that was cut between key frames starts with packets that other decoders skip and these refuse.
+_NEED_A_KEY_FRAME = ("vp8", "vp9", "av1")
 _UNSTATED = 2**30  # the frame count in the header of a streamed avi
 _REPORT_EVERY = 16  # frames
 
@@ -49,8 +52,11 @@ def _decode(container: InputContainer, stream: VideoStream, name: str) -> Iterat
     stream.codec_context.thread_count = 1
     count = packets = last_tick = 0
     indexed = len(stream.index_entries)
+    source = container.demux(stream)
+    if stream.codec_context.codec.canonical_name in _NEED_A_KEY_FRAME:
+        source = dropwhile(lambda packet: not packet.is_keyframe, source)
     try:
-        for packet in container.demux(stream):
+        for packet in source:
             if packet.is_corrupt:
                 raise _damaged(name, count)
             if packet.size == 0 and packet.dts is not None:

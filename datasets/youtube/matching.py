@@ -57,7 +57,7 @@ def match_files(files: Iterable[PurePath], clips: list[Wanted]) -> Matches:
     for clip in clips:
         splits_of[_name_key(clip.name)].add(clip.split)
 
-    matches, used = Matches(), set()
+    matches, used = Matches(), set[PurePath]()
     for clip in clips:
         key = _name_key(clip.name)
         related = by_id[clip.source.youtube_id] if clip.source else []

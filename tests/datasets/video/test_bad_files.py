@@ -68,6 +68,17 @@ def test_a_live_recording_that_states_no_size_is_read(tmp_path, form):
     assert numbers_in(tmp_path / "live") == list(range(70))
 
 
+@pytest.mark.parametrize("name", ["b-frames", "hevc", "vp9 in mp4", "av1", "mpeg-4"])
+def test_a_copy_that_was_cut_between_key_frames_starts_where_it_can(tmp_path, name):
+    whole = write_bar_coded(tmp_path / "whole", 70, FORMS[name])
+    with av.open(whole) as source, av.open(tmp_path / "cut.mp4", "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0], opaque=True)
+        for packet in [packet for packet in source.demux() if packet.size][10:]:
+            packet.stream = stream
+            target.mux(packet)
+    assert numbers_in(tmp_path / "cut.mp4")[-40:] == list(range(30, 70))
+
+
 def test_a_name_is_never_taken_for_an_address_or_a_pattern(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     video = write_bar_coded(tmp_path / "concat:übung %03d.mp4", 3)
