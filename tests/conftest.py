@@ -13,7 +13,7 @@ from jobs.foreground import work_through
 from jobs.models import Job
 from tests.support import PASSWORD
 
-pytest_plugins = ["tests.installation", "tests.chromium"]
+pytest_plugins = ["tests.installation", "tests.chromium", "tests.frontend.world"]
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40
 )

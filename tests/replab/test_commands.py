@@ -17,10 +17,11 @@ for made in demo_clips():
     add_demo_clip(dataset, made)
 """
 EVERY_ROW = """
+import json
 from django.apps import apps
 for app in ("jobs", "datasets", "ml", "annotator"):
     for model in apps.get_app_config(app).get_models():
-        print(__import__("json").dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
+        print(json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
 """
 
 
