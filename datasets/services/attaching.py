@@ -12,7 +12,7 @@ from datasets.services.sources import cut_clips, give_video, placed_source, sour
 from datasets.services.videos import store_video
 from datasets.video.errors import BadVideo
 from datasets.video.limits import VIDEO_SUFFIXES
-from datasets.youtube.matching import SLACK, Match, Matches, Wanted, match_files
+from datasets.youtube.matching import SLACK, Match, Matches, Wanted, concerned, match_files
 from jobs.errors import Conflict, UserError
 from jobs.kinds import RunningJob
 from jobs.models import Job
@@ -66,7 +66,7 @@ def _looks_like_video(path: Path) -> bool:
 
 
 def _match(dataset: Dataset, files: list[PurePath]) -> tuple[dict[int, Clip], Matches]:
-    clips = dataset.clips.in_bulk()
+    clips = dataset.clips.in_bulk(concerned(files, dataset.clips.values_list("pk", "name", "youtube_id")))
     wanted = [
         Wanted(clip.pk, Split(clip.split), clip.name, placed_source(clip), has_video=bool(clip.video_id))
         for clip in clips.values()

@@ -43,16 +43,20 @@ class Matches:
     unused: list[PurePath] = field(default_factory=list)
 
 
+def concerned(files: list[PurePath], clips: Iterable[tuple[int, str, str]]) -> list[int]:
+    """Of (key, name, YouTube id), the keys that any file might match. It spares loading all the others."""
+    names, ids = {_name_key(file.name) for file in files}, {_part_named(file)[0] for file in files}
+    return [key for key, name, youtube_id in clips if youtube_id in ids or _name_key(name) in names]
+
+
 def match_files(files: Iterable[PurePath], clips: list[Wanted]) -> Matches:
     """A clip's own name comes first, then its whole video, then a Kinetics file that covers its span."""
     files = sorted(files)
     by_name, by_id = defaultdict(list), defaultdict(list)
     for file in files:
         by_name[_name_key(file.name)].append(file)
-        if kinetics := _KINETICS_NAME.fullmatch(file.stem):
-            by_id[kinetics[1]].append(Match(file, window=(float(kinetics[2]), float(kinetics[3]))))
-        elif whole := _WHOLE_NAME.fullmatch(file.stem):
-            by_id[whole[1] or whole[2]].append(Match(file))
+        youtube_id, window = _part_named(file)
+        by_id[youtube_id].append(Match(file, window=window))
     splits_of = defaultdict(set)
     for clip in clips:
         splits_of[_name_key(clip.name)].add(clip.split)
@@ -71,6 +75,14 @@ def match_files(files: Iterable[PurePath], clips: list[Wanted]) -> Matches:
             matches.problems[clip.key] = outcome
     matches.unused = [file for file in files if file not in used]
     return matches
+
+
+def _part_named(file: PurePath) -> tuple[str | None, tuple[float, float] | None]:
+    """The YouTube id in a file's name, and the window if it is Kinetics'."""
+    if kinetics := _KINETICS_NAME.fullmatch(file.stem):
+        return kinetics[1], (float(kinetics[2]), float(kinetics[3]))
+    whole = _WHOLE_NAME.fullmatch(file.stem)
+    return (whole[1] or whole[2] if whole else None), None
 
 
 def _by_name(clip: Wanted, files: list[PurePath], in_two_splits: bool) -> Match | str | None:
@@ -98,8 +110,8 @@ def _by_source(source: Source | None, related: list[Match]) -> Match | str | Non
 
 
 def _name_key(name: str) -> str:
-    path = PurePath(normalize("NFC", name).casefold())  # macOS stores accents apart from their letters
-    return path.stem if path.suffix in VIDEO_SUFFIXES else path.name
+    name = normalize("NFC", name).casefold()  # macOS stores accents apart from their letters
+    return name.rpartition(".")[0] if name.endswith(VIDEO_SUFFIXES) else name
 
 
 def _split_of(file: PurePath) -> Split | None:

@@ -13,6 +13,7 @@ from datasets.models.downloads import Download, DownloadGate
 from datasets.services import downloads, pacing
 from datasets.services.datasets import create_dataset
 from datasets.video.reader import read_frames
+from datasets.youtube.trouble import Trouble
 from jobs.errors import UserError
 from jobs.kinds import Later
 from jobs.models import Job, JobState
@@ -157,7 +158,10 @@ def test_a_limit_pauses_the_queue_and_loses_nothing(api, dataset, youtube, downl
     assert Job.objects.get(kind="download").state == JobState.DONE
 
 
-def test_an_unknown_error_is_tried_three_times_behind_the_others(dataset, youtube, download, statuses):
+def test_an_unknown_error_is_tried_three_times_behind_the_others(
+    dataset, youtube, download, statuses, monkeypatch
+):
+    monkeypatch.setitem(pacing._BACK_OFF, Trouble.UNKNOWN, (3600, 3600, ""))  # so that only the test ends it
     countix_clip(dataset), countix_clip(dataset, OTHER)
     youtube.answers[ID] = {"video_status": 403}
     download()
