@@ -14,8 +14,8 @@ from ml.methods.phasenet import PhaseNet
 from ml.methods.phasenet.settings import PhaseNetSettings
 
 SETS = ("countix-fitness-pose", "repcount-pose")
-SETTINGS = PhaseNetSettings(rhythm_steps=4000, pose_steps=4000, tuning_steps=1000)
-FOLDS = 4
+SETTINGS = PhaseNetSettings()
+FOLDS = 3
 
 
 def read_sets(folder: Path) -> dict[str, Sequence[ClipRecord]]:

@@ -6,10 +6,11 @@ Arrays are (2, joints, 3, pairs): both poses of a pair are seen through the same
 import numpy as np
 
 from ml.methods.phasenet.examples import centred
-from ml.methods.phasenet.features import AT, MIRROR, NAMES, joints
+from ml.methods.phasenet.features import AT, MIRROR, NAMES, joints, mirrored
 
 Rng = np.random.Generator
 _LEGS, _ARMS = joints("knee", "ankle", "foot_index"), joints("elbow", "wrist", "index")
+_TRUNK = [AT["nose"], *joints("ear", "shoulder"), *_ARMS]
 _DEPTH = 0.4  # BlazePose's z, scaled by this, is about as deep as the body really is
 _STANDING = {  # the left side of a person who faces the camera, in metres
     "nose": (0.0, -0.68, -0.1),
@@ -50,22 +51,24 @@ def with_true_depth(bodies: np.ndarray) -> np.ndarray:
     return bodies * np.array([1, 1, _DEPTH], np.float32)[:, None]
 
 
-def viewed(rng: Rng, bodies: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """From another camera, through a tracker that errs. `freedom` (pairs,) scales the camera's turn."""
+def viewed(rng: Rng, bodies: np.ndarray, freedom: np.ndarray, sided: np.ndarray) -> np.ndarray:
+    """From another camera, through a tracker that errs.
+
+    For each pair, `freedom` scales the camera's turn, and `sided` forbids a mirror.
+    """
     count, every = bodies.shape[-1], len(NAMES)
-    mirrored = bodies[:, MIRROR] * np.array([-1, 1, 1], np.float32)[:, None]
-    bodies = np.where(_uniform(rng, count) < 0.5, mirrored, bodies)
+    bodies = np.where((_uniform(rng, count) < 0.5) & ~sided, mirrored(bodies), bodies)
     swapped_legs = bodies[:, [MIRROR[joint] for joint in _LEGS]]
     bodies[:, _LEGS] = np.where(_uniform(rng, 2, 1, 1, count) < 0.1, swapped_legs, bodies[:, _LEGS])
     bodies = np.where(_uniform(rng, count) < 0.1, bodies[:, MIRROR], bodies)
     for first, second, spread in ((0, 2, 0.45), (1, 2, 0.15), (0, 1, 0.15)):
         _turn(bodies, first, second, _normal(rng, count) * spread * freedom)
     build = _normal(rng, every, 3, count) * _uniform(rng, count) * 0.06
-    bodies += build + _normal(rng, 2, every, 3, count) * _uniform(rng, count) * 0.04
+    bodies += build + _normal(rng, 2, every, 3, count) * _uniform(rng, count) * 0.08
     bodies[:, :, 2] += _normal(rng, 2, every, count) * _uniform(rng, count) * 0.1
     # Legs off screen, and an arm behind the body, are guesses.
     guess = _normal(rng, 2, 1, 3, count) + 0.6 * _normal(rng, len(_LEGS), 3, count)
-    bodies[:, _LEGS] += guess * 0.3 * (_uniform(rng, count) < 0.15)
+    bodies[:, _LEGS] += guess * 0.35 * (_uniform(rng, count) < 0.2)
     for side in (0, 1):
         bodies[:, _ARMS[side::2]] += _normal(rng, 2, 1, 3, count) * 0.22 * (_uniform(rng, count) < 0.1)
     return bodies
@@ -80,10 +83,10 @@ def _bend(bodies: np.ndarray, joint: str, side: str, plane: tuple[int, int], ang
 
 
 def other_movements(rng: Rng, starts: np.ndarray) -> np.ndarray:
-    """(joints, 3, pairs) of poses to pairs in which some joints bend at random."""
+    """(joints, 3, pairs) of poses to pairs in which some joints bend at random, or a cut shows a stranger."""
     count = starts.shape[-1]
     bodies = np.stack([starts, starts])
-    chosen = rng.integers(len(_CHAINS), size=count)
+    chosen = rng.integers(len(_CHAINS) + 1, size=count)
     for index, joint in enumerate(_CHAINS):
         moves = (chosen == index) | (_uniform(rng, count) < 0.25)
         for plane in ((0, 1), (1, 2)):
@@ -92,7 +95,12 @@ def other_movements(rng: Rng, starts: np.ndarray) -> np.ndarray:
             ) * moves
             _bend(bodies, joint, "left", plane, angle)
             _bend(bodies, joint, "right", plane, angle * rng.choice(np.float32([-1, 0, 1]), count))
-    return bodies
+    for plane in ((0, 1), (1, 2)):  # bending from the hips, which are at 0
+        trunk = bodies[1, _TRUNK]
+        _turn(trunk, *plane, 0.8 * _normal(rng, count) * (chosen == len(_CHAINS)))
+        bodies[1, _TRUNK] = trunk
+    strangers = np.stack([starts, np.roll(starts, 1, axis=-1)])
+    return np.where(_uniform(rng, count) < 0.15, strangers, bodies)
 
 
 def walking(rng: Rng, count: int) -> np.ndarray:

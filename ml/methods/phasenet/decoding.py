@@ -9,10 +9,11 @@ from ml.methods.base import Repetition
 from ml.methods.phasenet.evidence import Rhythm
 from ml.methods.phasenet.signals import window_mean
 
-LEAST_SWING = 0.5  # the mean of a repetition's two strokes, below which it is not counted
-HIDDEN_SWING = 0.2  # a stretch of unclear strokes holds a repetition if it has all but this much of one
+_LEAST_SWING = 0.3  # the mean of a repetition's two strokes, below which it is not counted
+_HIDDEN_SWING = 0.4  # a stretch of unclear strokes holds a repetition if it has all but this much of one
+_SKIP = 0.3  # the cost of strokes inside a repetition
 _FAINT = 0.12  # a stroke this small is noise, and does not part its neighbours
-_PREFER_POSE1 = 0.3  # most people start a cycle there
+_HABIT = 1.2  # how much more of a clip the unusual starting pose must explain
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +27,14 @@ class _Stroke:
     ends: int
 
 
-def find_repetitions(rhythm: Rhythm, detail: np.ndarray) -> list[Repetition]:
-    """`detail` (frames,) is highest at each pose I and lowest at each pose II."""
+def find_repetitions(rhythm: Rhythm, detail: np.ndarray, usually_pose1: bool | None) -> list[Repetition]:
+    """`detail` (frames,) is highest at each pose I and lowest at each pose II.
+
+    `usually_pose1` says where this action's cycles start as a rule, if that is known.
+    """
     strokes = _strokes(rhythm)
     (from_pose1, worth1), (from_pose2, worth2) = (_paired(strokes, rising) for rising in (False, True))
-    starts_high = worth1 + _PREFER_POSE1 >= worth2
+    starts_high = worth1 * {True: _HABIT, None: 1, False: 1 / _HABIT}[usually_pose1] >= worth2
     pairs = from_pose1 if starts_high else from_pose2
     pairs = sorted(pairs + _hidden(rhythm, pairs, not starts_high), key=lambda pair: pair[0].middle)
     return _placed(pairs, detail if starts_high else -detail, starts_high)
@@ -69,7 +73,7 @@ def _paired(strokes: list[_Stroke], rising: bool) -> tuple[list[_Pair], float]:
             out = strokes[first]
             if out.rising == rising != back.rising and out.middle < back.middle:
                 skipped = sum(stroke.size for stroke in strokes[first + 1 : last])
-                gain = _swing(out, back) - LEAST_SWING - 0.1 * skipped
+                gain = _swing(out, back) - _LEAST_SWING - _SKIP * skipped
                 if worth[first] + gain > worth[last + 1]:
                     worth[last + 1], opener[last] = worth[first] + gain, first
     pairs, last = [], len(strokes) - 1
@@ -77,7 +81,7 @@ def _paired(strokes: list[_Stroke], rising: bool) -> tuple[list[_Pair], float]:
         if last in opener:
             pairs.append((strokes[opener[last]], strokes[last]))
         last = opener.get(last, last) - 1
-    return pairs[::-1], float(worth[-1]) / (1 - LEAST_SWING)
+    return pairs[::-1], float(worth[-1])
 
 
 def _swing(out: _Stroke, back: _Stroke) -> float:
@@ -90,7 +94,7 @@ def _hidden(rhythm: Rhythm, pairs: list[_Pair], rising: bool) -> list[_Pair]:
     hidden = []
     for after, before in zip(edges[::2], edges[1::2], strict=True):
         rise, fall = rhythm.rise[after + 1 : before], rhythm.fall[after + 1 : before]
-        count = min(int(min(rise.sum(), fall.sum()) + HIDDEN_SWING), len(rise) // 8)
+        count = min(int(min(rise.sum(), fall.sum()) + _HIDDEN_SWING), len(rise) // 8)
         if count:
             done = (rise + fall).cumsum()
             shares = (np.arange(2 * count)[:, None] + [0.05, 0.5, 0.95]) / (2 * count)

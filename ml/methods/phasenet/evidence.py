@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasets.pose.sequence import PoseSequence
-from ml.methods.phasenet.features import joints_first, pair_features, pose_features
+from ml.methods.phasenet.features import frame_features, joints_first, pair_features, pose_features
 from ml.methods.phasenet.networks import RATE_OFFSET, Parameters, ensemble, rhythm
 from ml.methods.phasenet.periodicity import main_movement
-from ml.methods.phasenet.signals import SIGNED, Signals, padded, sigmoid
+from ml.methods.phasenet.signals import SIGNED, Signals, local_mean, padded, sigmoid
 
 _FRAMES_AT_ONCE = 4096
+_USUAL_REACH = 60  # frames
 _CONTEXT = 1024  # frames: further than the rhythm network sees
 _SHIFTS = (8, 45)  # the network halves time in fixed places, so it is asked at more than one offset
 
@@ -37,11 +38,15 @@ class Evidence:
         self._body = joints_first(poses.landmarks[self.found])
         self.witness = main_movement(self._body, self.found)
         starts = range(0, self._body.shape[-1], _FRAMES_AT_ONCE)
-        blocks = (pose_features(self._body[..., start : start + _FRAMES_AT_ONCE]) for start in starts)
-        logits = np.concatenate([ensemble(frame_network, block).mean(axis=0) for block in blocks])
+        logits = np.concatenate([ensemble(frame_network, self._block(at)).mean(axis=0) for at in starts])
         actions, phases = np.split(logits, 2, axis=1)
         self.beliefs, self.phases = np.zeros((2, len(poses), actions.shape[1]), np.float32)
         self.beliefs[self.found], self.phases[self.found] = softmax(actions), sigmoid(phases)
+
+    def _block(self, start: int) -> np.ndarray:
+        lead = min(start, 2 * _USUAL_REACH)
+        poses = pose_features(self._body[..., start - lead : start + _FRAMES_AT_ONCE + 2 * _USUAL_REACH])
+        return frame_features(poses, local_mean(poses, _USUAL_REACH))[lead : lead + _FRAMES_AT_ONCE]
 
     def signals(self, action: int | None) -> Signals:
         if action is None:

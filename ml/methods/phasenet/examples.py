@@ -11,6 +11,7 @@ from datasets.pose.sequence import PoseSequence, PoseSpace
 from datasets.records import ClipRecord
 from jobs.errors import UserError
 from ml.methods.phasenet.features import joints, joints_first, pose_features
+from ml.methods.phasenet.sides import settle_sides
 from ml.methods.phasenet.signals import window_mean
 from ml.methods.salient import SalientPoses, salient_poses
 
@@ -24,11 +25,13 @@ class LabelledSequence:
     clip: int  # its number among the clips that give pairs
     poses: PoseSequence
     truth: np.ndarray  # (frames,) the phase, and NaN outside the labelled cycles
+    rest: int  # the salient pose, 1 or 2, that its cycles start in
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     actions: list[str]
+    sided: np.ndarray  # for each action: its two poses are mirror images
     bodies: np.ndarray  # (joints, 3, poses), centred and of one size
     sequences: list[LabelledSequence]
     # The rest has one column for each pair: a pose nearer pose I, and one nearer pose II.
@@ -45,6 +48,7 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
     usable = [each for each in salient_poses(clips) if len(each.pose1) and len(each.pose2)]
     if not usable:
         raise UserError("No training clip shows a person in both salient poses, or through a whole cycle.")
+    usable, sided = settle_sides(usable)
     clips_of = Counter(each.action for each in usable)
     actions = sorted(clips_of)
     bodies, rows, sequences, stored = [], [], [], 0
@@ -56,7 +60,7 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
             truth = true_phase(each, len(poses))
             groups += _frame_pairs(poses, truth, rng)
             if each.clip.labels is not None and each.clip.labels.cycles:
-                sequences.append(LabelledSequence(actions.index(name), number, poses, truth))
+                sequences.append(LabelledSequence(actions.index(name), number, poses, truth, _rest(each)))
         for kind, (landmarks, pairs, phases) in enumerate(groups):
             # Every clip counts the same, and a rare action nearly as much as a common one.
             chance = 1 / (len(pairs) * clips_of[name] ** 0.7)
@@ -67,6 +71,7 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
     table = np.concatenate(rows).T
     return Examples(
         actions,
+        np.array([action in sided for action in actions]),
         centred(joints_first(np.concatenate(bodies))),
         sequences,
         pairs=table[:2].astype(int),
@@ -88,15 +93,25 @@ def centred(body: np.ndarray) -> np.ndarray:
     return body / np.maximum(0.5 * torso + 0.25 * extent, 1e-6)
 
 
+def _rest(salient: SalientPoses) -> int:
+    """Cycles start in the pose whose marks are seldom in the middle of one."""
+    if salient.derived:
+        return 1 if salient.frames1[0] < salient.frames2[0] else 2
+    cycles = salient.clip.labels.cycles if salient.clip.labels else ()
+    first, second = (
+        np.mean([any(abs(2 * frame - a - b) < (b - a) / 2 for a, b in cycles) for frame in frames])
+        for frames in (salient.frames1, salient.frames2)
+    )
+    return 1 if first <= second else 2
+
+
 def true_phase(salient: SalientPoses, frames: int) -> np.ndarray:
     """Eases from each salient pose to the next. Marks may skip repetitions, so a long stretch stays NaN."""
     marks = dict.fromkeys(salient.frames1, 1.0) | dict.fromkeys(salient.frames2, 0.0)
     cycles = salient.clip.labels.cycles if salient.clip.labels else ()
     truth = np.full(frames, np.nan, np.float32)
     if cycles:
-        # Cycles start in the pose whose marks are seldom in the middle of one.
-        middles = [sum(a + (b - a) / 4 < frame < b - (b - a) / 4 for a, b in cycles) for frame in marks]
-        rest = float(np.dot(middles, np.array([*marks.values()]) - 0.5) <= 0)
+        rest = float(_rest(salient) == 1)
         turns = np.array([frame for frame, level in marks.items() if level != rest])
         halves = []
         for start, end in cycles:

@@ -31,6 +31,11 @@ def joints_first(landmarks: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(landmarks[:, BODY].transpose(1, 2, 0), np.float32)
 
 
+def mirrored(body: np.ndarray) -> np.ndarray:
+    """(..., joints, 3, frames) as a mirror shows it."""
+    return body[..., MIRROR, :, :] * np.array([-1, 1, 1], np.float32)[:, None]
+
+
 def boxed(body: np.ndarray) -> np.ndarray:
     """(joints, 3, frames) scaled to -1..1 on each axis, which is all that the published poses keep."""
     low, high = body.min(axis=0), body.max(axis=0)
@@ -61,6 +66,14 @@ def two_sided_features(body: np.ndarray) -> np.ndarray:
     parts = (whole[:, :2], 0.3 * whole[:, 2:], upper[:, :2], limbs)
     halves = [half / 2 for part in parts for half in (part[::2] + part[1::2], np.abs(part[::2] - part[1::2]))]
     return np.concatenate([half.reshape(-1, body.shape[-1]) for half in halves]).T
+
+
+def frame_features(poses: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """What the pose network sees: a pose, and how it differs from the person's usual one about that time.
+
+    The difference shows the phase even from a camera angle that no training clip had.
+    """
+    return np.concatenate([poses, poses - usual], axis=-1)
 
 
 def pair_features(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -11,13 +11,17 @@ from datasets.pose.skeleton import JOINT
 from ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition, Weights
 from ml.methods.phasenet.decoding import find_repetitions
 from ml.methods.phasenet.evidence import Evidence, follow_rhythm
-from ml.methods.phasenet.networks import part
-from ml.methods.phasenet.signals import bridged, window_mean
+from ml.methods.phasenet.features import FEATURE_COUNT
+from ml.methods.phasenet.likeness import LEAST_LIKENESS, likeness
+from ml.methods.phasenet.networks import STRIDE, ensemble, part, rhythm
+from ml.methods.phasenet.signals import CHANNELS, bridged, window_mean
 
 UNNAMED = ""  # the action of training clips that name none
 _USUAL_RATE = 30  # frames a second
 _CANDIDATES = 3  # actions that are tried in full
-_KNOWN = 0.3  # the judge's mean belief in the best action, below which the action is unknown
+_KNOWN = 0.1  # the least familiarity of a known action, where the clip's rhythm is murky
+_KNOWN_IF_CLEAR = 0.5  # and where it is clear, so that poor tracking is no excuse
+_CLEAR = 0.4  # with no repetition this clear, a clip has none
 _IDLE = 0.6  # its belief that a movement is standing or walking, above which that is no repetition
 _TRAVEL = 0.5  # torso lengths: an unknown movement that ends this far from its start is a step
 
@@ -29,10 +33,15 @@ class _Reading:
     repetitions: list[Repetition]
     verdicts: np.ndarray  # (repetitions, actions + 2)
     curve: np.ndarray
+    familiarity: float = 0  # how much its movements and poses look like the action, 0 to 1
+
+    @property
+    def confidences(self) -> np.ndarray:
+        return np.array([each.confidence for each in self.repetitions])
 
     @property
     def votes(self) -> np.ndarray:
-        return np.array([each.confidence for each in self.repetitions]) @ self.verdicts
+        return self.confidences @ self.verdicts
 
 
 class _Lazy(Mapping[str, Prediction]):
@@ -55,9 +64,15 @@ class _Lazy(Mapping[str, Prediction]):
 class PhaseNetModel(Model):
     def __init__(self, weights: Weights) -> None:
         self._actions: list[str] = weights.config["actions"]
+        self._starts_in_pose1: list[bool] = weights.config["starts_in_pose1"]
         poses = part(weights.tensors, "poses")
         self._frame, self._judge = part(poses, "frame"), part(poses, "judge")
         self._rhythm = part(weights.tensors, "rhythm")
+        # A file that is damaged, or of another design, fails here rather than on somebody's video.
+        pair = np.zeros((1, 2 * FEATURE_COUNT), np.float32)
+        ensemble(self._frame, pair).reshape(-1, len(self._actions), 2)
+        ensemble(self._judge, pair).reshape(-1, len(self._actions) + 2)
+        rhythm(np, self._rhythm, np.zeros((1, STRIDE, CHANNELS), np.float32))
 
     def predict(self, clip: ClipInput) -> Predictions:
         assert clip.poses is not None
@@ -78,34 +93,55 @@ class PhaseNetModel(Model):
                 np.interp(np.arange(length), frames, reading.curve).astype(np.float32),
             )
 
-        return Predictions(answer(self._choose(evidence, read)), _Lazy(self._actions, answer))
+        best = self._likeliest(evidence, read)
+        blind = answer(best)
+        if not _is_known(read(best), read(None)):
+            # Where both count alike, the nearest action still knows better in which pose a cycle starts.
+            periodic = answer(None)
+            blind = replace(blind, action=None) if blind.count == periodic.count else periodic
+        return Predictions(blind, _Lazy(self._actions, answer))
 
-    def _choose(self, evidence: Evidence, read: Callable[[int | None], _Reading]) -> int | None:
+    def _likeliest(self, evidence: Evidence, read: Callable[[int | None], _Reading]) -> int:
         count = len(self._actions)
         moving = window_mean(evidence.phases, 4)
         moving = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
         hints = (moving * evidence.beliefs).sum(axis=0) / 2 + read(None).votes[:count]
         candidates = np.argsort(-hints)[:_CANDIDATES].tolist()
         votes = sum(read(action).votes for action in candidates) + read(None).votes
-        best = max(candidates, key=lambda action: votes[action] + read(action).votes[action])
-        verdicts = read(best).verdicts
-        return best if len(verdicts) and verdicts[:, best].mean() >= _KNOWN else None
+        return max(candidates, key=lambda action: votes[action] + read(action).votes[action])
 
     def _read(self, evidence: Evidence, poses: PoseSequence, action: int | None) -> _Reading:
         signals = evidence.signals(action)
-        rhythm = follow_rhythm(self._rhythm, signals)
-        # The clean phase is flat near each pose, so the pose network's own curve says which frame it is.
-        own = signals.witness if action is None else signals.phase
-        found = find_repetitions(rhythm, window_mean(rhythm.phase + bridged(own, signals.found), 1))
-        if not found:
-            return _Reading([], np.zeros((0, len(self._actions) + 2)), rhythm.phase)
-        verdicts = evidence.verdicts(self._judge, *np.array([(each.pose1, each.pose2) for each in found]).T)
-        keep = verdicts[:, -1] < _IDLE
+        followed = follow_rhythm(self._rhythm, signals)
+        # The clean phase is flat near each pose, so the clip's own curve says which frame it is.
+        own = bridged(signals.witness if action is None else signals.phase, signals.found)
+        habit = None if action is None else self._starts_in_pose1[action]
+        found = find_repetitions(followed, window_mean(followed.phase + own, 1), habit)
+        if max((each.confidence or 0 for each in found), default=0) < _CLEAR:
+            return _Reading([], np.zeros((0, len(self._actions) + 2)), followed.phase)
+        ends = np.array([(each.pose1, each.pose2) for each in found]).T
+        verdicts = evidence.verdicts(self._judge, *ends)
+        belief = window_mean(bridged(signals.belief, signals.found), 4)
+        judged = np.ones(len(found)) if action is None else verdicts[:, action]
+        alike = likeness(found, judged, belief[ends].min(axis=0))
+        keep = (alike >= LEAST_LIKENESS) & (verdicts[:, -1] < _IDLE)
+        keep &= verdicts[:, -1].mean() < _IDLE / 2  # in a walk, the odd step that looks like a lunge is none
         if action is None and poses.space is PoseSpace.PIXELS:
             keep &= ~(_travel(poses, found) > _TRAVEL)
-        return _Reading(
-            [each for each, kept in zip(found, keep, strict=True) if kept], verdicts[keep], rhythm.phase
-        )
+        kept = [
+            replace(found[index], confidence=float((found[index].confidence or 0) * alike[index]))
+            for index in np.flatnonzero(keep)
+        ]
+        reading = _Reading(kept, verdicts[keep], followed.phase)
+        if action is None or not kept:
+            return reading
+        during = np.concatenate([belief[each.start : each.end] for each in kept])
+        return replace(reading, familiarity=float(verdicts[keep, action].mean() + during.mean()) / 2)
+
+
+def _is_known(likeliest: _Reading, periodic: _Reading) -> bool:
+    clarity = periodic.confidences.mean() if periodic.repetitions else 0
+    return bool(likeliest.familiarity >= _KNOWN + (_KNOWN_IF_CLEAR - _KNOWN) * clarity)
 
 
 def _frames_at_usual_rate(poses: PoseSequence) -> np.ndarray:

@@ -22,6 +22,14 @@ def window_mean(values: np.ndarray, reach: int) -> np.ndarray:
     return ((sums[2 * reach + 1 :] - sums[: -2 * reach - 1]) / (2 * reach + 1)).astype(np.float32)
 
 
+def local_mean(values: np.ndarray, reach: int, found: np.ndarray | None = None) -> np.ndarray:
+    """(frames, columns) to their mean nearby, in a triangular window. Only frames that are there count."""
+    weight = np.ones((len(values), 1), np.float32) if found is None else found[:, None].astype(np.float32)
+    sums = np.pad(np.concatenate([weight, weight * values], axis=1), ((reach, reach), (0, 0)))
+    sums = window_mean(window_mean(sums, reach), reach)[reach:-reach]
+    return sums[:, 1:] / np.maximum(sums[:, :1], 1e-6)
+
+
 def bridged(values: np.ndarray, found: np.ndarray) -> np.ndarray:
     """(frames,) with straight lines across the frames that are not `found`."""
     return np.interp(np.arange(len(values)), np.flatnonzero(found), values[found]).astype(np.float32)
@@ -29,9 +37,7 @@ def bridged(values: np.ndarray, found: np.ndarray) -> np.ndarray:
 
 def movement(values: np.ndarray, found: np.ndarray) -> np.ndarray:
     """(frames, columns) less their slow trend, and 0 where nobody was found."""
-    weight = found[:, None].astype(np.float32)
-    sums = window_mean(window_mean(np.concatenate([weight, weight * values], axis=1), 60), 60)
-    return (values - sums[:, 1:] / np.maximum(sums[:, :1], 1e-6)) * weight
+    return (values - local_mean(values, 60, found)) * found[:, None]
 
 
 def tempered(moves: np.ndarray, energy: np.ndarray, found: np.ndarray) -> np.ndarray:

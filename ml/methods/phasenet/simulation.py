@@ -37,7 +37,7 @@ def simulate(rng: Rng, frames: int) -> tuple[Signals, np.ndarray]:
             if shots and rng.random() < 0.4:
                 camera = _Camera.draw(rng)
             truth = _set(rng, period * _spread(rng, 1, 0.2), rest, left)
-            if not shots and rng.random() < 0.3:
+            if not shots and rng.random() < 0.4:
                 truth = truth[int(rng.uniform(0, 0.5) * min(period, len(truth))) :]
             shots.append(camera.film(rng, truth, period))
             exercising = rng.random() < 0.15
@@ -143,10 +143,12 @@ class _Camera:
 
     @classmethod
     def draw(cls, rng: Rng) -> Self:
-        poor = rng.random() < 0.25
-        blind = rng.random() < (0.2 if poor else 0.06)
+        lost = rng.random() < 0.04  # the tracker makes up most of the body, as under a barbell
+        poor = lost or rng.random() < 0.22
+        blind = rng.random() < (0.6 if lost else 0.15 if poor else 0.06)
         shallow = blind or rng.random() < 0.3
-        belief = rng.normal(0.2 if poor or blind else 1.8, 1.4)
+        belief = rng.normal(-0.8 if lost else 0.3 if poor or blind else 1.8, 1.4)
+        glitches = rng.uniform(0.05, 0.5) if poor and rng.random() < 0.7 else 0.03 * rng.random() ** 3
         return cls(
             phase=_Witness.draw(rng, poor, blind, folds=0.12),
             middle=rng.normal(0, 1.2 if shallow else 0.6),
@@ -156,7 +158,7 @@ class _Camera:
             place=rng.normal(0, 0.4),
             reach=_spread(rng, 1, 0.4) * (-1 if rng.random() < 0.2 else 1),
             across=_spread(rng, 0.5 if poor else 0.17, 0.4),
-            glitches=rng.uniform(0.05, 0.5) if poor and rng.random() < 0.7 else 0.03 * rng.random() ** 3,
+            glitches=rng.uniform(0.4, 0.85) if lost else glitches,
         )
 
     def film(self, rng: Rng, truth: np.ndarray, period: float) -> _Shot:
@@ -188,10 +190,10 @@ class _Camera:
 def _interlude(rng: Rng, frames: int, camera: _Camera, rest: int, period: float) -> _Shot:
     kind, nothing, outside = rng.random(), np.zeros(frames), np.full(frames, np.nan)
     if kind < 0.35:  # waiting in the starting pose, and fidgeting
-        fidget = np.maximum(_wander(rng, frames, _spread(rng, 15, 0.5) + 1), 0) * rng.uniform(0, 0.18)
+        fidget = np.maximum(_wander(rng, frames, _spread(rng, 15, 0.5) + 1), 0) * rng.uniform(0, 0.24)
         waiting = replace(camera, phase=replace(camera.phase, fold=0), along=replace(camera.along, fold=0))
         shot = waiting.film(rng, np.abs(rest - fidget.clip(0, 0.4)), period)
-        gestures = _spread(rng, 0.08, 0.9) * _wander(rng, frames, _spread(rng, 20, 0.5) + 2)
+        gestures = _spread(rng, 0.1, 0.9) * _wander(rng, frames, _spread(rng, 20, 0.5) + 2)
         return shot._replace(
             along=shot.along + gestures, across=shot.across + np.abs(gestures), truth=outside
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from datasets.records import ClipRecord
 from ml.methods.base import Context, Weights
-from ml.methods.phasenet.examples import gather_examples
+from ml.methods.phasenet.examples import Examples, gather_examples
 from ml.methods.phasenet.fingerprint import TRAINED_ON, fingerprint
 from ml.methods.phasenet.networks import part
 from ml.methods.phasenet.real_clips import RealClips
@@ -32,9 +32,17 @@ def train_phasenet(clips: Sequence[ClipRecord], settings: PhaseNetSettings, cont
     seen = sorted({fingerprint(clip.poses()) for clip in clips if clip.poses is not None} - {""})
     networks = {RHYTHM: rhythm, POSES: poses}
     return Weights(
-        {"actions": examples.actions, TRAINED_ON: seen},
+        {"actions": examples.actions, "starts_in_pose1": _starts_in_pose1(examples), TRAINED_ON: seen},
         {f"{name}/{key}": array for name, arrays in networks.items() for key, array in arrays.items()},
     )
+
+
+def _starts_in_pose1(examples: Examples) -> list[bool]:
+    """For each action, as most of its labelled cycles do. With none, only a lunge starts in pose II."""
+    votes = np.array([-0.5 if action == "lunge" else 0.5 for action in examples.actions])
+    for each in examples.sequences:
+        votes[each.action] += 1 if each.rest == 1 else -1
+    return (votes > 0).tolist()
 
 
 def simulated_start(settings: PhaseNetSettings, context: Context) -> bytes:

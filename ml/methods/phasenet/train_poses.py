@@ -14,14 +14,14 @@ from torch.nn import functional
 from ml.methods.base import Context
 from ml.methods.phasenet.augmentation import other_movements, viewed, walking, with_true_depth
 from ml.methods.phasenet.examples import Examples
-from ml.methods.phasenet.features import FEATURE_COUNT, pair_features, pose_features
+from ml.methods.phasenet.features import FEATURE_COUNT, frame_features, pair_features, pose_features
 from ml.methods.phasenet.networks import ensemble, new_ensemble, part
 from ml.methods.phasenet.stages import EPOCHS, Tensors, Trainable
 from ml.methods.training import Training, build, device_of, fit
 
 MEMBERS = 3
 _WIDTH = 160
-_PAIRS, _OTHERS, _WALKS, _STILLS = 128, 32, 10, 6  # in a batch
+_PAIRS, _OTHERS, _WALKS, _STILLS = 128, 48, 12, 6  # in a batch
 _BATCHES_AT_ONCE = 10
 _CLIPS_TO_SPARE = 6  # an action with this many clips can hide a third of them from each member
 
@@ -42,7 +42,7 @@ def spared_by(examples: Examples) -> np.ndarray:
 def learn_poses(examples: Examples, steps: int, context: Context) -> Tensors:
     rng, actions = np.random.default_rng(context.seed), len(examples.actions)
     start = {
-        "frame": new_ensemble(rng, MEMBERS, (FEATURE_COUNT, _WIDTH, _WIDTH, 2 * actions)),
+        "frame": new_ensemble(rng, MEMBERS, (2 * FEATURE_COUNT, _WIDTH, _WIDTH, 2 * actions)),
         "judge": new_ensemble(rng, 1, (2 * FEATURE_COUNT, _WIDTH, _WIDTH, actions + 2)),
     }
     flat = {f"{name}/{key}": array for name, arrays in start.items() for key, array in arrays.items()}
@@ -67,7 +67,7 @@ def _draw(
     known, others, walks, stills = (size * _BATCHES_AT_ONCE for size in (_PAIRS, _OTHERS, _WALKS, _STILLS))
     picks = rng.choice(len(examples.chance), known, p=examples.chance)
     ends = with_true_depth(np.stack([examples.bodies.take(pose, -1) for pose in examples.pairs[:, picks]]))
-    inward = (rng.random((2, known), np.float32) * 0.75 - 0.25).clip(0) * examples.salient[picks]
+    inward = (rng.random((2, known), np.float32) * 0.6 - 0.1).clip(0) * examples.salient[picks]
     bodies = ends + inward[:, None, None] * (ends[::-1] - ends)
     phases = examples.phases[:, picks]
     phases = phases + inward * (phases[::-1] - phases)
@@ -76,7 +76,8 @@ def _draw(
     made_up = (other_movements(rng, starts[..., :others]), walking(rng, walks), [starts[..., -stills:]] * 2)
     freedom = np.where(examples.rigid[picks], np.float32(1), np.float32(0.35))
     freedom = np.concatenate([freedom, freedom[:others], np.ones(walks, np.float32), freedom[-stills:]])
-    seen = viewed(rng, np.concatenate([bodies, *made_up], axis=-1), freedom)
+    sided = np.pad(examples.sided[examples.action[picks]], (0, len(freedom) - known))
+    seen = viewed(rng, np.concatenate([bodies, *made_up], axis=-1), freedom, sided)
     features = np.stack([pose_features(body) for body in seen])
     other = len(examples.actions)
     classes = np.concatenate(
@@ -88,7 +89,10 @@ def _draw(
         first, second = features[:, ours]
         pairs = pair_features(first, second)
         pairs[rng.random(len(pairs)) < 0.5, FEATURE_COUNT:] *= -1  # the judge is not told which is pose I
-        frames = np.concatenate([first[:_PAIRS], second[:_PAIRS]])
+        first, second = first[:_PAIRS], second[:_PAIRS]
+        usual = first + (second - first) * rng.random((_PAIRS, 1), np.float32)
+        usual += (np.roll(usual, 1, axis=0) - usual) * 0.8 * rng.random((_PAIRS, 1), np.float32) ** 3  # a cut
+        frames = np.concatenate([frame_features(first, usual), frame_features(second, usual)])
         yield frames, phases[:, ours].ravel(), np.tile(sees[:, ours], 2), pairs, classes[ours].copy()
 
 
