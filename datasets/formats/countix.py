@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from datasets.formats.imported import Notepad, Span, stem_of
 from datasets.formats.table import Row, Table
@@ -15,6 +16,8 @@ SOURCE_COLUMNS = ("vid", "rename")
 YOUTUBE_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 MAX_SECONDS = 1_000_000
 
+_LOST = "YouTube ids that are empty or that a spreadsheet destroyed, left unknown"
+
 
 def read_countix(table: Table, notepad: Notepad) -> None:
     # Only the published test table lacks the classes.
@@ -22,9 +25,9 @@ def read_countix(table: Table, notepad: Notepad) -> None:
     seen: Counter[str] = Counter()
     for row in table:
         youtube_id = _youtube_id(row, "video_id")
-        window, repetitions = _span(row, "kinetics"), _span(row, "repetition")
+        window, repetitions = _span(row, "kinetics", row.whole), _span(row, "repetition", row.decimal)
         if repetitions is None:
-            raise row.error("repetition_start", "the cell is empty.")
+            raise row.error("repetition_start", "the cell has no number.")
         count = row.whole("count")
         span = {Span.REPETITION: repetitions, Span.KINETICS: window, Span.WHOLE: None}[notepad.options.span]
         name = f"{youtube_id}_{round(repetitions[0] * 1000)}-{round(repetitions[1] * 1000)}.mp4"
@@ -49,19 +52,28 @@ def read_countix(table: Table, notepad: Notepad) -> None:
 
 def read_kinetics_labels(table: Table, notepad: Notepad) -> None:
     for row in table:
-        start = row.decimal("time_start")
+        start = row.whole("time_start")
         if start is None:
-            raise row.error("time_start", "the cell is empty.")
-        notepad.kinetics_labels[row.text("youtube_id"), start] = notepad.action_in(row, "label")[1]
+            raise row.error("time_start", "the cell has no number.")
+        if _is_lost(row.text("youtube_id")):
+            notepad.note(_LOST, f"row {row.number}")
+        else:
+            notepad.kinetics_labels[_youtube_id(row, "youtube_id"), start] = notepad.action_in(row, "label")[
+                1
+            ]
 
 
 def read_sources(table: Table, notepad: Notepad) -> None:
     for row in table:
         name, youtube_id = row.text("rename", required=True), row.text("vid")
-        if not youtube_id or youtube_id.startswith("#"):
-            notepad.note("YouTube ids that are empty or that a spreadsheet destroyed, left unknown", name)
+        if _is_lost(youtube_id):
+            notepad.note(_LOST, name)
         elif notepad.youtube_ids.setdefault(stem_of(name), _youtube_id(row, "vid")) != youtube_id:
             raise row.error("vid", f"an earlier row gives {name} another id.")
+
+
+def _is_lost(youtube_id: str) -> bool:
+    return youtube_id[:1] in ("", "#")
 
 
 def _youtube_id(row: Row, column: str) -> str:
@@ -73,12 +85,12 @@ def _youtube_id(row: Row, column: str) -> str:
     return text
 
 
-def _span(row: Row, prefix: str) -> tuple[float, float] | None:
-    start, end = row.decimal(f"{prefix}_start"), row.decimal(f"{prefix}_end")
+def _span(row: Row, prefix: str, seconds: Callable[[str], float | None]) -> tuple[float, float] | None:
+    start, end = seconds(f"{prefix}_start"), seconds(f"{prefix}_end")
     if start is None and end is None:
         return None
     if start is None or end is None:
-        raise row.error(f"{prefix}_start" if start is None else f"{prefix}_end", "the cell is empty.")
+        raise row.error(f"{prefix}_start" if start is None else f"{prefix}_end", "the cell has no number.")
     if not 0 <= start < end <= MAX_SECONDS:
         raise row.error(f"{prefix}_end", f"{start:g} to {end:g} is not a span of seconds in a video.")
-    return start, end
+    return float(start), float(end)

@@ -1,6 +1,7 @@
 """What reading a folder, archive or table gives, and the notepad that the formats' readers fill."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -122,7 +123,9 @@ def some(names: Sequence[str], shown: int = 3) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).casefold()
+    # Letters, digits and marks, which are the vowels of many scripts.
+    return "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in text).split()
 
 
 class Vocabulary:
@@ -138,6 +141,8 @@ class Vocabulary:
     def name_of(self, spelling: str) -> str:
         if spelling not in self._seen:
             key = spelling_key(spelling)
+            if key not in self._names:
+                key = spelling_key("_".join(_words(spelling)))
             if key and key not in self._names:
                 name = self._names[key] = "_".join(_words(spelling))
                 self._specs[name] = ActionSpec(name)

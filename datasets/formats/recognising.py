@@ -115,12 +115,18 @@ def _recognise_quietly(file: Entry) -> tuple[_Kind, Table] | None:
 
 def _unknown_table(file: Entry) -> str:
     """Names the column that is missing, where the header is one short of a known one."""
-    for kind in _HEADED:
-        for missing in kind.columns:
-            others = [column for column in kind.columns if column != missing]
-            if find_table(file.path, file.shown_as, partial(has_columns, columns=others)):
-                return (
-                    f"{file.shown_as} looks like a table of {kind.title}, but has no column called {missing}."
-                )
+    near = [
+        (table.first_row, kind.title, missing)
+        for kind in _HEADED
+        for missing in kind.columns
+        if (
+            table := find_table(
+                file.path, file.shown_as, partial(has_columns, columns={*kind.columns} - {missing})
+            )
+        )
+    ]
+    if near:
+        _, title, missing = min(near)
+        return f"{file.shown_as} looks like a table of {title}, but has no column called {missing}."
     expected = "; ".join(f"{', '.join(kind.columns)} ({kind.title})" for kind in _HEADED)
     return f"{file.shown_as} is not a known table. Its header needs one of these sets of columns: {expected}."

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -96,10 +97,10 @@ class Row:
             raise self.error(column, f"the cell has {len(text):,} characters; the limit is {MAX_TEXT}.")
         if _CONTROL.search(text):
             raise self.error(column, "the cell holds a line break or another control character.")
-        return text
+        return text if text.isascii() else unicodedata.normalize("NFC", text)  # macOS spells é in two parts
 
     def decimal(self, column: Column) -> float | None:
-        text = self.text(column)
+        text = self.text(column).replace("−", "-")
         if text.casefold() in _NO_VALUE:
             return None
         if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):

@@ -154,8 +154,13 @@ def _offsets(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     following, preceding = np.full((2, bounds[-1] - bounds[0] + 1), -1, np.int32)
     starts, lengths = bounds - bounds[0], np.diff(bounds)
     for k, (this, next_) in enumerate(pairwise(lengths)):
+        shorter, longer = sorted((this, next_))
+        if 10 * longer > 13 * shorter and longer - shorter > 2:
+            continue  # The published files match no cycles that are so unlike.
         following[starts[k] : starts[k + 1]] = _ramp(this, next_, this)[:-1]
-        preceding[starts[k + 1] : starts[k + 2] + 1] = _ramp(this, next_, next_)
+        preceding[starts[k + 1] : starts[k + 2]] = _ramp(this, next_, next_)[:-1]
+        if k == len(lengths) - 2:
+            preceding[-1] = next_
     return following, preceding
 
 

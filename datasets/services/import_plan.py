@@ -1,7 +1,7 @@
 """Works out what an import would change. The preview shows this plan, and the import carries it out."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Staged:
 @dataclass
 class Plan:
     new: list[StoredClip] = field(default_factory=list)
+    new_from: list[str] = field(default_factory=list)  # each new clip's `row_of`
     changed: list[tuple[LiveClip, StoredClip]] = field(default_factory=list)
     conflicts: list[tuple[LiveClip, list[str]]] = field(default_factory=list)
     unchanged: int = 0
@@ -86,18 +87,25 @@ def make_plan(
 ) -> Plan:
     plan, imported = Plan(), staged.imported
     vocabulary = Vocabulary(actions, offered=imported.collection.actions)
-    by_key = {live.clip.key: live for live in existing}
-    incoming = [_renamed(clip, vocabulary) for clip in staged.clips]
-    listed = {clip.key for clip in incoming}
-    # A table of ids or classes also speaks of clips that this import does not list.
-    others = [StoredClip(*key) for key in by_key if key not in listed] if imported.has_lookups else []
-    for theirs in (*incoming, *others):
-        live = by_key.get(theirs.key)
+    matches = _matches(staged.clips, existing)
+    pairs = [(_renamed(clip, vocabulary), live) for clip, live in zip(staged.clips, matches, strict=True)]
+    taken = {live.clip.key for live in existing}
+    for theirs, live in pairs:
         theirs = _completed(theirs, live.clip if live else theirs, imported, vocabulary)
-        if live is None:
-            plan.new.append(theirs)
-        elif theirs.key in listed or theirs.source or theirs.action:
+        if live:
             _merge(plan, live, theirs, staged, on_conflict)
+            continue
+        plan.new_from.append(row_of(theirs))
+        while theirs.key in taken:  # by a clip that was moved here
+            theirs = replace(theirs, occurrence=theirs.occurrence + 1)
+        taken.add(theirs.key)
+        plan.new.append(theirs)
+    # A table of ids or classes also speaks of clips that this import does not list.
+    listed = {live.id for live in matches if live}
+    for other in existing if imported.has_lookups else ():
+        theirs = _completed(StoredClip(*other.clip.key), other.clip, imported, vocabulary)
+        if other.id not in listed and (theirs.source or theirs.action):
+            _merge(plan, other, theirs, staged, on_conflict)
     if not (plan.new or plan.changed or plan.unchanged or plan.conflicts) and imported.has_lookups:
         raise UserError(
             "This table completes clips that a dataset has already, and it names none of this one's. "
@@ -105,19 +113,36 @@ def make_plan(
         )
     used = {clip.action for clip in plan.new} | {clip.action for _, clip in plan.changed}
     plan.new_actions = vocabulary.specs(used - {action.name for action in actions})
-    other_cuts = [
-        clip.name
-        for clip in incoming
-        if (live := by_key.get(clip.key))
-        and clip.source
-        and live.clip.source
-        and clip.source.span != live.clip.source.span
-    ]
-    if other_cuts:
-        plan.notes.append(
-            f"Clips that keep the span they have, and its labels ({len(other_cuts):,}): {some(other_cuts)}."
-        )
+    plan.notes = list(_differences_kept([(theirs, live.clip) for theirs, live in pairs if live]))
     return plan
+
+
+def row_of(clip: StoredClip) -> str:
+    return f"{clip.split}:{clip.occurrence}"
+
+
+def _matches(incoming: Sequence[StoredClip], existing: Sequence[LiveClip]) -> list[LiveClip | None]:
+    """A row goes to the clip that it once made, wherever that is now, and else to the clip in its place."""
+    made = {(live.imported_as, live.clip.name): live for live in existing}
+    matches = [made.get((row_of(clip), clip.name)) for clip in incoming]
+    matched = {live.id for live in matches if live}
+    in_place = {live.clip.key: live for live in existing if live.id not in matched}
+    return [live or in_place.get(clip.key) for clip, live in zip(incoming, matches, strict=True)]
+
+
+def _differences_kept(pairs: Sequence[tuple[StoredClip, StoredClip]]) -> Iterator[str]:
+    moved = [ours.name for theirs, ours in pairs if theirs.split != ours.split]
+    other_cuts = [
+        ours.name
+        for theirs, ours in pairs
+        if theirs.source and ours.source and theirs.source.span != ours.source.span
+    ]
+    for what, names in (
+        ("Clips that were moved to another split, and stay there", moved),
+        ("Clips that keep the span they have, and its labels", other_cuts),
+    ):
+        if names:
+            yield f"{what} ({len(names):,}): {some(names)}."
 
 
 def _renamed(clip: StoredClip, vocabulary: Vocabulary) -> StoredClip:

@@ -160,8 +160,11 @@ def _save(dataset: Dataset, staged: Staged, plan: Plan) -> None:
         return *texts, clip.poses, clip.key_poses, state, frame_count
 
     fields = (*_CONTENT, "state", "frame_count")
-    new_rows = ((dataset.pk, clip.split.value, *clip.key[1:], *content(clip, None)) for clip in plan.new)
-    insert_rows(Clip, ("dataset", "split", "name", "occurrence", *fields), new_rows)
+    new_rows = (
+        (dataset.pk, clip.split.value, clip.name, clip.occurrence, row, *content(clip, None))
+        for clip, row in zip(plan.new, plan.new_from, strict=True)
+    )
+    insert_rows(Clip, ("dataset", "split", "name", "occurrence", "imported_as", *fields), new_rows)
     update_rows(Clip, fields, ((*content(clip, was), was.id) for was, clip in plan.changed))
     _adopt_files(
         dataset,

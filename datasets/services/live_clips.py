@@ -30,23 +30,24 @@ class LiveClip:
     frame_count: int
     rate: float  # 0 without a prepared video
     has_video_poses: bool  # and not imported ones
+    imported_as: str
 
 
 def live_clips(dataset: Dataset, lock: bool = False) -> list[LiveClip]:
     """In the order in which they were added. A lock lasts to the end of the transaction."""
     clips = dataset.clips.select_for_update(of=["self"], no_key=True) if lock else dataset.clips.all()
-    facts = ("pk", "state", "frame_count", "video__rate", "video__poses")
+    facts = ("pk", "state", "frame_count", "video__rate", "video__poses", "imported_as")
     rows = clips.order_by("pk").values_list(*facts, *_COLUMNS, "poses", "key_poses")
     return [_live_clip(row) for row in rows.iterator(chunk_size=5000)]
 
 
 def _live_clip(row: tuple) -> LiveClip:
-    pk, state, frame_count, rate, video_poses = row[:5]
-    split, name, occurrence, action, spelling, labels, source, video, poses, key_poses = row[5:]
+    pk, state, frame_count, rate, video_poses, imported_as = row[:6]
+    split, name, occurrence, action, spelling, labels, source, video, poses, key_poses = row[6:]
     labels, source = labels and Labels.from_json(labels), source_from_json(source)
     key = (_SPLITS[split], name, occurrence)
     clip = StoredClip(*key, action or "", spelling, labels, source, video or "", poses, key_poses)
-    return LiveClip(pk, clip, state, frame_count, rate or 0, poses == video_poses)
+    return LiveClip(pk, clip, state, frame_count, rate or 0, poses == video_poses, imported_as)
 
 
 def subjects_of(

@@ -56,6 +56,22 @@ def test_a_datasets_own_spellings_go_first_and_an_unknown_one_becomes_an_action(
     ]
 
 
+def test_an_action_is_one_action_however_its_letters_are_encoded(tmp_path):
+    spellings = ["fle\u0301xion", "Fl\xe9xion", "ｓｑｕａｔ", "बैठक सीधी"]
+    path = write(tmp_path / "train.csv", "type,name,count\n" + "".join(f"{text},a,1\n" for text in spellings))
+    assert [clip.action for clip in read(path).collection.clips] == [
+        "fl\xe9xion",
+        "fl\xe9xion",
+        "squat",
+        "बैठक_सीधी",
+    ]
+
+
+def test_a_point_that_may_part_thousands_of_seconds_is_not_guessed(tmp_path):
+    with pytest.raises(UserError, match=r"row 2, column time_start: “1\.200” could be 1200 or 1\.2"):
+        read(write(tmp_path / "kinetics.csv", KINETICS.replace(",30,", ",1.200,").replace(",", ";")))
+
+
 def test_a_countix_count_holds_for_the_repetition_span_alone(tmp_path):
     path = write(tmp_path / "countix_train.csv", COUNTIX)
     clips = {

@@ -1,6 +1,7 @@
 from collections import Counter
 
 from datasets.audit import registry
+from datasets.formats.merging import OnConflict
 from datasets.models import ClipState
 from datasets.services.audits import audit_dataset, kept_findings
 from jobs.errors import UserError
@@ -96,7 +97,9 @@ def test_the_audit_finds_what_is_wrong_in_repcount_pose(dataset):
     assert clips_with(result, "marks-out-of-order") == {"stu12_23.mp4"}
     assert clips_with(result, "empty-poses") == {"test534.mp4"}
     assert splits_with(result, "unknown-action") == {"test": 1}
-    _, result = audited(dataset, "repcount")
+    # The two disagree on one clip's action.
+    assert load(dataset, SHARED_DATA / "repcount", OnConflict.KEEP).conflicting == 1
+    _, result = audited(dataset)
     assert "Pose marks cover only some repetitions: 2,942 pairs for 6,889 cycles." in result.overview
 
 

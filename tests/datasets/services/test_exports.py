@@ -174,7 +174,7 @@ def test_videos_and_key_frames_come_only_on_request_and_show_the_marked_frames(d
     exported(dataset, "countix-fitness-pose", tmp_path / "full", videos=True, key_frames=True)
     assert (tmp_path / "full/video/train/a.mp4").read_bytes() == video.read_bytes()
     shown = {
-        f"{path.parts[-3]}/{path.name}": read_bar_code(cv2.imread(str(path)))
+        f"{path.parts[-3]}/{path.name}": read_bar_code(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
         for path in (tmp_path / "full/extracted/train/squat").rglob("*.jpg")
     }
     assert shown == {

@@ -123,6 +123,8 @@ def test_a_clip_that_was_moved_to_another_split_is_not_brought_back_as_a_twin(da
     again = load(dataset, table)
     assert (again.new, again.unchanged) == (0, 2)
     assert "another split" in again.notes[0]
+    both = load(dataset, write(table.with_name("test.csv"), REPCOUNT).parent)
+    assert (both.new, load(dataset, table.parent).unchanged) == (2, 4)
 
 
 def test_a_countix_count_never_reaches_a_clip_that_shows_more(dataset, tmp_path):

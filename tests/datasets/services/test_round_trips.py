@@ -25,6 +25,8 @@ from datasets.services.exports import export_release
 from datasets.services.importing import import_collection, import_into
 from datasets.services.releases import cut_release, open_release
 from jobs.errors import UserError
+from ml.methods.base import ClipInput, Context
+from ml.methods.registry import get_method
 from tests.support import SHARED_DATA, needs_shared_data
 from tests.tables import exported, load, pose_layout
 
@@ -137,6 +139,27 @@ def test_a_synthetic_dataset_stays_marked_through_a_published_format(demo, tmp_p
     assert "synthetic" in json.loads((tmp_path / "croissant.json").read_text())["keywords"]
 
 
+def score_after_training(release, method_name, **chosen):
+    method, collection = get_method(method_name), open_release(release)
+    training = [clip for clip in collection.clips if clip.split is not Split.TEST]
+    weights = method.train(training, method.settings_type(**chosen), Context())
+    model = method.load(weights, Context())
+    inputs = [ClipInput(clip.poses()) for clip in collection.clips if clip.split is Split.TEST]
+    counts = [model.predict(each).blind.count for each in inputs[::8] if method.can_use(each)]
+    return {name: tensor.tobytes() for name, tensor in weights.tensors.items()}, counts
+
+
+@needs_shared_data
+def test_training_on_an_exported_and_reimported_release_gives_the_same_model_and_counts(dataset, tmp_path):
+    load(dataset, SHARED_DATA / "countix-fitness-pose")
+    first = cut_release(dataset)
+    export_release(first, "countix-fitness-pose", tmp_path)
+    second = cut_release(import_into("again", read(tmp_path))[0])
+    before, after = (score_after_training(release, "poserac", epochs=1) for release in (first, second))
+    assert before[0] and before[1]
+    assert after == before
+
+
 def table_rows(path, first_column):
     table = pd.read_csv(path).iloc[:, first_column:]
     cells = (
@@ -182,11 +205,11 @@ def test_countix_fitness_pose_comes_back_with_its_key_poses_and_sequences(datase
     published = SHARED_DATA / "countix-fitness-pose"
     load(dataset, published)
     exported(dataset, "countix-fitness-pose", tmp_path)
-    ours, theirs = (
-        sorted((root / "annotation_pose/train.csv").read_text().splitlines())
+    tables = (
+        pd.read_csv(root / "annotation_pose/train.csv", header=None, index_col=0)
         for root in (tmp_path, published)
     )
-    assert ours == theirs
+    pd.testing.assert_frame_equal(*(table.sort_index() for table in tables), check_exact=True)
     assert table_rows(tmp_path / "annotation/test.csv", 1) == table_rows(published / "annotation/test.csv", 1)
     for file in (published / "test_poses").iterdir():
         np.testing.assert_array_equal(
