@@ -77,9 +77,9 @@ def _without_rests(vectors: np.ndarray, start: int, end: int) -> np.ndarray:
     curve = _course(vectors, start, end)
     if np.ptp(curve) < _LEAST_MOVEMENT:
         raise UserError("The body does not move in the marked repetition. Mark another one.")
-    first = np.argmax(np.abs(curve - curve[0]) > _AT_REST * np.ptp(curve))
-    last = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > _AT_REST * np.ptp(curve))
-    first, last = sorted((first, last))
+    leaves = np.argmax(np.abs(curve - curve[0]) > _AT_REST * np.ptp(curve))
+    settles = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > _AT_REST * np.ptp(curve))
+    first, last = sorted((int(leaves), int(settles)))
     margin = max((last - first) // 2, SHORTEST_CYCLE)
     return start + np.array([max(first - margin, 0), min(last + margin, len(curve) - 1)])
 

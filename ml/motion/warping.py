@@ -27,7 +27,8 @@ def warping_path(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _refined(first: np.ndarray, second: np.ndarray, guide: np.ndarray, piece: int) -> np.ndarray:
     """Aims two pieces ahead on the guide and keeps one, so that no rough point of the guide is kept."""
-    travelled, at, parts = guide.sum(axis=1), guide[0], []
+    travelled, at = guide.sum(axis=1), guide[0]
+    parts: list[np.ndarray] = []
     while True:
         aim = np.maximum(guide[min(np.searchsorted(travelled, at.sum() + 2 * piece), len(guide) - 1)], at)
         part = at + _exact_path(first[at[0] : aim[0] + 1], second[at[1] : aim[1] + 1])

@@ -28,7 +28,7 @@ def measure_clip(clip: Clip) -> tuple[RepetitionMeasure, ...]:
 
 
 def comparable_clips(user: Any, clip: Clip, search: str = "") -> QuerySet[Clip]:
-    """Other clips with poses, the same action first: of this dataset, or by name of any that the user sees."""
+    """Other clips with poses, the same action first: in this dataset, or by name in any of the user's."""
     clips = clip.dataset.clips.all()
     if search:
         clips = Clip.objects.filter(dataset__in=visible_datasets(user), name__icontains=search)

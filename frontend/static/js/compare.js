@@ -1,8 +1,9 @@
-/** Two clips in step: the first plays, and the second shows the frame that is aligned with it. */
+/** The page that compares two clips: both in step, the distance plot, and the worst joint lit. */
 
 import { byId, plural } from "../workbench/dom.js";
 import { loadMedia, Player } from "../workbench/player.js";
 import { request } from "../workbench/request.js";
+import { PlayerPair } from "./player-pair.js";
 
 const LEAST_SCALE = 20; // degrees: the plot does not blow up differences that hardly show
 const LEAST_LIT = 1; // degrees
@@ -80,24 +81,21 @@ function light(player, figure, joint) {
   within(figure, ".number").textContent = `Frame ${Math.max(player.shown, 0)}`;
 }
 
-/** @param {Comparison} comparison @param {Player[]} players */
-function keepInStep({ windows, skipped, alignment, mirrored }, [first, second]) {
+/** @param {PlayerPair} pair @param {Comparison} comparison */
+function follow(pair, { windows, skipped, alignment, mirrored }) {
+  const { first, second } = pair;
   /** @type {(Stretch | undefined)[]} */
   const windowAt = new Array(alignment.length);
   for (const one of windows) windowAt.fill(one, one.start, one.end);
   for (const gap of skipped.first) windowAt.fill(undefined, gap.start, gap.end);
-  const worstJoint = () => {
+  pair.onChange = () => {
     const here = windowAt[first.shown];
-    return here && here.worst_distance >= LEAST_LIT ? here.worst_joint : "";
-  };
-  second.onChange = () => light(second, figures[1], mirrored ? otherSide(worstJoint()) : worstJoint());
-  first.onChange = () => {
-    const [here, joint] = [windowAt[first.shown], worstJoint()];
+    const joint = here && here.worst_distance >= LEAST_LIT ? here.worst_joint : "";
     light(first, figures[0], joint);
-    second.seek(alignment[Math.min(Math.max(first.shown, 0), alignment.length - 1)]);
+    light(second, figures[1], mirrored ? otherSide(joint) : joint);
     scrubber.value = String(first.target);
     within(byId("plot"), ".playhead").setAttribute("d", `M${first.target + 0.5} 0V-200`);
-    within(byId("play"), "span").textContent = first.playing ? "Pause" : "Play";
+    within(byId("play"), "span").textContent = pair.playing ? "Pause" : "Play";
     const difference = joint && `The ${spoken(joint)} differs by ${here?.worst_distance.toFixed(0)}° here.`;
     byId("here").textContent = here ? difference : "No pose here.";
     if (first.shown === first.target && second.shown === second.target) showTrouble("");
@@ -105,21 +103,18 @@ function keepInStep({ windows, skipped, alignment, mirrored }, [first, second]) 
   first.onTrouble = second.onTrouble = showTrouble;
 }
 
-/** @param {Player} player @param {Stretch} largest */
-function listen(player, largest) {
-  const toggle = () => (player.playing ? player.pause() : player.play());
-  const showLargest = () => player.seek(Math.floor((largest.start + largest.end) / 2));
+/** @param {PlayerPair} pair @param {Stretch} largest */
+function listen(pair, largest) {
+  const step = (/** @type {number} */ frames) => pair.seek(pair.first.target + frames);
+  const toggle = () => (pair.playing ? step(0) : pair.play());
+  const showLargest = () => pair.seek(Math.floor((largest.start + largest.end) / 2));
+  const setSpeed = () => (pair.speed = Number(speed.value));
   /** @type {Record<string, () => void>} */
-  const keys = {
-    " ": toggle,
-    l: showLargest,
-    arrowleft: () => player.seek(player.target - 1),
-    arrowright: () => player.seek(player.target + 1),
-  };
-  scrubber.max = String(player.last);
-  scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));
-  speed.addEventListener("change", () => player.setSpeed(Number(speed.value)));
-  player.speed = Number(speed.value); // a reload keeps the choice
+  const keys = { " ": toggle, l: showLargest, arrowleft: () => step(-1), arrowright: () => step(1) };
+  scrubber.max = String(pair.first.last);
+  scrubber.addEventListener("input", () => pair.seek(scrubber.valueAsNumber));
+  speed.addEventListener("change", setSpeed);
+  setSpeed(); // a reload keeps the choice
   byId("play").addEventListener("click", toggle);
   byId("largest").addEventListener("click", showLargest);
   document.addEventListener("keydown", (event) => {
@@ -134,15 +129,16 @@ async function start() {
   const loading = Promise.all(setup.clips.map(loadMedia));
   const [comparison, media] = await Promise.all([request("GET", setup.address), loading]);
   const players = media.map((one, side) => new Player(one, within(figures[side], "canvas"), within(figures[side], "svg")));
+  const pair = new PlayerPair(players, comparison.alignment);
   /** @type {Stretch[]} */
   const windows = comparison.windows;
   const largest = windows.reduce((a, b) => (b.worst_distance > a.worst_distance ? b : a));
   summarise(comparison);
   plot(comparison, largest.worst_distance);
-  keepInStep(comparison, players);
-  listen(players[0], largest);
+  follow(pair, comparison);
+  listen(pair, largest);
   byId("comparison").hidden = false;
-  players[0].seek(0);
+  pair.seek(0);
 }
 
 start().catch((error) => {
