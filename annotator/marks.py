@@ -64,6 +64,6 @@ def revise(labels: Labels | None, marks: Sequence[Mark]) -> Labels:
         return labels
     if untouched(MarkKind.POSE1, MarkKind.POSE2):
         new = replace(new, pose1=labels.pose1, pose2=labels.pose2)
-    if untouched(*BOUNDS) and marks:
+    if untouched(*BOUNDS) and (marks or labels.count is not None):
         new = replace(new, cycles=labels.cycles, stated_count=labels.stated_count)
     return new

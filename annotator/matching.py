@@ -28,7 +28,8 @@ def pair_up(first: Sequence[Mark], second: Sequence[Mark], tolerance: float) -> 
 def merge(first: Sequence[Mark], second: Sequence[Mark], tolerance: int) -> list[Mark]:
     """Marks that mean the same moment meet half way. The others are all kept, for the reviewer to judge."""
     frames = [[mark.frame for mark in _of_kind(first, kind)] for kind in MarkKind]
-    periods = [b - a for row in frames for a, b in pairwise(row)]
+    cycles = Labels.from_marks(first).cycles
+    periods = [b - a for a, b in cycles or [pair for row in frames for pair in pairwise(row)]]
     pairs = list(pair_up(first, second, max(tolerance, median(periods) / 3 if periods else 0)))
     paired = {id(mark) for pair in pairs for mark in pair}
     alone = [mark for mark in (*first, *second) if id(mark) not in paired]

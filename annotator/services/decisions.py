@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from annotator.marks import credit, editable_marks, pack, places, revise, unpack
@@ -13,7 +14,7 @@ from annotator.services.drafts import STALE, annotation_of, lease_end, shown_wor
 from annotator.services.policy import is_labelled_twice, needs_review
 from annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
 from datasets.access import require
-from datasets.labels import Mark
+from datasets.labels import Labels, Mark
 from datasets.models import Clip, ClipState, Role
 from datasets.services.clips import accept_labels, set_action, set_state
 from datasets.services.datasets import find_action
@@ -37,8 +38,8 @@ def submit(
     if refusal := why_locked(clip, annotation) or (annotation.version != version and STALE):
         raise Conflict(refusal)
     marks, action = shown_work(clip, annotation)
-    only_a_count = clip.labels is not None and not editable_marks(clip.accepted_labels)
-    if not (marks or empty or only_a_count or (is_review and submissions(clip).exists())):
+    had_none = clip.labels is not None and not editable_marks(clip.accepted_labels)
+    if not (marks or empty or had_none or (is_review and submissions(clip).exists())):
         raise UserError(f"{clip} has no marks. Add some, or confirm that it shows no repetitions.")
     if not is_review:
         if annotation.independent is None and clip.labels is None:
@@ -48,18 +49,21 @@ def submit(
     annotation.marks, annotation.state = pack(marks), AnnotationState.SUBMITTED
     annotation.save()
     if is_review or not (needs_review(clip.dataset) or is_labelled_twice(clip)):
-        _accept(clip, annotation, marks, action)
+        _accept(clip, annotation, marks, action, empty)
     else:
+        clip.annotations.filter(is_review=True).update(version=F("version") + 1)
         update_state(clip)
 
 
-def _accept(clip: Clip, annotation: Annotation, marks: Sequence[Mark], action: str) -> None:
+def _accept(clip: Clip, annotation: Annotation, marks: Sequence[Mark], action: str, empty: bool) -> None:
     before = clip.accepted_labels
     earlier = editable_marks(before)
     if annotation.is_review:
         for other in submissions(clip).filter(is_review=False).reverse():
             earlier += credit(unpack(other.marks or b""), other.author.username, earlier)
     labels = revise(before, credit(marks, annotation.author.username, earlier))
+    if empty and not marks and labels.count is None:
+        labels = Labels(stated_count=0)
     if labels == before:
         set_state(clip, ClipState.ACCEPTED)
     else:
@@ -107,12 +111,15 @@ def reopen(clip: Clip, user: User) -> None:
     lock_clip(clip)
     if not may_reopen(clip, user):
         raise PermissionDenied(f"{clip} is {clip.state}. Ask a reviewer to reopen it.")
+    if not why_locked(clip, annotation_of(clip, user)):
+        return
     if clip.state == ClipState.ACCEPTED:
         marks = pack(editable_marks(clip.accepted_labels))
         Revision.objects.create(clip=clip, author=user, version=0, event=Event.ACCEPTED, marks=marks)
         close_annotations(clip)
-    annotation = annotation_of(clip, user)
-    annotation.state, annotation.held_until = AnnotationState.DRAFT, lease_end()
-    annotation.save()
-    close_annotations(clip, is_review=True)
+    if clip.state != ClipState.REJECTED:
+        annotation = annotation_of(clip, user)
+        annotation.state, annotation.held_until = AnnotationState.DRAFT, lease_end()
+        annotation.save()
+        close_annotations(clip, is_review=True)
     update_state(clip)

@@ -36,9 +36,12 @@ def lease_end() -> datetime:
 
 
 def annotation_of(clip: Clip, user: User, is_review: bool = False) -> Annotation:
-    """Unsaved, where this person has not yet touched the clip."""
-    found = clip.annotations.select_related("action").filter(author=user, is_review=is_review).first()
-    return found or Annotation(clip=clip, author=user, is_review=is_review)
+    """A labeller's is unsaved until they touch the clip."""
+    rows = clip.annotations.select_related("action")
+    if is_review:
+        # Saved at first sight, so that its version can rise when the marks under review change.
+        return rows.get_or_create(clip=clip, author=user, is_review=True)[0]
+    return rows.filter(author=user, is_review=False).first() or Annotation(clip=clip, author=user)
 
 
 def submissions(clip: Clip) -> QuerySet[Annotation]:
@@ -96,7 +99,8 @@ def _take_up(clip: Clip, user: User, version: int, is_review: bool, changes: dic
     state = annotation.state if annotation.state in IN_HAND else AnnotationState.DRAFT
     if not Annotation.objects.filter(pk=annotation.pk, version=version).update(**changes, state=state):
         return STALE
-    update_state(clip)
+    if not is_review:
+        update_state(clip)
     return ""
 
 

@@ -13,7 +13,7 @@ from annotator.marks import SUGGESTED, unpack
 from annotator.matching import pair_up
 from annotator.models import IN_HAND, Annotation, AnnotationState
 from annotator.services.policy import labellers, policy_of
-from annotator.services.queue import holders
+from annotator.services.queue import UNFINISHED, holders
 from datasets.labels import Labels, Mark
 from datasets.models import Dataset
 
@@ -84,7 +84,7 @@ def progress(dataset: Dataset) -> list[dict[str, Any]]:
     counts = {
         row.pop("author__username"): row for row in work.values("author__username").annotate(**in_state)
     }
-    holding = holders(dataset).filter(clip__dataset=dataset, state__in=IN_HAND)
+    holding = holders(dataset).filter(clip__dataset=dataset, clip__state__in=UNFINISHED, state__in=IN_HAND)
     held = dict(holding.values_list("author__username").annotate(Count("pk")))
     names = {*labellers(dataset).values_list("username", flat=True), *times, *held}
     return [

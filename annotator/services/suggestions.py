@@ -42,7 +42,8 @@ def _inputs(policy: Policy) -> Expression:
     return Concat("poses", Coalesce("video__poses", Value("")), Value(model), output_field=CharField())
 
 
-def _eligible(policy: Policy) -> QuerySet[Clip]:
+def eligible_clips(policy: Policy) -> QuerySet[Clip]:
+    """Those that get suggestions, each with the `inputs` that a current one must have."""
     clips = policy.dataset.clips.exclude(poses="").exclude(frame_count=0).annotate(inputs=_inputs(policy))
     if policy.suggestions == Suggest.NONE:
         return clips.none()
@@ -50,7 +51,9 @@ def _eligible(policy: Policy) -> QuerySet[Clip]:
 
 
 def _lacking(policy: Policy) -> QuerySet[Clip]:
-    return _eligible(policy).alias(had=Coalesce("suggestion__inputs", Value(""))).exclude(had=F("inputs"))
+    return (
+        eligible_clips(policy).alias(had=Coalesce("suggestion__inputs", Value(""))).exclude(had=F("inputs"))
+    )
 
 
 def suggest_ahead(dataset: Dataset) -> None:
@@ -64,7 +67,9 @@ def suggest_ahead(dataset: Dataset) -> None:
 
 def suggestions_for(clip: Clip, action: str) -> dict[str, Any]:
     """With a `state` of off, waiting, failed or ready. Asking for missing ones queues them."""
-    inputs = _eligible(policy_of(clip.dataset)).filter(pk=clip.pk).values_list("inputs", flat=True).first()
+    inputs = (
+        eligible_clips(policy_of(clip.dataset)).filter(pk=clip.pk).values_list("inputs", flat=True).first()
+    )
     if inputs is None:
         return _answer("off")
     if made := Suggestion.objects.filter(clip=clip, inputs=inputs).first():

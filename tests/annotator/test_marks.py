@@ -33,6 +33,10 @@ def test_new_cycles_replace_a_stated_count_and_keep_the_poses_order():
     assert (revised.count, revised.pose1) == (1, (30, 10))
 
 
+def test_deleting_every_pose_leaves_a_stated_count_alone():
+    assert revise(Labels(pose1=(3,), stated_count=7), []) == Labels(stated_count=7)
+
+
 def test_cycles_that_overlap_show_as_that_many_cycles():
     shown = editable_marks(Labels(cycles=((10, 31), (30, 50), (50, 50), (60, 70))))
     assert Labels.from_marks(shown).cycles == ((10, 30), (30, 50), (60, 70))

@@ -37,11 +37,17 @@ export class Assistant {
     this.#timer = setTimeout(() => this.#findOddCycles(), QUIET_MS);
   }
 
-  /** The model's guess comes with its marks, for a clip that has no action. @param {import("./types.js").Mark[]} items */
+  /**
+   * The model's guess comes with its marks, for a clip that has no action.
+   * @param {import("./types.js").Mark[]} items
+   */
   accept(items) {
     const { editor } = this.#bench;
     const count = items.filter((item) => item.suggested).length;
-    if (!count) return announce(this.offer?.state === "waiting" ? "The suggestions are not here yet" : "No suggestion to accept");
+    if (!count)
+      return announce(
+        this.offer?.state === "waiting" ? "The suggestions are not here yet" : "No suggestion to accept",
+      );
     const action = editor.work.action || this.offer?.action || "";
     this.#toldAction = action;
     editor.accept(items, { action });
@@ -51,17 +57,26 @@ export class Assistant {
   async findTheRest() {
     const { api, editor, player } = this.#bench;
     this.#turn++;
-    this.#take(await request("POST", `${api}find-the-rest/`, { marks: editor.work.marks, near: player.target }));
+    this.#take(
+      await request("POST", `${api}find-the-rest/`, { marks: editor.work.marks, near: player.target }),
+    );
     const found = cyclesOf(editor.items).filter((cycle) => cycle.suggested).length;
-    announce(found ? `Found ${plural(found, "repetition")}. Press A to accept.` : "Found no other repetition like it");
+    announce(
+      found
+        ? `Found ${plural(found, "repetition")}. Press A to accept.`
+        : "Found no other repetition like it",
+    );
   }
 
   /** Follows the person at this point of the picture from now on. @param {MouseEvent} click */
   async chooseSubject(click) {
     const { api, player, session, signal } = this.#bench;
     const drawing = /** @type {SVGSVGElement} */ (/** @type {unknown} */ (byId("drawing")));
-    const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(drawing.getScreenCTM()?.inverse());
-    if (x < 0 || y < 0 || x > player.width || y > player.height) return announce("Click inside the picture", true);
+    const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(
+      drawing.getScreenCTM()?.inverse(),
+    );
+    if (x < 0 || y < 0 || x > player.width || y > player.height)
+      return announce("Click inside the picture", true);
     let job = await request("POST", `${api}subject/`, { frame: player.shown, x, y });
     while (["queued", "running"].includes(job.state) && !signal.aborted) {
       announce(`Finding this person's poses: ${Math.round(job.progress * 100)}%. You can go on marking.`);
@@ -86,7 +101,10 @@ export class Assistant {
     const turn = ++this.#turn;
     for (let wait = POLL_MS; ; wait = Math.min(wait * 1.2, 10 * POLL_MS)) {
       /** @type {Suggestions | null} */
-      const answer = await request("GET", `${api}suggestions/?action=${encodeURIComponent(this.#toldAction)}`).catch(() => null);
+      const answer = await request(
+        "GET",
+        `${api}suggestions/?action=${encodeURIComponent(this.#toldAction)}`,
+      ).catch(() => null);
       if (signal.aborted || turn !== this.#turn) return;
       if (answer && answer.state !== "waiting") return this.#take(answer);
       await pause(wait);
@@ -101,7 +119,9 @@ export class Assistant {
     this.#measured = spans;
     const marks = editor.items.map(({ kind, frame }) => ({ kind, frame }));
     /** @type {{odd: {start: number, reason: string}[]} | null} */
-    const answer = cycles.length ? await request("POST", `${api}odd-cycles/`, { marks }).catch(() => null) : null;
+    const answer = cycles.length
+      ? await request("POST", `${api}odd-cycles/`, { marks }).catch(() => null)
+      : null;
     if (signal.aborted || spans !== this.#measured) return;
     grid.odd = new Map(answer?.odd.map(({ start, reason }) => [start, reason]));
     this.#bench.refresh();

@@ -95,7 +95,10 @@ export class Bench {
     this.notes = [...this.opened.comments, ...warnings];
   }
 
-  /** Selects what is on that frame. A selection close by stays, so that it can be moved here. @param {number} frame */
+  /**
+   * Selects what is on that frame. A selection close by stays, so that it can be moved here.
+   * @param {number} frame
+   */
   goTo(frame) {
     const { player, editor } = this;
     player.seek(frame);
@@ -110,12 +113,19 @@ export class Bench {
     this.goTo(this.player.target + frames);
   }
 
-  /** The next of these after the playhead, or before it. @param {{frame: number | null}[]} places @param {number} direction @param {string} noun */
+  /**
+   * The next of these after the playhead, or before it.
+   * @param {{frame: number | null}[]} places
+   * @param {number} direction
+   * @param {string} noun
+   */
   jump(places, direction, noun, wraps = false) {
     this.player.pause();
     const frames = places.flatMap((place) => place.frame ?? []).sort((a, b) => (a - b) * direction);
-    const next = frames.find((frame) => (frame - this.player.target) * direction > 0) ?? (wraps ? frames[0] : undefined);
-    if (next === undefined) announce(frames.length ? `No ${direction > 0 ? "later" : "earlier"} ${noun}` : `No ${noun}`);
+    const next =
+      frames.find((frame) => (frame - this.player.target) * direction > 0) ?? (wraps ? frames[0] : undefined);
+    if (next === undefined)
+      announce(frames.length ? `No ${direction > 0 ? "later" : "earlier"} ${noun}` : `No ${noun}`);
     else this.goTo(next);
   }
 
@@ -164,15 +174,23 @@ export class Bench {
   snap(items) {
     const turns = this.player.track?.turningPoints ?? [];
     if (!turns.length) return announce("This clip's movement has no turning point");
-    if (new Set(items.map((item) => item.frame)).size < 2) return this.move(items, (item) => nearest(turns, item.frame));
-    announce(`Snapped ${plural(this.editor.moveWhereFree(items, (item) => nearest(turns, item.frame)), "mark")}`);
+    if (new Set(items.map((item) => item.frame)).size < 2)
+      return this.move(items, (item) => nearest(turns, item.frame));
+    announce(
+      `Snapped ${plural(
+        this.editor.moveWhereFree(items, (item) => nearest(turns, item.frame)),
+        "mark",
+      )}`,
+    );
   }
 
   remove() {
     const items = this.chosen();
     if (!items.length) return;
     this.editor.remove(items);
-    announce(`${items[0].suggested ? "Dismissed" : "Deleted"}: ${describe(items)} on frame ${items[0].frame}`);
+    announce(
+      `${items[0].suggested ? "Dismissed" : "Deleted"}: ${describe(items)} on frame ${items[0].frame}`,
+    );
   }
 
   /** @param {"undo" | "redo"} way */

@@ -45,9 +45,17 @@ export const GROUPS = {
     pose2: command("2", "Pose II", (b) => b.mark("pose2"), { edits }),
     start: command("S", "Cycle start", (b) => b.mark("start"), { edits }),
     end: command("E", "Cycle end, before a break or last", (b) => b.mark("end"), { edits }),
-    later: command(".", "Nudge a frame on", (b) => b.move(b.chosen(), ({ frame }) => frame + 1), { edits, repeats }),
-    earlier: command(",", "Nudge a frame back", (b) => b.move(b.chosen(), ({ frame }) => frame - 1), { edits, repeats }),
-    here: command("M", "Move the selection to this frame", (b) => b.move(b.chosen(), () => b.player.shown), { edits }),
+    later: command(".", "Nudge a frame on", (b) => b.move(b.chosen(), ({ frame }) => frame + 1), {
+      edits,
+      repeats,
+    }),
+    earlier: command(",", "Nudge a frame back", (b) => b.move(b.chosen(), ({ frame }) => frame - 1), {
+      edits,
+      repeats,
+    }),
+    here: command("M", "Move the selection to this frame", (b) => b.move(b.chosen(), () => b.player.shown), {
+      edits,
+    }),
     snap: command("T", "Snap to the nearest turning point", (b) => b.snap(b.chosen()), { edits }),
     snapAll: command("Shift+T", "Snap every mark", (b) => b.snap(b.editor.work.marks), { edits }),
     remove: command("X Delete Backspace", "Delete, or dismiss a suggestion", (b) => b.remove(), { edits }),
@@ -57,11 +65,18 @@ export const GROUPS = {
   },
   Suggestions: {
     acceptAll: command("A", "Accept all", (b) => b.assistant.accept(b.editor.suggestions), { edits }),
-    nextSuggestion: command("N", "Next suggestion", (b) => b.jump(b.editor.suggestions, 1, "suggestion", true), { repeats }),
+    nextSuggestion: command(
+      "N",
+      "Next suggestion",
+      (b) => b.jump(b.editor.suggestions, 1, "suggestion", true),
+      { repeats },
+    ),
     nextDoubt: command("D", "Next doubtful or odd repetition", (b) => b.jump(doubts(b), 1, "doubt", true)),
     acceptOne: command("Y", "Accept this one, and go to the next", acceptOne, { edits }),
     dismissAll: command("Shift+X", "Dismiss all", (b) => b.editor.remove(b.editor.suggestions), { edits }),
-    find: command("F", "Find the rest, from one marked repetition", (b) => b.assistant.findTheRest(), { edits }),
+    find: command("F", "Find the rest, from one marked repetition", (b) => b.assistant.findTheRest(), {
+      edits,
+    }),
     subject: command("P", "Follow another person", pickPerson, { edits, when: (b) => b.opened.clip.video }),
   },
   View: {
@@ -76,9 +91,14 @@ export const GROUPS = {
   },
   Finish: {
     submit: command("Enter", "Submit, and open the next clip", submit, { when: (b) => b.opened.may.label }),
-    skip: command("K", "Skip, with a reason", (b) => setAside(b, "skip"), { edits, when: (b) => !b.opened.review }),
+    skip: command("K", "Skip, with a reason", (b) => setAside(b, "skip"), {
+      edits,
+      when: (b) => !b.opened.review,
+    }),
     reject: command("R", "Reject, with a reason", (b) => setAside(b, "reject"), { edits }),
-    reopen: command("U", "Reopen a locked clip", reopen, { when: (b) => b.opened.annotation.locked && b.opened.may.reopen }),
+    reopen: command("U", "Reopen a locked clip", reopen, {
+      when: (b) => b.opened.annotation.locked && b.opened.may.reopen,
+    }),
   },
   Review: {
     use: command("V", "Use the next labeller's marks", useNextSubmission, { edits, when: inReview }),
@@ -124,7 +144,10 @@ function escape(bench) {
 function showKeys(bench) {
   const groups = Object.entries(GROUPS).filter(([title]) => title !== "Review" || bench.opened.review);
   const sections = groups.map(([title, commands]) => {
-    const rows = Object.values(commands).flatMap(({ keys, text }) => [element("dt", {}, element("kbd", {}, keys[0])), element("dd", {}, text)]);
+    const rows = Object.values(commands).flatMap(({ keys, text }) => [
+      element("dt", {}, element("kbd", {}, keys[0])),
+      element("dd", {}, text),
+    ]);
     return element("section", {}, element("h3", {}, title), element("dl", {}, ...rows));
   });
   return ask("Keys", [element("div", { className: "keys" }, ...sections)], { "": "Close" }, "wide");

@@ -16,7 +16,13 @@ export function ask(title, body, answers, className = "") {
     element("button", { value, className: place || !value ? "" : "primary", formNoValidate: !value }, text),
   );
   const parts = body.map((part) => (typeof part === "string" ? element("p", {}, part) : part));
-  const form = element("form", { method: "dialog" }, element("h2", {}, title), ...parts, element("div", { className: "row" }, ...buttons));
+  const form = element(
+    "form",
+    { method: "dialog" },
+    element("h2", {}, title),
+    ...parts,
+    element("div", { className: "row" }, ...buttons),
+  );
   const dialog = byId("workbench").appendChild(element("dialog", { className, ariaLabel: title }, form));
   dialog.showModal();
   return new Promise((resolve) => {
@@ -37,7 +43,12 @@ function summary(marks) {
   return `${plural(marks.length, "mark")}, ${plural(cyclesOf(inOrder(marks)).length, "cycle")}`;
 }
 
-/** Whichever side is chosen, both are in the history. @param {Bench} bench @param {import("./types.js").Annotation} theirs @param {string} message */
+/**
+ * Whichever side is chosen, both are in the history.
+ * @param {Bench} bench
+ * @param {import("./types.js").Annotation} theirs
+ * @param {string} message
+ */
 export async function resolveConflict(bench, theirs, message) {
   const { editor, saver } = bench;
   bench.player.pause();
@@ -53,12 +64,21 @@ export async function resolveConflict(bench, theirs, message) {
     const listed = `${frames.slice(0, 8).join(", ")}${frames.length > 8 ? "…" : ""}`;
     return `${summary(side.marks)}.${frames.length ? ` Frames marked on this side alone: ${listed}.` : ""}`;
   };
-  const body = [`Here: ${only(ours, theirs)}`, `Elsewhere: ${only(theirs, ours)}`, "Whichever you choose, both stay in the history."];
-  const answers = { both: "Keep the marks of both", ours: "Keep those from here", theirs: "Take those from elsewhere" };
+  const body = [
+    `Here: ${only(ours, theirs)}`,
+    `Elsewhere: ${only(theirs, ours)}`,
+    "Whichever you choose, both stay in the history.",
+  ];
+  const answers = {
+    both: "Keep the marks of both",
+    ours: "Keep those from here",
+    theirs: "Take those from elsewhere",
+  };
   let choice = "";
   while (!choice) choice = await ask("These marks were changed elsewhere", body, answers);
   saver.settle(theirs);
-  if (choice === "theirs") editor.change({ marks: theirs.marks, action: theirs.action, dismissed: theirs.dismissed });
+  if (choice === "theirs")
+    editor.change({ marks: theirs.marks, action: theirs.action, dismissed: theirs.dismissed });
   else editor.change({ marks: choice === "both" ? withMarks(theirs.marks, ours.marks) : ours.marks });
 }
 
@@ -79,7 +99,9 @@ export async function browseHistory(bench) {
     revisions.push(...answer.results);
     older.hidden = !answer.next;
     for (const { version, event, created_at, marks } of revisions.slice(list.length)) {
-      const name = { saved: `Version ${version}`, refused: "Conflicting edit", accepted: "Accepted labels" }[event];
+      const name = { saved: `Version ${version}`, refused: "Conflicting edit", accepted: "Accepted labels" }[
+        event
+      ];
       list.add(new Option(`${new Date(created_at).toLocaleString()} · ${name} · ${summary(marks)}`));
     }
   }

@@ -43,7 +43,10 @@ export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** Gives a function that runs `work` once before the next paint, however often it is called. @param {() => void} work */
+/**
+ * Gives a function that runs `work` once before the next paint, however often it is called.
+ * @param {() => void} work
+ */
 export function oncePerPaint(work) {
   let due = false;
   return () => {

@@ -90,7 +90,11 @@ export class Editor {
     return true;
   }
 
-  /** Moves each that finds its place free, and gives how many did. @param {Mark[]} marks @param {(item: Mark) => number} destination */
+  /**
+   * Moves each that finds its place free, and gives how many did.
+   * @param {Mark[]} marks
+   * @param {(item: Mark) => number} destination
+   */
   moveWhereFree(marks, destination) {
     const taken = new Set(this.work.marks.map(slotOf));
     const free = marks.filter((mark) => {
@@ -104,7 +108,10 @@ export class Editor {
   /** Deletes marks, and dismisses suggestions. @param {Mark[]} items */
   remove(items) {
     const going = new Set(items);
-    this.change({ marks: this.work.marks.filter((mark) => !going.has(mark)), dismissed: this.#dismissing(items) });
+    this.change({
+      marks: this.work.marks.filter((mark) => !going.has(mark)),
+      dismissed: this.#dismissing(items),
+    });
   }
 
   /** One step that can be undone. @param {Partial<Work>} changes */
@@ -168,5 +175,10 @@ function asMark({ kind, frame, origin, model }) {
 function movedTo(item, frame) {
   if (frame === item.frame) return asMark(item);
   const fromModel = item.origin === "accepted" || item.origin === "adjusted";
-  return { kind: item.kind, frame, origin: fromModel ? "adjusted" : "placed", model: fromModel ? item.model : "" };
+  return {
+    kind: item.kind,
+    frame,
+    origin: fromModel ? "adjusted" : "placed",
+    model: fromModel ? item.model : "",
+  };
 }

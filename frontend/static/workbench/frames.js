@@ -44,7 +44,10 @@ export class Frames {
     this.#work();
   }
 
-  /** Pictures to draw when there is time. @param {Map<number, (picture: CanvasImageSource) => void>} errands */
+  /**
+   * Pictures to draw when there is time.
+   * @param {Map<number, (picture: CanvasImageSource) => void>} errands
+   */
   whenIdle(errands) {
     this.#errands = errands;
     for (const frame of errands.keys()) this.#runErrand(frame);
@@ -88,7 +91,8 @@ export class Frames {
     if (this.#closed || this.#resting) return;
     for (const [rank, frame] of [...this.#wanted, ...this.#errands.keys()].entries()) {
       const busy = this.#reading.filter((group) => group !== null);
-      if (this.#pictures.has(frame) || busy.some(([first, last]) => first <= frame && frame <= last)) continue;
+      if (this.#pictures.has(frame) || busy.some(([first, last]) => first <= frame && frame <= last))
+        continue;
       // One lane is kept for the frame that someone is waiting to see.
       if (busy.length >= this.source.lanes - (rank ? 1 : 0)) return;
       const free = this.#reading.indexOf(null);

@@ -50,7 +50,10 @@ export class Grid {
 
   #measure() {
     const style = getComputedStyle(this.#cards);
-    this.#layout = { columns: style.gridTemplateColumns.split(" ").length, rowHeight: parseFloat(style.gridAutoRows) || 1 };
+    this.#layout = {
+      columns: style.gridTemplateColumns.split(" ").length,
+      rowHeight: parseFloat(style.gridAutoRows) || 1,
+    };
     this.#height = this.#scroller.clientHeight;
     this.#redraw();
   }
@@ -62,7 +65,10 @@ export class Grid {
     this.#cards.style.height = `${rows * rowHeight}px`;
     if (this.#mustScroll && this.#current >= 0) {
       const top = Math.floor(this.#current / columns) * rowHeight;
-      this.#scroller.scrollTop = Math.min(top, Math.max(this.#scroller.scrollTop, top + rowHeight - this.#height));
+      this.#scroller.scrollTop = Math.min(
+        top,
+        Math.max(this.#scroller.scrollTop, top + rowHeight - this.#height),
+      );
     }
     this.#mustScroll = false;
     const firstRow = Math.floor(this.#scroller.scrollTop / rowHeight);
@@ -84,7 +90,8 @@ export class Grid {
       card.classList.toggle("current", from + place === this.#current);
       made.set(key, card);
     }
-    if ([...made.keys()].join() !== [...this.#made.keys()].join()) this.#cards.replaceChildren(...made.values());
+    if ([...made.keys()].join() !== [...this.#made.keys()].join())
+      this.#cards.replaceChildren(...made.values());
     this.#made = made;
     this.#fillPictures();
   }
@@ -95,17 +102,36 @@ export class Grid {
     const doubtful = parts.some((part) => part?.doubtful);
     const length = cycle ? `${cycle.end - cycle.start} frames` : "no cycle";
     const flag = odd ? "odd" : doubtful ? "doubtful" : "";
-    const caption = element("div", { className: "caption" }, element("b", {}, title), element("span", {}, length));
+    const caption = element(
+      "div",
+      { className: "caption" },
+      element("b", {}, title),
+      element("span", {}, length),
+    );
     if (flag) caption.append(element("em", { title: odd || "The model is not sure of this one." }, flag));
-    const card = element("li", { className: "repetition" }, this.#cell("pose1", pose1), this.#cell("pose2", pose2), caption);
-    card.classList.toggle("suggested", parts.some((part) => part?.suggested));
+    const card = element(
+      "li",
+      { className: "repetition" },
+      this.#cell("pose1", pose1),
+      this.#cell("pose2", pose2),
+      caption,
+    );
+    card.classList.toggle(
+      "suggested",
+      parts.some((part) => part?.suggested),
+    );
     card.classList.toggle("flagged", Boolean(flag));
     return card;
   }
 
   /** @param {"pose1" | "pose2"} kind @param {import("./types.js").Mark | undefined} mark */
   #cell(kind, mark) {
-    if (!mark) return element("div", { className: `cell missing ${kind}` }, `no ${KIND_NAMES[kind].replace("P", "p")}`);
+    if (!mark)
+      return element(
+        "div",
+        { className: `cell missing ${kind}` },
+        `no ${KIND_NAMES[kind].replace("P", "p")}`,
+      );
     const canvas = element("canvas", { width: SIDE, height: SIDE });
     canvas.dataset.wants = String(mark.frame);
     const onclick = () => {
@@ -114,7 +140,12 @@ export class Grid {
       byId("workbench").classList.remove("large-grid");
     };
     const ariaLabel = `${KIND_NAMES[kind]} on frame ${mark.frame}`;
-    return element("button", { className: `cell ${kind}`, ariaLabel, onclick }, canvas, element("span", {}, String(mark.frame)));
+    return element(
+      "button",
+      { className: `cell ${kind}`, ariaLabel, onclick },
+      canvas,
+      element("span", {}, String(mark.frame)),
+    );
   }
 
   #fillPictures() {
@@ -129,18 +160,29 @@ export class Grid {
         contextOf(canvas).drawImage(ready, 0, 0);
         delete canvas.dataset.wants;
       } else {
-        errands.set(frame, (picture) => (this.#crop(frame, picture), this.#redraw()));
+        errands.set(frame, (picture) => {
+          this.#crop(frame, picture);
+          this.#redraw();
+        });
       }
     }
     frames?.whenIdle(errands);
   }
 
-  /** The person, or their skeleton where there is no video. @param {number} frame @param {CanvasImageSource} [picture] */
+  /**
+   * The person, or their skeleton where there is no video.
+   * @param {number} frame
+   * @param {CanvasImageSource} [picture]
+   */
   #crop(frame, picture) {
     const { track } = this.#bench.player;
     const [width, height] = picture ? sizeOf(picture) : [SIDE, SIDE];
     const longer = Math.max(width, height);
-    const [left, top, side] = track?.surroundings(frame, width, height) ?? [(width - longer) / 2, (height - longer) / 2, longer];
+    const [left, top, side] = track?.surroundings(frame, width, height) ?? [
+      (width - longer) / 2,
+      (height - longer) / 2,
+      longer,
+    ];
     const canvas = element("canvas", { width: SIDE, height: SIDE });
     const pen = contextOf(canvas);
     pen.scale(SIDE / side, SIDE / side);

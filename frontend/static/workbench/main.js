@@ -7,8 +7,16 @@ import { Session } from "./session.js";
 
 /** @typedef {import("./commands.js").Command} Command */
 
-const KEY_NAMES = new Map([[" ", "Space"], ["ArrowLeft", "←"], ["ArrowRight", "→"], ["ArrowUp", "↑"], ["ArrowDown", "↓"]]);
-const BY_KEY = new Map(Object.values(COMMANDS).flatMap((command) => command.keys.map((key) => [key, command])));
+const KEY_NAMES = new Map([
+  [" ", "Space"],
+  ["ArrowLeft", "←"],
+  ["ArrowRight", "→"],
+  ["ArrowUp", "↑"],
+  ["ArrowDown", "↓"],
+]);
+const BY_KEY = new Map(
+  Object.values(COMMANDS).flatMap((command) => command.keys.map((key) => [key, command])),
+);
 
 const start = JSON.parse(byId("start").textContent ?? "");
 const session = new Session(start);
@@ -36,13 +44,19 @@ async function enqueue(command) {
 function run(command, bench) {
   if (command.when && !command.when(bench)) return;
   if (!command.edits) return command.run(bench);
-  if (!bench.editor.editable) return announce(bench.opened.annotation.locked || "This clip cannot be marked", true);
+  if (!bench.editor.editable)
+    return announce(bench.opened.annotation.locked || "This clip cannot be marked", true);
   const arrived = bench.player.arrived();
   if (arrived === true) return command.run(bench);
-  return arrived.then((yes) => (yes ? command.run(bench) : announce("Not done, since this frame is not on screen", true)));
+  return arrived.then((yes) =>
+    yes ? command.run(bench) : announce("Not done, since this frame is not on screen", true),
+  );
 }
 
-/** A plain `Error` is a message for the person. Any other kind is a fault, and reaches the console too. @param {unknown} error */
+/**
+ * A plain `Error` is a message for the person. Any other kind is a fault, and reaches the console too.
+ * @param {unknown} error
+ */
 function report(error) {
   announce(error instanceof Error ? error.message : String(error), true);
   if (/** @type {Error} */ (error).name !== "Error") reportError(error);
@@ -55,7 +69,8 @@ function nameOf(event) {
   if (event.altKey && !altGraph && /^\w|^Arrow/.test(key)) return "";
   const control = (event.ctrlKey || event.metaKey) && !altGraph ? "Ctrl+" : "";
   let name = KEY_NAMES.get(key) ?? (key.length === 1 ? key.toUpperCase() : key);
-  if (!BY_KEY.has(name) && !/^[A-Z]/.test(name) && /^(Key|Digit)/.test(code) && !altGraph) name = code.slice(-1);
+  if (!BY_KEY.has(name) && !/^[A-Z]/.test(name) && /^(Key|Digit)/.test(code) && !altGraph)
+    name = code.slice(-1);
   return control + (shiftKey && /^[A-Z←→↑↓]/.test(name) ? "Shift+" : "") + name;
 }
 
@@ -90,7 +105,10 @@ for (const button of document.querySelectorAll("button")) {
 }
 
 const counter = /** @type {HTMLInputElement} */ (byId("frame"));
-counter.onfocus = () => (session.bench?.player.pause(), counter.select());
+counter.onfocus = () => {
+  session.bench?.player.pause();
+  counter.select();
+};
 counter.onblur = () => session.bench?.player.onChange();
 counter.onkeydown = (event) => {
   if (event.key !== "Enter") return;
@@ -123,7 +141,8 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("pagehide", () => session.bench?.saver.sendNow());
 addEventListener("beforeunload", (event) => {
   const saver = session.bench?.saver;
-  if (saver && saver.state !== "saved" && (saver.state !== "saving" || !saver.isStored)) event.preventDefault();
+  if (saver && saver.state !== "saved" && (saver.state !== "saving" || !saver.isStored))
+    event.preventDefault();
 });
 
 session

@@ -15,6 +15,9 @@ export const keyOf = (mark) => `${mark.kind}:${mark.frame}`;
 /** @param {{kind: string}} mark */
 export const isBound = (mark) => mark.kind === "start" || mark.kind === "end";
 
+/** Equal for two lists that mark the same frames. @param {Mark[]} marks */
+export const placesOf = (marks) => marks.map(keyOf).sort().join();
+
 /** A frame holds at most one pose and one bound. @param {Mark} mark */
 export const slotOf = (mark) => mark.frame * 2 + Number(isBound(mark));
 
@@ -83,7 +86,12 @@ export function repetitionsOf(marks) {
     // A pose that is marked a little early or late still belongs to the cycle that lacks it.
     const home = [inCycles[place], inCycles[place + 1]].find((one) => {
       const slack = one?.cycle ? (one.cycle.end - one.cycle.start) / 5 : 0;
-      return one?.cycle && !one[kind] && mark.frame >= one.cycle.start - slack && mark.frame <= one.cycle.end + slack;
+      return (
+        one?.cycle &&
+        !one[kind] &&
+        mark.frame >= one.cycle.start - slack &&
+        mark.frame <= one.cycle.end + slack
+      );
     });
     const open = loose.at(-1);
     if (home) home[kind] = mark;
@@ -93,7 +101,11 @@ export function repetitionsOf(marks) {
   return [...inCycles, ...loose].sort((a, b) => a.frame - b.frame);
 }
 
-/** The suggestions that a person has neither marked already nor dismissed. @param {Mark[]} offered @param {import("./types.js").Work} work */
+/**
+ * The suggestions that a person has neither marked already nor dismissed.
+ * @param {Mark[]} offered
+ * @param {import("./types.js").Work} work
+ */
 export function stillOpen(offered, { marks, dismissed }) {
   const gone = new Set(dismissed);
   const reach = (usualGap(framesOf(offered, "start")) ?? 3 * LONE_REACH) / 3;
@@ -109,7 +121,12 @@ export function stillOpen(offered, { marks, dismissed }) {
   });
 }
 
-/** An end for a last cycle that has none. @param {Mark[]} marks @param {number} lastFrame @returns {Mark | null} */
+/**
+ * An end for a last cycle that has none.
+ * @param {Mark[]} marks
+ * @param {number} lastFrame
+ * @returns {Mark | null}
+ */
 export function proposedEnd(marks, lastFrame) {
   const open = marks.findLast(isBound);
   if (open?.kind !== "start" || open.frame >= lastFrame) return null;

@@ -1,12 +1,16 @@
 /** Writes the open clip's state into the page. */
 
 import { byId, element, plural } from "./dom.js";
-import { cyclesOf, isBound, keyOf } from "./marks.js";
+import { cyclesOf, isBound, keyOf, placesOf } from "./marks.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
 const MOST_NOTES = 30;
-const STATE_NAMES = new Map([["todo", "To label"], ["draft", "In progress"], ["submitted", "In review"]]);
+const STATE_NAMES = new Map([
+  ["todo", "To label"],
+  ["draft", "In progress"],
+  ["submitted", "In review"],
+]);
 const SAVE_TEXTS = {
   saved: "Saved",
   saving: "Saving…",
@@ -23,8 +27,7 @@ export function showClip({ opened, editor, session }) {
   byId("clip-name").textContent = byId("clip-name").title = clip.name;
   byId("clip-split").textContent = opened.split;
   const state = annotation.clip_state;
-  const stateName = STATE_NAMES.get(state) ?? state[0].toUpperCase() + state.slice(1);
-  Object.assign(byId("clip-state"), { className: `badge ${state}`, textContent: stateName });
+  showClipState(state);
   byId("last-frame").textContent = clip.frame_count ? `/ ${clip.frame_count - 1}` : "";
   for (const link of document.querySelectorAll("a")) {
     if (link.dataset.ofClip) link.href = link.dataset.ofClip.replace("/0/", `/${clip.id}/`);
@@ -42,7 +45,9 @@ export function showClip({ opened, editor, session }) {
     video: Boolean(clip.video && clip.poses),
   };
   for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-when]"))) {
-    part.hidden = !part.dataset.when?.split(" ").every((fact) => facts[/** @type {keyof typeof facts} */ (fact)]);
+    part.hidden = !part.dataset.when
+      ?.split(" ")
+      .every((fact) => facts[/** @type {keyof typeof facts} */ (fact)]);
   }
   byId("submit-text").textContent = !editor.editable ? "Next clip" : review ? "Accept" : "Submit";
   byId("workbench").classList.toggle("no-video", !clip.video);
@@ -55,6 +60,12 @@ export function showClip({ opened, editor, session }) {
   byId("standing").textContent = standing(opened);
   byId("standing").hidden = !standing(opened);
   showEmptyStage(opened);
+}
+
+/** @param {string} state */
+function showClipState(state) {
+  const textContent = STATE_NAMES.get(state) ?? state[0].toUpperCase() + state.slice(1);
+  Object.assign(byId("clip-state"), { className: `badge ${state}`, textContent });
 }
 
 /** @param {import("./types.js").Opened} opened */
@@ -101,7 +112,9 @@ export function showSaveState({ state, problem, isStored }) {
   const shown = byId("save-state");
   shown.dataset.state = state;
   shown.title = problem;
-  shown.textContent = isStored ? SAVE_TEXTS[state] : SAVE_TEXTS[state].replace("kept in this browser", "keep this tab open");
+  shown.textContent = isStored
+    ? SAVE_TEXTS[state]
+    : SAVE_TEXTS[state].replace("kept in this browser", "keep this tab open");
   if (state === "refused") shown.append(`: ${problem}`);
   byId("sign-in").hidden = state !== "signed-out";
 }
@@ -111,10 +124,12 @@ export function showWork(bench) {
   const { editor, opened } = bench;
   const { marks, action } = editor.work;
   /** @type {HTMLSelectElement} */ (byId("action")).value = action;
+  if (editor.canUndo && ["todo", "skipped"].includes(opened.annotation.clip_state)) showClipState("draft");
   const guess = !action && editor.suggestions.length ? bench.assistant.offer?.action : "";
   const sentences = opened.actions.find(({ name }) => name === (action || guess));
   for (const pose of /** @type {const} */ (["pose1", "pose2"])) {
-    byId(`${pose}-sentence`).textContent = sentences?.[pose] || (sentences ? "Not described in the settings" : "–");
+    byId(`${pose}-sentence`).textContent =
+      sentences?.[pose] || (sentences ? "Not described in the settings" : "–");
   }
   // Accepted labels keep their count for as long as their cycles are left alone.
   const untouched = marks.filter(isBound).map(keyOf).join() === opened.accepted_bounds.join();
@@ -136,15 +151,20 @@ function showSuggestions({ editor, assistant: { offer } }, guess) {
     off: "Mark one repetition, then find the rest.",
     waiting: "The model is working out its suggestions…",
     failed: `No suggestions: ${offer?.error}`,
-    ready: offer?.marks.length ? "No suggestion is left." : "The model found none. Mark one, then find the rest.",
+    ready: offer?.marks.length
+      ? "No suggestion is left."
+      : "The model found none. Mark one, then find the rest.",
   };
   let text = texts[offer?.state ?? "off"];
-  if (open.length) text = `Suggested: ${what}${guess ? ` of ${guess}` : ""}${doubtful ? `, ${doubtful} doubtful` : ""}`;
-  if (open.length === 1 && open[0].kind === "end") text = `Suggested: end the last cycle on frame ${open[0].frame}`;
+  if (open.length)
+    text = `Suggested: ${what}${guess ? ` of ${guess}` : ""}${doubtful ? `, ${doubtful} doubtful` : ""}`;
+  if (open.length === 1 && open[0].kind === "end")
+    text = `Suggested: end the last cycle on frame ${open[0].frame}`;
   Object.assign(byId("offer"), { textContent: text, title: offer?.model ?? "" });
   byId("offer").dataset.state = offer?.state ?? "off";
   byId("suggestions").classList.toggle("open", open.length > 0);
-  for (const id of ["accept-all", "next-suggestion"]) /** @type {HTMLButtonElement} */ (byId(id)).disabled = !open.length;
+  for (const id of ["accept-all", "next-suggestion"])
+    /** @type {HTMLButtonElement} */ (byId(id)).disabled = !open.length;
 }
 
 /** @param {Bench} bench */
@@ -155,17 +175,34 @@ function showNotes(bench) {
     return element("li", { className: by ? "comment" : "" }, words, link || "");
   });
   const more = bench.notes.length - rows.length;
-  byId("notes").replaceChildren(...rows, ...(more ? [element("li", {}, `and ${plural(more, "more warning")}`)] : []));
+  byId("notes").replaceChildren(
+    ...rows,
+    ...(more ? [element("li", {}, `and ${plural(more, "more warning")}`)] : []),
+  );
   byId("notes").hidden = !rows.length;
 }
 
 /** @param {Bench} bench */
 function showSubmissions({ opened, editor }) {
-  const mine = editor.work.marks.map(keyOf).sort().join();
+  const mine = placesOf(editor.work.marks);
   const rows = (opened.review?.submissions ?? []).map(({ by, action, marks }) => {
-    const taken = marks.map(keyOf).sort().join() === mine;
-    const use = element("button", { disabled: taken, onclick: () => editor.change({ marks, action }) }, taken ? "In use" : "Use");
-    return element("li", {}, element("span", {}, element("b", {}, by), ` counts ${cyclesOf(marks).length}, ${action || "no action"}`), use);
+    const taken = placesOf(marks) === mine;
+    const use = element(
+      "button",
+      { disabled: taken, onclick: () => editor.change({ marks, action }) },
+      taken ? "In use" : "Use",
+    );
+    return element(
+      "li",
+      {},
+      element(
+        "span",
+        {},
+        element("b", {}, by),
+        ` counts ${cyclesOf(marks).length}, ${action || "no action"}`,
+      ),
+      use,
+    );
   });
   byId("submissions").replaceChildren(...rows);
 }

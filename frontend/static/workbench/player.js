@@ -11,7 +11,11 @@ const LEAP = 10;
 
 /** @typedef {{clip: import("./types.js").Clip, frames: Frames | null, track: Track | null}} Media */
 
-/** Gets a clip ready, down to its first pictures. @param {import("./types.js").Clip} clip @returns {Promise<Media>} */
+/**
+ * Gets a clip ready, down to its first pictures.
+ * @param {import("./types.js").Clip} clip
+ * @returns {Promise<Media>}
+ */
 export async function loadMedia(clip) {
   const opening = clip.video && Frames.open(clip, clip.video);
   opening?.then((frames) => frames.want([0]));
@@ -76,7 +80,9 @@ export class Player {
     const ahead = [1, 2, 3].map((number) => number * step * direction);
     const around = Array.from({ length: NEAR }, (_, place) => [place + 1, -place - 1]).flat();
     const offsets = [0, ...ahead, ...around.map((offset) => offset * direction)];
-    this.frames?.want(offsets.map((offset) => this.target + offset).filter((one) => one >= 0 && one <= this.last));
+    this.frames?.want(
+      offsets.map((offset) => this.target + offset).filter((one) => one >= 0 && one <= this.last),
+    );
     this.onChange();
   }
 

@@ -33,7 +33,9 @@ export async function request(method, address, data) {
 
 /** @param {string} address @param {HeadersInit} [headers] */
 export async function fetchBytes(address, headers) {
-  const response = await fetch(address, { headers, signal: AbortSignal.timeout(4 * PATIENCE_MS) }).catch(() => null);
+  const response = await fetch(address, { headers, signal: AbortSignal.timeout(4 * PATIENCE_MS) }).catch(
+    () => null,
+  );
   const bytes = response?.ok && (await response.arrayBuffer().catch(() => null));
   if (!bytes) throw new Refusal(response?.ok ? 0 : (response?.status ?? 0), null);
   return bytes;

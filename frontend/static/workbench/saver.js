@@ -1,7 +1,7 @@
 /** Gets every edit to the server. Until the server has it, it waits in this browser's storage. */
 
 import { pause } from "./dom.js";
-import { keyOf } from "./marks.js";
+import { placesOf } from "./marks.js";
 import { Refusal, request } from "./request.js";
 
 /** @typedef {import("./types.js").Work} Work */
@@ -78,8 +78,8 @@ export class Saver {
   /** For a tab that is closing: sends what still waits for its turn. */
   sendNow() {
     if (!this.#unsent || this.#unsent === this.#onItsWay) return;
-    // A save that is still on its way will have raised the version, if it arrives at all.
-    put({ ...this.#unsent, version: this.version + Number(this.#onItsWay !== null) }).catch(() => {});
+    // Behind a save that is on its way it is refused, but the history and this browser both keep it.
+    put({ ...this.#unsent, version: this.version }).catch(() => {});
   }
 
   /** Ends a conflict: from here on, work is made on their version. @param {Annotation} theirs */
@@ -161,7 +161,10 @@ export class Saver {
   }
 }
 
-/** Sends what earlier pages left unsent. What conflicts waits until its clip is opened. @param {string} person */
+/**
+ * Sends what earlier pages left unsent. What conflicts waits until its clip is opened.
+ * @param {string} person
+ */
 export async function sendLeftovers(person) {
   for (const [key, unsent] of stored(person)) {
     if (key.endsWith(THIS_PAGE) || unsent.conflicts) continue;
@@ -193,16 +196,21 @@ function put({ address, version, work, seconds }) {
   return request("PUT", address, { ...work, version, seconds });
 }
 
-/** The server holds a save of ours whose answer was lost, so going on overwrites nobody. @param {Annotation} theirs @param {Unsent} unsent */
+/**
+ * The server holds a save of ours whose answer was lost, so going on overwrites nobody.
+ * @param {Annotation} theirs
+ * @param {Unsent} unsent
+ */
 function isOurs(theirs, unsent) {
   return !theirs.locked && unsent.lineage.includes(fingerprint(theirs));
 }
 
 /** @param {Work} work */
 function fingerprint({ marks, action }) {
-  const text = `${marks.map(keyOf).sort()} ${action}`;
+  const text = `${placesOf(marks)} ${action}`;
   let hash = 0x811c9dc5; // FNV-1a, since `crypto.subtle` is missing over plain HTTP
-  for (let place = 0; place < text.length; place++) hash = Math.imul(hash ^ text.charCodeAt(place), 0x01000193);
+  for (let place = 0; place < text.length; place++)
+    hash = Math.imul(hash ^ text.charCodeAt(place), 0x01000193);
   return `${text.length}:${hash}`;
 }
 
@@ -214,5 +222,7 @@ function prefix(person) {
 /** Oldest first. @param {string} person @returns {[string, Unsent][]} */
 function stored(person) {
   const own = Object.entries(localStorage).filter(([key]) => key.startsWith(prefix(person)));
-  return own.map(([key, text]) => /** @type {[string, Unsent]} */ ([key, JSON.parse(text)])).sort(([, a], [, b]) => a.time - b.time);
+  return own
+    .map(([key, text]) => /** @type {[string, Unsent]} */ ([key, JSON.parse(text)]))
+    .sort(([, a], [, b]) => a.time - b.time);
 }

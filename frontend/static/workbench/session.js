@@ -59,10 +59,14 @@ export class Session {
   /** Throws unless the server has every edit. */
   async saved() {
     const saver = this.bench?.saver;
-    if (saver && !(await saver.flush())) throw new Error(`Your marks are not on the server yet. ${saver.problem}`);
+    if (saver && !(await saver.flush()))
+      throw new Error(`Your marks are not on the server yet. ${saver.problem}`);
   }
 
-  /** Opens the next clip, or the Labelling page if none is left. @param {Promise<string>} [deed] what must succeed first */
+  /**
+   * Opens the next clip, or the Labelling page if none is left.
+   * @param {Promise<string>} [deed] what must succeed first
+   */
   async goOn(deed) {
     const [done, next] = await Promise.all([deed, this.#next()]);
     if (!next) return location.assign(`/datasets/${this.dataset}/labelling/`);
@@ -82,11 +86,14 @@ export class Session {
 
   /** @param {Bench} bench */
   async #watchPreparing(bench) {
-    for (let opened = bench.opened; opened.preparing; ) {
+    for (let opened = bench.opened; opened.preparing;) {
       showEmptyStage(opened);
       await pause(POLL_MS);
-      opened = await this.#fetch(opened.clip.id).catch((error) => (error.status === 404 ? (location.reload(), opened) : opened));
+      const answer = await this.#fetch(opened.clip.id).catch((error) => error);
       if (bench.signal.aborted) return;
+      // A video that turns out to be broken takes its clip with it, and the list says why.
+      if (answer.status === 404) return location.assign(`/datasets/${this.dataset}/`);
+      if (!(answer instanceof Error)) opened = answer;
     }
     await this.reload();
   }
@@ -106,7 +113,7 @@ export class Session {
   /** @param {import("./types.js").Clip} clip */
   #loadAhead(clip) {
     if (this.#ahead?.clip === JSON.stringify(clip)) return this.#ahead.media;
-    this.#ahead?.media.then(({ frames }) => frames?.close(), () => {});
+    this.#ahead?.media.then(({ frames }) => frames?.close()).catch(() => {});
     const ahead = (this.#ahead = { clip: JSON.stringify(clip), media: loadMedia(clip) });
     ahead.media.catch(() => this.#ahead === ahead && (this.#ahead = null));
     return ahead.media;

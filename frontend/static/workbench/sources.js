@@ -18,7 +18,11 @@ export class DecoderSource {
   #file;
   #deliver;
 
-  /** Throws where this browser cannot decode it. @param {import("./types.js").Clip} clip @param {Deliver} deliver */
+  /**
+   * Throws where this browser cannot decode it.
+   * @param {import("./types.js").Clip} clip
+   * @param {Deliver} deliver
+   */
   static async open(clip, deliver) {
     const file = new ProxyFile(clip.video?.url ?? "");
     const Decoder = VideoDecoder;

@@ -1,69 +1,24 @@
 /** Draws the timeline. The playhead is an element of its own, so playing draws none of this. */
 
-import { element } from "./dom.js";
+import { Brush } from "./brush.js";
 import { cyclesOf, isBound } from "./marks.js";
+import { frameAt, heightToY, LANES, MARGIN, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
-/**
- * @typedef {object} Scene
- * @property {number} frameCount
- * @property {Mark[]} items
- * @property {Mark[]} selection
- * @property {Float32Array | undefined} curve
- * @property {{image: HTMLImageElement, sheet: import("./types.js").Sheet} | null} thumbnails
- * @property {import("./types.js").Submission[]} others
- * @property {number[]} flags frames with a warning or a comment
- * @property {number[] | null} loop
- * @property {import("./warnings.js").CountedPart | null} counted
- */
-/** @typedef {{first: number, span: number, width: number}} View */
-/** @typedef {Record<(typeof COLOURS)[number], string>} Palette */
+/** @typedef {import("./timeline-layout.js").Scene} Scene */
+/** @typedef {import("./timeline-layout.js").View} View */
 
-/** Each lane's top and height. Other people's lanes follow the last. */
-export const LANES = { overview: [0, 16], ruler: [20, 16], thumbnails: [36, 36], curve: [74, 62], cycles: [138, 22] };
-export const OWN_HEIGHT = 164;
-export const OTHER_HEIGHT = 24;
-export const MARGIN = 12;
-const COLOURS = /** @type {const} */ (["text", "muted", "line", "raised", "surface", "accent", "pose1", "pose2", "warning"]);
 const ROOMY = 7; // pixels for each mark, below which marks are plain ticks
 
-/** A canvas cannot read `light-dark()`, so an element works the colours out. */
-export function readPalette() {
-  const probe = document.body.appendChild(element("span"));
-  const colours = COLOURS.map((name) => {
-    probe.style.color = `var(--${name})`;
-    return [name, getComputedStyle(probe).color];
-  });
-  probe.remove();
-  return /** @type {Palette} */ (Object.fromEntries(colours));
-}
-
-/** The middle of a frame. @param {View} view @param {number} frame */
-export function xOf({ first, span, width }, frame) {
-  return MARGIN + ((frame + 0.5 - first) / span) * (width - 2 * MARGIN);
-}
-
-/** With a fraction. @param {View} view @param {number} x */
-export function frameAt({ first, span, width }, x) {
-  return first + ((x - MARGIN) / (width - 2 * MARGIN)) * span - 0.5;
-}
-
-/** Where a pose's symbol sits: on the curve. @param {Scene} scene @param {Mark} mark */
-export function yOf({ curve }, { kind, frame }) {
-  const height = curve?.[frame] ?? NaN;
-  return heightToY(Number.isNaN(height) ? Number(kind === "pose1") : height);
-}
-
-/** @param {number} height */
-function heightToY(height) {
-  return LANES.curve[0] + 9 + (1 - height) * (LANES.curve[1] - 18);
-}
-
-export class Painter {
-  /** @param {CanvasRenderingContext2D} pen @param {Palette} palette @param {Scene} scene @param {View} view */
+export class Painter extends Brush {
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {import("./brush.js").Palette} palette
+   * @param {Scene} scene
+   * @param {View} view
+   */
   constructor(pen, palette, scene, view) {
-    this.pen = pen;
-    this.palette = palette;
+    super(pen, palette);
     this.scene = scene;
     this.view = view;
   }
@@ -77,7 +32,8 @@ export class Painter {
     this.#ruler();
     this.#thumbnails();
     this.#countedPart();
-    if (scene.loop) this.#band(xOf(view, scene.loop[0]), xOf(view, scene.loop[1]), LANES.curve, "accent", 0.14);
+    if (scene.loop)
+      this.band(xOf(view, scene.loop[0]), xOf(view, scene.loop[1]), LANES.curve, "accent", 0.14);
     this.#curve(view, LANES.curve, heightToY);
     this.#cycles(scene.items, LANES.cycles);
     this.#poses(scene.items, (mark) => yOf(scene, mark), 6);
@@ -85,47 +41,33 @@ export class Painter {
       const top = OWN_HEIGHT + place * OTHER_HEIGHT;
       this.#cycles(marks, [top, OTHER_HEIGHT - 4], false);
       this.#poses(marks, () => top + OTHER_HEIGHT / 2 - 2, 4.5);
-      this.#band(0, pen.measureText(by).width + 8, [top + 3, 14], "surface", 0.85);
-      this.#text(by, 4, top + 10, "text", "left");
+      this.band(0, pen.measureText(by).width + 8, [top + 3, 14], "surface", 0.85);
+      this.text(by, 4, top + 10, "text", "left");
     }
     this.#selection();
-  }
-
-  /** @param {number} from @param {number} to @param {number[]} lane @param {keyof Palette} colour */
-  #band(from, to, [top, height], colour, alpha = 1) {
-    this.pen.globalAlpha = alpha;
-    this.pen.fillStyle = this.palette[colour];
-    this.pen.fillRect(from, top, to - from, height);
-    this.pen.globalAlpha = 1;
-  }
-
-  /** @param {string} text @param {number} x @param {number} y @param {keyof Palette} colour @param {CanvasTextAlign} align */
-  #text(text, x, y, colour, align = "center") {
-    this.pen.fillStyle = this.palette[colour];
-    this.pen.textAlign = align;
-    this.pen.fillText(text, x, y);
-  }
-
-  /** One pixel wide, and each pixel once. @param {View} view @param {number[]} frames @param {number[]} lane @param {keyof Palette} colour */
-  #ticks(view, frames, [top, height], colour) {
-    this.pen.fillStyle = this.palette[colour];
-    for (const x of new Set(frames.map((frame) => Math.floor(xOf(view, frame))))) this.pen.fillRect(x, top, 1, height);
   }
 
   #overview() {
     const { scene, view } = this;
     const whole = { first: 0, span: scene.frameCount, width: view.width };
     const [top, height] = LANES.overview;
-    this.#band(MARGIN, view.width - MARGIN, LANES.overview, "raised");
+    this.band(MARGIN, view.width - MARGIN, LANES.overview, "raised");
     this.#curve(whole, LANES.overview, (level) => top + 3 + (1 - level) * (height - 6));
     for (const kind of /** @type {const} */ (["pose1", "pose2"])) {
-      const frames = scene.items.filter((mark) => mark.kind === kind && !mark.suggested).map((mark) => mark.frame);
-      this.#ticks(whole, frames, [kind === "pose1" ? top : top + height - 5, 5], kind);
+      const frames = scene.items
+        .filter((mark) => mark.kind === kind && !mark.suggested)
+        .map((mark) => mark.frame);
+      this.ticks(whole, frames, [kind === "pose1" ? top : top + height - 5, 5], kind);
     }
     const bounds = scene.items.filter((mark) => isBound(mark) && !mark.suggested);
-    this.#ticks(whole, bounds.map((mark) => mark.frame), [top + 5, height - 10], "accent");
+    this.ticks(
+      whole,
+      bounds.map((mark) => mark.frame),
+      [top + 5, height - 10],
+      "accent",
+    );
     const [from, to] = [view.first, view.first + view.span].map((frame) => xOf(whole, frame - 0.5));
-    if (view.span < scene.frameCount) this.#band(from, Math.max(to, from + 3), LANES.overview, "accent", 0.3);
+    if (view.span < scene.frameCount) this.band(from, Math.max(to, from + 3), LANES.overview, "accent", 0.3);
   }
 
   #ruler() {
@@ -135,8 +77,8 @@ export class Painter {
     const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least) ?? 1;
     const [top, height] = LANES.ruler;
     for (let frame = Math.ceil(view.first / step) * step; frame < view.first + view.span; frame += step) {
-      this.#ticks(view, [frame], [top + 3, height - 3], "line");
-      this.#text(String(frame), xOf(view, frame) + 4, top + height / 2, "muted", "left");
+      this.ticks(view, [frame], [top + 3, height - 3], "line");
+      this.text(String(frame), xOf(view, frame) + 4, top + height / 2, "muted", "left");
     }
     this.pen.fillStyle = this.palette.warning;
     for (const x of new Set(this.scene.flags.map((frame) => Math.round(xOf(view, frame))))) {
@@ -147,7 +89,7 @@ export class Painter {
   #thumbnails() {
     const { pen, view, scene } = this;
     const [top, height] = LANES.thumbnails;
-    this.#band(MARGIN, view.width - MARGIN, LANES.thumbnails, "raised");
+    this.band(MARGIN, view.width - MARGIN, LANES.thumbnails, "raised");
     if (!scene.thumbnails?.image.naturalWidth) return;
     const { tile_width, tile_height, columns, count, step } = scene.thumbnails.sheet;
     const width = (height * tile_width) / tile_height;
@@ -155,7 +97,17 @@ export class Painter {
       const tile = Math.max(0, Math.min(count - 1, Math.round(frameAt(view, x + width / 2) / step)));
       const share = Math.min(1, (view.width - MARGIN - x) / width);
       const [left, upper] = [(tile % columns) * tile_width, Math.floor(tile / columns) * tile_height];
-      pen.drawImage(scene.thumbnails.image, left, upper, tile_width * share, tile_height, x, top, width * share, height);
+      pen.drawImage(
+        scene.thumbnails.image,
+        left,
+        upper,
+        tile_width * share,
+        tile_height,
+        x,
+        top,
+        width * share,
+        height,
+      );
     }
   }
 
@@ -165,15 +117,20 @@ export class Painter {
     const [from, to] = [xOf(this.view, counted.first - 0.5), xOf(this.view, counted.last + 0.5)];
     const [top, height] = LANES.thumbnails;
     const [label, left] = [`The source counts ${counted.count} here`, Math.max(from, 0)];
-    this.#band(0, from, LANES.thumbnails, "surface", 0.7);
-    this.#band(to, this.view.width, LANES.thumbnails, "surface", 0.7);
-    this.#band(from, to, [top + height - 3, 3], "accent");
+    this.band(0, from, LANES.thumbnails, "surface", 0.7);
+    this.band(to, this.view.width, LANES.thumbnails, "surface", 0.7);
+    this.band(from, to, [top + height - 3, 3], "accent");
     if (to < 0) return;
-    this.#band(left, left + this.pen.measureText(label).width + 8, [top + height - 17, 14], "surface");
-    this.#text(label, left + 4, top + height - 10, "text", "left");
+    this.band(left, left + this.pen.measureText(label).width + 8, [top + height - 17, 14], "surface");
+    this.text(label, left + 4, top + height - 10, "text", "left");
   }
 
-  /** With a band wherever there is no pose. @param {View} view @param {number[]} lane @param {(height: number) => number} toY */
+  /**
+   * With a band wherever there is no pose.
+   * @param {View} view
+   * @param {number[]} lane
+   * @param {(height: number) => number} toY
+   */
   #curve(view, lane, toY) {
     const { pen } = this;
     const { curve } = this.scene;
@@ -194,13 +151,14 @@ export class Painter {
       if (!found && gapFrom < 0) gapFrom = frame;
       if (gapFrom >= 0 && (found || frame + stride >= last)) {
         const [from, to] = [xOf(view, gapFrom - 0.5), xOf(view, (found ? frame : last) - 0.5)];
-        this.#band(from, to, lane, "warning", 0.18);
-        if (to - from > 60 && lane === LANES.curve) this.#text("no pose", (from + to) / 2, toY(0.5), "muted");
+        this.band(from, to, lane, "warning", 0.18);
+        if (to - from > 60 && lane === LANES.curve) this.text("no pose", (from + to) / 2, toY(0.5), "muted");
         pen.fillStyle = this.palette.muted;
         gapFrom = -1;
       }
       // Many frames to a pixel: a stroked zigzag would be slow, and says no more than its range does.
-      if (found && stride > 2) pen.fillRect(Math.floor(x), Math.floor(toY(high)), 1, Math.ceil(toY(low) - toY(high)) + 1);
+      if (found && stride > 2)
+        pen.fillRect(Math.floor(x), Math.floor(toY(high)), 1, Math.ceil(toY(low) - toY(high)) + 1);
       else if (found) line[joined ? "lineTo" : "moveTo"](x, toY((low + high) / 2));
       joined = found;
     }
@@ -225,7 +183,7 @@ export class Painter {
       const [from, to] = [Math.max(xOf(view, start), -9), Math.min(xOf(view, end), view.width + 9)];
       if (to < from) continue;
       const colour = doubtful ? "warning" : "accent";
-      this.#band(from, to, lane, colour, suggested ? 0.07 : place % 2 ? 0.32 : 0.22);
+      this.band(from, to, lane, colour, suggested ? 0.07 : place % 2 ? 0.32 : 0.22);
       if (suggested && roomy) {
         pen.strokeStyle = this.palette[colour];
         pen.setLineDash([4, 3]);
@@ -233,20 +191,32 @@ export class Painter {
         pen.setLineDash([]);
       }
       const label = `${place + 1}${doubtful ? " ?" : ""}`;
-      if (numbered && to - from > 24) this.#text(label, (from + to) / 2, top + height / 2 + 1, suggested ? "muted" : "text");
+      if (numbered && to - from > 24)
+        this.text(label, (from + to) / 2, top + height / 2 + 1, suggested ? "muted" : "text");
     }
     const placed = bounds.filter((mark) => !mark.suggested);
-    if (!roomy) return this.#ticks(view, placed.map((mark) => mark.frame), [top, height / 3], "accent");
+    if (!roomy)
+      return this.ticks(
+        view,
+        placed.map((mark) => mark.frame),
+        [top, height / 3],
+        "accent",
+      );
     for (const { kind, frame } of placed) {
       // A bracket that opens towards its cycle.
       const x = Math.round(xOf(view, frame));
       const [from, to] = kind === "start" ? [x, x + 6] : [x - 6, x];
-      this.#band(x - 1, x + 1, lane, "accent");
-      for (const y of [top, top + height - 2]) this.#band(from, to, [y, 2], "accent");
+      this.band(x - 1, x + 1, lane, "accent");
+      for (const y of [top, top + height - 2]) this.band(from, to, [y, 2], "accent");
     }
   }
 
-  /** Pose I is a triangle, pose II a circle, and a suggestion hollow. @param {Mark[]} marks @param {(mark: Mark) => number} toY @param {number} size */
+  /**
+   * Pose I points up and pose II down, and a suggestion is hollow.
+   * @param {Mark[]} marks
+   * @param {(mark: Mark) => number} toY
+   * @param {number} size
+   */
   #poses(marks, toY, size) {
     const { pen, view, palette } = this;
     const poses = this.#inView(marks).filter((mark) => !isBound(mark));
@@ -259,15 +229,17 @@ export class Painter {
         continue;
       }
       pen.beginPath();
-      if (mark.kind === "pose2") pen.arc(x, y, size * 0.8, 0, 2 * Math.PI);
-      else for (const [dx, dy] of [[0, -1], [1, 0.75], [-1, 0.75]]) pen.lineTo(x + dx * size, y + dy * size);
+      const rise = mark.kind === "pose1" ? size : -size;
+      pen.moveTo(x, y - rise);
+      pen.lineTo(x + size, y + rise * 0.7);
+      pen.lineTo(x - size, y + rise * 0.7);
       pen.closePath();
       if (mark.suggested) pen.fillStyle = palette.surface;
       pen.fill();
       pen.lineWidth = 1.5;
       if (mark.suggested) pen.stroke();
       pen.lineWidth = 1;
-      if (mark.doubtful) this.#text("?", x + size + 5, y, "warning");
+      if (mark.doubtful) this.text("?", x + size + 5, y, "warning");
     }
   }
 

@@ -1,8 +1,10 @@
 /** The timeline's zoom, playhead and pointer. */
 
+import { readPalette } from "./brush.js";
 import { byId, clamp, contextOf, oncePerPaint } from "./dom.js";
 import { inOrder, isBound } from "./marks.js";
-import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, Painter, readPalette, xOf, yOf } from "./timeline-paint.js";
+import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
+import { Painter } from "./timeline-paint.js";
 import { countedPart } from "./warnings.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
@@ -29,7 +31,8 @@ export class Timeline {
     this.view = { first: 0, span: this.frameCount, width: 1 };
     this.counted = countedPart(opened.source, bench.player.track?.times ?? null);
     this.thumbnails = video && { image: new Image(), sheet: video.sheet };
-    if (this.thumbnails) Object.assign(this.thumbnails.image, { src: video?.thumbnails, onload: this.repaint });
+    if (this.thumbnails)
+      Object.assign(this.thumbnails.image, { src: video?.thumbnails, onload: this.repaint });
 
     const canvas = this.#canvas;
     this.compareWith(null);
@@ -37,9 +40,12 @@ export class Timeline {
     canvas.addEventListener("pointerdown", (event) => this.#press(event), { signal });
     canvas.addEventListener("pointermove", (event) => this.#slide(event), { signal });
     canvas.addEventListener("pointerup", () => this.#drop(), { signal });
-    canvas.addEventListener("lostpointercapture", () => ((this.#drag = null), this.repaint()), { signal });
+    canvas.addEventListener("pointercancel", () => this.#letGo(), { signal });
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { signal, passive: false });
-    const recolour = () => ((this.#palette = readPalette()), this.repaint());
+    const recolour = () => {
+      this.#palette = readPalette();
+      this.repaint();
+    };
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour, { signal });
     const observer = new ResizeObserver(() => this.#fit());
     observer.observe(canvas);
@@ -48,7 +54,10 @@ export class Timeline {
 
   repaint = oncePerPaint(() => this.paint());
 
-  /** Shows these marks in a lane of their own, under any that are in review. @param {import("./types.js").Submission | null} extra */
+  /**
+   * Shows these marks in a lane of their own, under any that are in review.
+   * @param {import("./types.js").Submission | null} extra
+   */
   compareWith(extra) {
     this.others = [...(this.#bench.opened.review?.submissions ?? []), ...(extra ? [extra] : [])];
     this.#canvas.style.height = `${OWN_HEIGHT + this.others.length * OTHER_HEIGHT}px`;
@@ -59,7 +68,8 @@ export class Timeline {
   follow() {
     const { first, span } = this.view;
     const frame = this.#bench.player.target;
-    if (!this.#drag && (frame < first || frame > first + span - 1)) this.#show(frame - span * (frame < first ? 0.8 : 0.2), span);
+    if (!this.#drag && (frame < first || frame > first + span - 1))
+      this.#show(frame - span * (frame < first ? 0.8 : 0.2), span);
     this.#placePlayhead();
   }
 
@@ -79,12 +89,15 @@ export class Timeline {
   #fit() {
     const { width, height } = this.#canvas.getBoundingClientRect();
     this.view.width = width;
-    Object.assign(this.#canvas, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
+    Object.assign(this.#canvas, {
+      width: Math.round(width * devicePixelRatio),
+      height: Math.round(height * devicePixelRatio),
+    });
     contextOf(this.#canvas).scale(devicePixelRatio, devicePixelRatio);
     this.paint();
   }
 
-  /** @returns {import("./timeline-paint.js").Scene} */
+  /** @returns {import("./timeline-layout.js").Scene} */
   #scene() {
     const { editor, player, notes } = this.#bench;
     let { items, selection } = editor;
@@ -95,7 +108,17 @@ export class Timeline {
     }
     const flags = notes.flatMap((note) => note.frame ?? []);
     const { frameCount, thumbnails, others, counted } = this;
-    return { frameCount, items, selection, thumbnails, others, flags, counted, curve: player.track?.curve, loop: player.loop };
+    return {
+      frameCount,
+      items,
+      selection,
+      thumbnails,
+      others,
+      flags,
+      counted,
+      curve: player.track?.curve,
+      loop: player.loop,
+    };
   }
 
   paint() {
@@ -131,7 +154,12 @@ export class Timeline {
     if (event.button) return;
     this.#canvas.setPointerCapture(event.pointerId);
     const mark = this.#markUnder(event);
-    this.#drag = { x: event.offsetX, overview: event.offsetY < LANES.ruler[0], held: mark ? [mark] : [], frame: null };
+    this.#drag = {
+      x: event.offsetX,
+      overview: event.offsetY < LANES.ruler[0],
+      held: mark ? [mark] : [],
+      frame: null,
+    };
     if (!mark) return this.#slide(event);
     this.#bench.player.seek(mark.frame);
     this.#bench.editor.select([mark]);
@@ -144,10 +172,15 @@ export class Timeline {
       this.#canvas.classList.toggle("on-mark", Boolean(this.#markUnder(event)));
       return;
     }
-    const frame = clamp(Math.round(frameAt(drag.overview ? this.#whole() : this.view, event.offsetX)), 0, this.frameCount - 1);
+    const frame = clamp(
+      Math.round(frameAt(drag.overview ? this.#whole() : this.view, event.offsetX)),
+      0,
+      this.frameCount - 1,
+    );
     if (drag.overview) this.#show(frame - this.view.span / 2, this.view.span);
     if (!drag.held.length) return this.#bench.goTo(frame);
-    if (!this.#bench.editor.editable || (drag.frame === null && Math.abs(event.offsetX - drag.x) < DRAG_FROM)) return;
+    if (!this.#bench.editor.editable || (drag.frame === null && Math.abs(event.offsetX - drag.x) < DRAG_FROM))
+      return;
     drag.frame = frame;
     this.#bench.player.seek(frame);
     this.repaint();
@@ -155,8 +188,13 @@ export class Timeline {
 
   #drop() {
     const { held = [], frame = null } = this.#drag ?? {};
-    this.#drag = null;
+    this.#letGo();
     if (frame !== null) this.#bench.move(held, () => frame);
+  }
+
+  #letGo() {
+    this.#drag = null;
+    this.repaint();
   }
 
   /** @param {WheelEvent} event */
@@ -164,7 +202,8 @@ export class Timeline {
     event.preventDefault();
     const { first, span, width } = this.view;
     const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
-    if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) this.#show(first + (sideways / width) * span, span);
+    if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
+      this.#show(first + (sideways / width) * span, span);
     else this.zoom(2 ** (-event.deltaY / 300), frameAt(this.view, event.offsetX));
   }
 }

@@ -1,5 +1,6 @@
 /** A clip's skeletons, movement curve and true times. */
 
+import { clamp } from "./dom.js";
 import { fetchBytes, request } from "./request.js";
 
 const NOBODY = -32768;
@@ -7,7 +8,10 @@ const NOBODY = -32768;
 export class Track {
   /** @param {import("./types.js").Poses} poses */
   static async load(poses) {
-    const [points, movement] = await Promise.all([fetchBytes(poses.skeleton), request("GET", poses.movement)]);
+    const [points, movement] = await Promise.all([
+      fetchBytes(poses.skeleton),
+      request("GET", poses.movement),
+    ]);
     return new Track(poses, new Int16Array(points), movement);
   }
 
@@ -24,7 +28,10 @@ export class Track {
     this.times = movement.times;
   }
 
-  /** Each joint as shares of the picture's width and height; none where nobody was found. @param {number} frame */
+  /**
+   * Each joint as shares of the picture's width and height; none where nobody was found.
+   * @param {number} frame
+   */
   joints(frame) {
     const { joints, scale } = this.poses;
     const start = frame * joints * 2;
@@ -50,6 +57,8 @@ export class Track {
     const [xs, ys] = [joints.map(([x]) => x * width), joints.map(([, y]) => y * height)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
     const side = Math.min(1.25 * Math.max(right - left, bottom - top, 1), Math.max(width, height));
-    return [(left + right - side) / 2, (top + bottom - side) / 2, side];
+    const inside = (/** @type {number} */ edge, /** @type {number} */ room) =>
+      side > room ? (room - side) / 2 : clamp(edge, 0, room - side);
+    return [inside((left + right - side) / 2, width), inside((top + bottom - side) / 2, height), side];
   }
 }

@@ -16,7 +16,9 @@ export function warningsFor({ marks, action }, opened, times) {
     ...repeatedPoses(marks),
     ...cyclesWithoutPoses(marks),
     ...looseBounds(marks),
-    ...marks.filter(({ frame }) => last >= 0 && frame > last).map(({ frame }) => ({ frame, text: "A mark is past the last frame" })),
+    ...marks
+      .filter(({ frame }) => last >= 0 && frame > last)
+      .map(({ frame }) => ({ frame, text: "A mark is past the last frame" })),
   ];
   return [
     ...(action ? [] : [{ frame: null, text: "The action is not set" }]),
@@ -29,7 +31,10 @@ export function warningsFor({ marks, action }, opened, times) {
 function repeatedPoses(marks) {
   const poses = marks.filter((mark) => !isBound(mark));
   const repeats = poses.filter((mark, place) => mark.kind === poses[place - 1]?.kind);
-  return repeats.map(({ kind, frame }) => ({ frame, text: `Two ${KIND_NAMES[kind].replace("P", "p")} in a row` }));
+  return repeats.map(({ kind, frame }) => ({
+    frame,
+    text: `Two ${KIND_NAMES[kind].replace("P", "p")} in a row`,
+  }));
 }
 
 /** @param {import("./types.js").Mark[]} marks @returns {Warning[]} */
@@ -46,8 +51,11 @@ function cyclesWithoutPoses(marks) {
 function looseBounds(marks) {
   const bounds = marks.filter(isBound);
   return bounds.flatMap(({ kind, frame }, place) => {
-    if (kind === "end" && bounds[place - 1]?.kind !== "start") return [{ frame, text: "An end has no start" }];
-    return kind === "start" && place === bounds.length - 1 ? [{ frame, text: "The last cycle has no end" }] : [];
+    if (kind === "end" && bounds[place - 1]?.kind !== "start")
+      return [{ frame, text: "An end has no start" }];
+    return kind === "start" && place === bounds.length - 1
+      ? [{ frame, text: "The last cycle has no end" }]
+      : [];
   });
 }
 
@@ -58,11 +66,18 @@ function looseBounds(marks) {
 export function countedPart(source, times) {
   if (!source?.repetition_span || source.repetition_count === null || !times) return null;
   const [from, to] = source.repetition_span.map((seconds) => seconds - (source.span?.[0] ?? 0));
-  const [first, last] = [times.findLastIndex((time) => time <= from), times.findLastIndex((time) => time <= to)];
+  const [first, last] = [
+    times.findLastIndex((time) => time <= from),
+    times.findLastIndex((time) => time <= to),
+  ];
   return { first: Math.max(first, 0), last, count: source.repetition_count };
 }
 
-/** @param {import("./types.js").Mark[]} marks @param {import("./types.js").Opened} opened @param {number[] | null} times */
+/**
+ * @param {import("./types.js").Mark[]} marks
+ * @param {import("./types.js").Opened} opened
+ * @param {number[] | null} times
+ */
 function otherCount(marks, { source, stated_count }, times) {
   const part = countedPart(source, times);
   const stated = part?.count ?? stated_count;
