@@ -117,9 +117,8 @@ def time_start_up(home):
         return time.perf_counter() - started
 
     installation = Installation(home)
-    print(
-        f"replab --help: {statistics.median(seconds(lambda: installation.run('--help')) for _ in range(5)):.2f} s"
-    )
+    taken = statistics.median(seconds(lambda: installation.run("--help")) for _ in range(5))
+    print(f"replab --help: {taken:.2f} s")
     for occasion in ("first", "second"):
         taken = seconds(lambda: requests.get(f"{installation.serve().url}/sign-in/", timeout=60))
         print(f"replab serve to its first page, the {occasion} time: {taken:.1f} s")

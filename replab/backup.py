@@ -3,8 +3,10 @@
 import json
 import shutil
 import zipfile
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -64,7 +66,7 @@ def _write_rows(archive: zipfile.ZipFile) -> int:
     for model in models:
         with archive.open(f"rows/{model._meta.label}", "w", force_zip64=True) as entry:
             for row in model.objects.order_by("pk").values().iterator():
-                entry.write(json.dumps(row, default=str).encode() + b"\n")
+                entry.write(json.dumps(row, default=_as_text).encode() + b"\n")
                 rows += 1
     migrations = [
         node for node in MigrationExecutor(connection).loader.graph.leaf_nodes() if node[0] in OUR_APPS
@@ -72,6 +74,15 @@ def _write_rows(archive: zipfile.ZipFile) -> int:
     manifest = {"format": FORMAT_VERSION, "migrations": migrations, "models": [m._meta.label for m in models]}
     archive.writestr(MANIFEST, json.dumps(manifest))
     return rows
+
+
+def _as_text(value: object) -> str:
+    """In the forms that a field's `to_python` reads."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    raise TypeError(f"A backup cannot hold a {type(value).__name__} yet.")
 
 
 def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
@@ -117,10 +128,16 @@ def _restore_rows(archive: zipfile.ZipFile, models: list[Any]) -> int:
         for field in model._meta.concrete_fields:
             field.auto_now = field.auto_now_add = False  # these model classes are throwaway copies
         with archive.open(f"rows/{model._meta.label}") as entry:
-            instances: Iterator[Any] = (model(**json.loads(line)) for line in entry)
+            instances: Iterator[Any] = (_instance(model, json.loads(line)) for line in entry)
             while batch := list(islice(instances, 1000)):
                 rows += len(model.objects.bulk_create(batch))
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     return rows
+
+
+def _instance(model: Any, row: dict[str, Any]) -> Any:
+    return model(
+        **{field.attname: field.to_python(row[field.attname]) for field in model._meta.concrete_fields}
+    )

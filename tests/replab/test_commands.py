@@ -10,11 +10,13 @@ from tests.servers import INITDB, Postgres
 
 MAKE_DEMO = """
 from django.contrib.auth.models import User
+from annotator.services.drafts import Edit, save_draft
 from datasets.demo.clips import demo_clips
 from datasets.services.demo import add_demo_clip, create_demo_dataset
 dataset = create_demo_dataset(User.objects.create_user("owner"))
 for made in demo_clips():
-    add_demo_clip(dataset, made)
+    clip = add_demo_clip(dataset, made)
+save_draft(clip, User.objects.get(), Edit(0, made.labels.marks()))
 """
 EVERY_ROW = """
 import json
