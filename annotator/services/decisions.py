@@ -13,6 +13,7 @@ from annotator.models import IN_HAND, Annotation, AnnotationState, Event, Revisi
 from annotator.services.drafts import STALE, annotation_of, lease_end, shown_work, submissions
 from annotator.services.policy import is_labelled_twice, needs_review
 from annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
+from annotator.services.turns import atomic_in_turn
 from datasets.access import require
 from datasets.labels import Labels, Mark
 from datasets.models import Clip, ClipState, Role
@@ -21,7 +22,7 @@ from datasets.services.datasets import find_action
 from jobs.errors import Conflict, UserError
 
 
-@transaction.atomic
+@atomic_in_turn()
 def submit(
     clip: Clip, user: User, version: int, *, is_review: bool = False, empty: bool = False, seconds: int = 0
 ) -> None:

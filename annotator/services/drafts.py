@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotator.marks import editable_marks, pack, places, unpack
 from annotator.models import IN_HAND, Annotation, AnnotationState, Event, Revision
 from annotator.services.states import lock_clip, update_state, why_locked
+from annotator.services.turns import atomic_in_turn
 from datasets.labels import Mark
 from datasets.models import Clip, ClipState
 from datasets.services.datasets import find_action
@@ -75,7 +75,7 @@ def save_draft(clip: Clip, user: User, edit: Edit, is_review: bool = False) -> i
         changes["action"] = None if is_clips else find_action(clip.dataset, edit.action)
     seen = Annotation.objects.filter(clip=clip, author=user, is_review=is_review, version=edit.version)
     under_way = seen.filter(state__in=IN_HAND)
-    with transaction.atomic():
+    with atomic_in_turn():
         # Nearly every save is one more on a draft, and needs only this update.
         saved = clip.state == ClipState.DRAFT and under_way.update(**changes)
         refusal = "" if saved else _take_up(clip, user, edit.version, is_review, changes)

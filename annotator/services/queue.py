@@ -12,6 +12,7 @@ from django.utils import timezone
 from annotator.models import FINISHED, IN_HAND, Annotation, AnnotationState, Order
 from annotator.services.drafts import lease_end
 from annotator.services.policy import labellers, labellers_wanted, policy_of
+from annotator.services.turns import atomic_in_turn
 from datasets.models import Clip, ClipState, Dataset
 from datasets.services.clips import lock_clip_names
 from jobs.errors import UserError
@@ -33,17 +34,18 @@ def _with_a_free_place(
     return clips.alias(taken=Coalesce(Subquery(per_clip), 0)).filter(taken__lt=labellers_wanted(dataset))
 
 
-def _in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Clip]:
+def _unfinished_in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Clip]:
+    clips = clips.filter(state__in=UNFINISHED)
     if policy_of(dataset).order == Order.LEAST_CERTAIN:
         return clips.order_by(F("suggestion__certainty").asc(nulls_last=True), "pk")
     return clips.order_by("pk")
 
 
-@transaction.atomic
+@atomic_in_turn()
 def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | None:
     """Leases a clip and gives its id: returned work first, then the person's own, then a free one."""
     lock_clip_names(dataset)
-    clips = dataset.clips.filter(state__in=UNFINISHED, frame_count__gt=0).exclude(pk=after or 0)
+    clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
     own = Annotation.objects.filter(author=user, is_review=False)
     held = own & holders(dataset).filter(state__in=IN_HAND)
     free = _with_a_free_place(dataset, clips, holders(dataset).exclude(author=user))
@@ -58,7 +60,7 @@ def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | N
         free.filter(pk__in=begun.values("clip")),
         free.exclude(Exists(done_with)),
     ):
-        if clip_id := _in_order(dataset, choice).values_list("pk", flat=True).first():
+        if clip_id := choice.values_list("pk", flat=True).first():
             _hold(user, [clip_id], held_until=lease_end())
             return clip_id
     return None
@@ -83,11 +85,11 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
-    free = _with_a_free_place(dataset, clips.filter(state__in=UNFINISHED), holders(dataset))
+    free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holders(dataset))
     on_it = set(holders(dataset).filter(clip__dataset=dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0
-    for clip_id in _in_order(dataset, free).values_list("pk", flat=True):
+    for clip_id in free.values_list("pk", flat=True):
         if total == most:
             break
         in_turn = (next(turns) for _ in people)

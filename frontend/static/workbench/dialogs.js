@@ -109,7 +109,8 @@ export async function browseHistory(bench) {
   list.onchange = () => {
     const { marks } = revisions[list.selectedIndex];
     const added = marks.filter((mark) => !current.has(keyOf(mark))).length;
-    preview.textContent = `Restoring it adds ${plural(added, "mark")} and removes ${current.size + added - marks.length}.`;
+    const removed = current.size + added - marks.length;
+    preview.textContent = `Restoring it adds ${plural(added, "mark")} and removes ${removed}.`;
     bench.timeline.compareWith({ by: "That version", action: "", marks: inOrder(marks) });
   };
   list.onkeydown = (event) => {

@@ -28,7 +28,7 @@ export class Saver {
   /** Whether unsent work would outlive the tab. */
   isStored = true;
   onState = () => {};
-  /** Must resolve once `settle` has been called. @type {(theirs: Annotation, message: string) => Promise<void>} */
+  /** It must call `settle`. @type {(theirs: Annotation, message: string) => Promise<void>} */
   onConflict = async () => {};
   /** @type {Unsent | null} */ #unsent = null;
   /** @type {Promise<void> | null} */ #sending = null;

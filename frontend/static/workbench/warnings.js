@@ -6,7 +6,9 @@ import { cyclesOf, isBound, KIND_NAMES, repetitionsOf } from "./marks.js";
 /** @typedef {{first: number, last: number, count: number}} CountedPart */
 
 /**
- * @param {import("./types.js").Work} work @param {import("./types.js").Opened} opened @param {number[] | null} times
+ * @param {import("./types.js").Work} work
+ * @param {import("./types.js").Opened} opened
+ * @param {number[] | null} times
  * @returns {Warning[]}
  */
 export function warningsFor({ marks, action }, opened, times) {
@@ -61,7 +63,9 @@ function looseBounds(marks) {
 
 /**
  * The frames for which the source's count holds.
- * @param {import("./types.js").Source | null} source @param {number[] | null} times @returns {CountedPart | null}
+ * @param {import("./types.js").Source | null} source
+ * @param {number[] | null} times
+ * @returns {CountedPart | null}
  */
 export function countedPart(source, times) {
   if (!source?.repetition_span || source.repetition_count === null || !times) return null;

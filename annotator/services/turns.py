@@ -1,0 +1,20 @@
+"""Transactions for the writes that a whole team makes at once."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from django.db import connection, transaction
+
+
+@contextmanager
+def atomic_in_turn() -> Iterator[None]:
+    """SQLite's waiting writers poll ever more slowly, so an unlucky one waits for seconds. A file lock wakes
+    the next at once. It only orders the writers: correctness rests on the transaction."""
+    with ExitStack() as held:
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            turn = held.enter_context(Path(f"{connection.settings_dict['NAME']}-turn").open("a"))
+            fcntl.flock(turn, fcntl.LOCK_EX)
+        with transaction.atomic():
+            yield
