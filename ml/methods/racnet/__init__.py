@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ml.methods.racnet.inputs import Inputs
 
 Settings = TypeVar("Settings", bound=RacSettings)
+_SMALL = {"epochs": 20, "window": 128, "embedding": 64, "stages": 2, "sigma": 2.0}
 _PAPER = {
     "epochs": 100,
     "batch_size": 16,
@@ -84,7 +85,7 @@ class RacNet(_RacMethod[VideoSettings]):
     title = "RACnet"
     summary = "Finds where each cycle starts, from a frozen Swin's features of every frame. Wants a GPU."
     settings_type = VideoSettings
-    presets = {"paper": _PAPER, "small": {"embedding": 64, "stages": 2, "epochs": 40, "sigma": 2.0}}
+    presets = {"paper": _PAPER, "small": _SMALL}
     needs_video = True
 
     def inputs(self, settings: VideoSettings, context: Context) -> "Inputs":
