@@ -10,6 +10,7 @@ from jobs.errors import UserError
 
 VALUES_PER_POSE = JOINT_COUNT * 3
 MAX_FRAMES = 2_000_000
+MAX_VALUE = 1_000_000
 
 
 def read_npy(path: Path, shown_as: str = "") -> PoseSequence:
@@ -17,7 +18,7 @@ def read_npy(path: Path, shown_as: str = "") -> PoseSequence:
     try:
         # Mapped, so that a header that claims a huge shape costs no memory.
         array: np.ndarray = np.lib.format.open_memmap(path, mode="r")
-    except (OSError, ValueError, EOFError) as error:
+    except Exception as error:  # NumPy parses the header as Python, and lets any error of that through
         raise UserError(f"{name} is not a readable .npy array of numbers: {error}") from error
     if array.dtype.kind not in "fiu":
         raise UserError(f"{name} holds {array.dtype} values, and poses are numbers.")
@@ -31,6 +32,8 @@ def read_npy(path: Path, shown_as: str = "") -> PoseSequence:
         raise UserError(f"{name} has the shape {array.shape}; poses are (frames, 33, 3) or (frames, 99).")
     if len(array) > MAX_FRAMES:
         raise UserError(f"{name} has {len(array):,} frames; the limit is {MAX_FRAMES:,}.")
+    if (np.isfinite(array) & (np.abs(array) > np.float64(MAX_VALUE))).any():
+        raise UserError(f"{name} has values beyond ±{MAX_VALUE:,}, which are no positions in a picture.")
     landmarks = np.array(array, np.float32).reshape(-1, JOINT_COUNT, 3)
     nobody = ~landmarks.any(axis=(1, 2)) | ~np.isfinite(landmarks).all(axis=(1, 2))
     landmarks[nobody] = np.nan
