@@ -9,6 +9,7 @@ from datasets.audit.dataset_checks import check_actions, check_key_poses, check_
 from datasets.audit.subject import Subject
 from datasets.records import Split
 
+_SPLIT_TITLES = {Split.TRAIN: "training", Split.VALID: "validation", Split.TEST: "test"}
 _PLACE = {code: place for place, code in enumerate(CODES)}
 
 
@@ -31,9 +32,9 @@ def overview(subjects: Sequence[Subject]) -> Iterator[str]:
         covered = [subject.coverage for subject in members if subject.coverage]
         frames, found = sum(each.frames for each in covered), sum(each.found for each in covered)
         if not members:
-            yield f"There is no {split} split."
+            yield f"There is no {_SPLIT_TITLES[split]} split."
         elif found < frames:
-            yield f"{1 - found / frames:.1%} of the {frames:,} {split} frames have no pose."
+            yield f"{1 - found / frames:.1%} of the {frames:,} {_SPLIT_TITLES[split]} frames have no pose."
     if unknown := sum(clip.source is None for clip in clips):
         yield f"{unknown:,} of {len(clips):,} clips have no YouTube id, so a shared source could go unseen."
     both = [clip.labels for clip in clips if clip.labels and clip.labels.pose1 and clip.labels.cycles]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import IO
+from typing import IO, cast
 
 from jobs.errors import UserError
 
@@ -20,8 +20,18 @@ MAX_UNPACKED_BYTES = 200 * 1024**3
 # Tables of mostly empty cells shrink 30-fold, poses and videos hardly at all; a bomb shrinks 1,000-fold.
 MAX_GROWTH = 200
 ALWAYS_ALLOWED_BYTES = 256 * 1024**2
+MAX_TAR_PADDING = 2**20
 
-_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+_DAMAGED = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +93,9 @@ def _tar_members(path: Path) -> Iterator[_Member]:
         for info in archive:
             if not info.isdir():
                 yield _Member(info.name, info.size, info.isfile(), partial(archive.extractfile, info))
+        # tarfile takes a damaged header for the end, and stops before the checksum of a compressed stream.
+        stream = cast(IO[bytes], archive.fileobj)
+        stream.seek(archive.offset)
+        padding = stream.read(MAX_TAR_PADDING)
+        if not padding or any(padding):
+            raise tarfile.ReadError("it is damaged or cut off")

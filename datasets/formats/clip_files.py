@@ -45,8 +45,8 @@ def attach_files(root: Entry, notepad: Notepad) -> None:
     for folder in filter(None, pose_folders.values()):
         for name, file in folder.children.items():
             if file.path not in used and name.casefold().endswith(".npy"):
-                notepad.note("Pose files that no row names, left out", name)
+                notepad.note("Pose files that no row names, left out", file.name)
     for folder in video_folders.values():
-        for name, file in folder.children.items():
+        for file in folder.children.values():
             if file.path not in used:
-                notepad.note("Videos that no row names, left out", name)
+                notepad.note("Videos that no row names, left out", file.name)

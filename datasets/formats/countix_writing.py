@@ -28,7 +28,7 @@ def write_countix(writing: Writing) -> Output:
         members = [row for row in rows if row[0].split is split]
         yield writing.table(f"{stem}.csv", _table(members, None if split is Split.TEST else dialect))
     # The published test table has no classes, so they go where a reader of Kinetics would look.
-    classes = {}
+    classes: dict[tuple[object, ...], str] = {}
     for clip, source in rows:
         if clip.split is Split.TEST and clip.action:
             window = (source.youtube_id, *map(_short, source.kinetics_span or ()))

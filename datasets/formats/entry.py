@@ -24,6 +24,11 @@ class _Unpacked:
         self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
+def _printable(name: str) -> str:
+    """A file's name may hold line breaks, or bytes that are no text."""
+    return name if name.isprintable() else "".join(each if each.isprintable() else "?" for each in name)
+
+
 def folded(name: str) -> str:
     """Equal for names that are one file on macOS or Windows."""
     return unicodedata.normalize("NFC", name).casefold()
@@ -50,7 +55,7 @@ class Entry:
         """By name, without the hidden files that archivers and spreadsheets leave behind."""
         names = sorted(path.name for path in self.path.iterdir()) if self.path.is_dir() else []
         return {
-            name: type(self)(self.path / name, f"{self.shown_as}/{name}", self._unpacked)
+            name: type(self)(self.path / name, f"{self.shown_as}/{_printable(name)}", self._unpacked)
             for name in names
             if not name.startswith((".", "~$", "__MACOSX"))
         }

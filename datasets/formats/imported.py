@@ -154,8 +154,8 @@ class Vocabulary:
 
 
 class Notepad:
-    def __init__(self, options: ReadOptions) -> None:
-        self.options = options
+    def __init__(self, options: ReadOptions, is_one_table: bool) -> None:
+        self.options, self._is_one_table = options, is_one_table
         self.vocabulary = Vocabulary(options.actions)
         self.clips: dict[ClipKey, ClipRecord] = {}
         self.without_row: set[ClipKey] = set()
@@ -179,7 +179,9 @@ class Notepad:
         return name, spelling if name else ""
 
     def split_of(self, table_name: str, otherwise: Split | None = None) -> Split:
-        split = self.options.split or split_named(PurePosixPath(table_name).name) or otherwise
+        """Among several tables a name goes before the chosen split, which would otherwise merge them all."""
+        named, chosen = split_named(PurePosixPath(table_name).name), self.options.split
+        split = (chosen or named if self._is_one_table else named or chosen) or otherwise
         if split is None:
             raise UserError(
                 f"{table_name} does not say which split it holds. Choose one (--split), "

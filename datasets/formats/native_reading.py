@@ -1,5 +1,6 @@
 """Reads RepLab's own format, which is trusted no more than any other."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -147,7 +148,12 @@ def _loader(root: Entry, sha256: str, checked: Callable[[bytes], Any]) -> Callab
 
 def _load(file: Entry, checked: Callable[[bytes], Any]) -> Any:
     try:
-        return checked(_bytes(file))
+        data = _bytes(file)
+        _need(
+            file.name.startswith(hashlib.sha256(data).hexdigest()),
+            "its name is not its SHA-256, so it is damaged",
+        )
+        return checked(data)
     except (*_MALFORMED, SafetensorError) as error:
         raise UserError(f"{file.shown_as} is not a pose file: {_cause(error)}.") from error
 

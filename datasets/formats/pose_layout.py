@@ -106,32 +106,41 @@ def _tables(writing: Writing, named: Named, actions: dict[str, str]) -> Output:
 
 def _poses(writing: Writing, named: Named, actions: dict[str, str]) -> Output:
     key_pose_table = io.BytesIO()
-    blanks = set()
+    usual = {_usual_path(clip, name) for clip, name in named}
+    written: set[str] = set()
+
+    def sequence_files(clip: StoredClip, name: str, scaled: np.ndarray) -> Output:
+        paths = {_usual_path(clip, name)}
+        if clip.split is Split.TEST:
+            # PoseRAC's evaluation finds the file by putting "npy" for "mp4", whatever the name ends in.
+            paths |= {f"test_poses/{name.replace('mp4', 'npy')}"} - usual
+        content = _npy_bytes(scaled)
+        yield from ((path, content) for path in sorted(paths - written))
+        written.update(paths)
+
     for done, (clip, name) in enumerate(named):
         writing.progress(done / len(named), "Writing poses")
         sequence = load_poses(writing.files, clip.poses) if clip.poses else None
         if sequence is not None:
-            yield from _sequence_files(clip, name, sequence.scaled())
+            yield from sequence_files(clip, name, sequence.scaled())
             if sequence.space is PoseSpace.PIXELS:
                 writing.leave_out("Pose sequences scaled, so pixels, visibility and times are left out", clip)
         elif clip.split is Split.TEST:
             writing.leave_out("Test clips with no poses, given an empty array", clip)
-            if stem_of(name) not in blanks:
-                blanks.add(stem_of(name))
-                yield from _sequence_files(clip, name, np.empty(0))
+            yield from sequence_files(clip, name, np.empty(0))
         if clip.split is Split.TRAIN and (key_poses := _key_poses(writing, clip, sequence)):
             key_pose_table.write(csv_bytes(_key_pose_rows(key_poses, actions[clip.action], name)))
     yield "annotation_pose/train.csv", key_pose_table.getvalue()
 
 
-def _sequence_files(clip: StoredClip, name: str, scaled: np.ndarray) -> Output:
+def _usual_path(clip: StoredClip, name: str) -> str:
+    return f"{clip.split}_poses/{stem_of(name)}.npy"
+
+
+def _npy_bytes(scaled: np.ndarray) -> bytes:
     file = io.BytesIO()
     np.save(file, np.nan_to_num(scaled, posinf=0, neginf=0).astype(np.float32).reshape(-1, VALUES_PER_POSE))
-    usual = f"{stem_of(name)}.npy"
-    yield f"{clip.split}_poses/{usual}", file.getvalue()
-    # PoseRAC's evaluation finds the file by putting "npy" for "mp4", whatever the clip's name ends in.
-    if clip.poses and clip.split is Split.TEST and (sought := name.replace("mp4", "npy")) != usual:
-        yield f"test_poses/{sought}", file.getvalue()
+    return file.getvalue()
 
 
 def _numbered_marks(labels: Labels) -> Iterator[tuple[int, int, int]]:

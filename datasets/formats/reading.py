@@ -35,8 +35,8 @@ def read(path: Path, options: ReadOptions | None = None, scratch: Path | None = 
 def read_together(
     entries: Sequence[Entry], options: ReadOptions | None = None, scratch: Path | None = None
 ) -> Imported:
-    notepad = Notepad(options or ReadOptions())
     roots = [_root(entry, scratch) for entry in entries]
+    notepad = Notepad(options or ReadOptions(), is_one_table=len(roots) == 1 and roots[0].path.is_file())
     name = some([root.shown_as for root in roots])
     about, actions = next(filter(None, map(read_manifest, roots)), (None, ()))
     for root in roots:

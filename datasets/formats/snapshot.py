@@ -65,10 +65,12 @@ class StoredClip:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         labels = data["labels"] and Labels.from_json(data["labels"])
-        return cls(
-            **data
-            | {"split": Split(data["split"]), "labels": labels, "source": source_from_json(data["source"])}
-        )
+        parsed: dict[str, Any] = {
+            "split": Split(data["split"]),
+            "labels": labels,
+            "source": source_from_json(data["source"]),
+        }
+        return cls(**data | parsed)
 
     def record(self, files: Files) -> ClipRecord:
         return ClipRecord(
@@ -127,7 +129,9 @@ def action_from_json(data: dict[str, Any]) -> ActionSpec:
 
 
 def source_to_json(source: Source | None) -> dict[str, Any] | None:
-    return source and {
+    if source is None:
+        return None
+    return {
         "youtube_id": source.youtube_id,
         "span": source.span,
         "kinetics_span": source.kinetics_span,

@@ -111,12 +111,14 @@ class Row:
 
     def whole(self, column: Column) -> int | None:
         """A count or a frame number: `12` or `12.0`, and never below 0."""
-        text = self.text(column)
+        # Plain digits first: a table of marks has millions of them.
+        text = self.cells[column] if type(column) is int and column < len(self.cells) else self.text(column)
         if text.isascii() and text.isdigit() and len(text) < 9:
             return int(text)
         value = self.decimal(column)
         if value is None:
             return None
+        text = text.strip()
         self._refuse_thousands(column, text)
         if not value.is_integer() or not 0 <= value <= MAX_WHOLE:
             raise self.error(column, f"“{text}” is not a whole number from 0 to {MAX_WHOLE:,}.")

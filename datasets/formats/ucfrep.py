@@ -3,7 +3,8 @@
 import io
 import re
 from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from datasets.formats import dialects
 from datasets.formats.entry import Entry
 from datasets.formats.exporting import Output, Writing
 from datasets.formats.imported import MAX_ACTION_NAME, Notepad, split_named, stem_of
+from datasets.formats.mat_reader import read_bounds
 from datasets.formats.names import file_names, safe_name
 from datasets.formats.snapshot import StoredClip
 from datasets.formats.table import MAX_WHOLE
@@ -42,21 +44,22 @@ def mat_files(folder: Entry) -> list[tuple[Entry, Entry]]:
 
 def read_ucfrep(root: Entry, notepad: Notepad) -> None:
     actions = _listed_actions(root)
-    for folder, file in mat_files(root):
+    files = mat_files(root)
+    for (folder, file), bounds in zip(files, _bounds([file for _, file in files]), strict=True):
         split = notepad.split_of(folder.shown_as)
-        if split is Split.VALID and not notepad.options.split and folder.name.casefold() == "val":
+        if folder.name.casefold() == "val":
             split = Split.TEST
             notepad.note("Clips of UCFRep's val, which is the papers' test set, put in test", file.name)
         stem = file.name[: -len(".mat")]
-        if not stem.isprintable():
-            raise UserError(f"{file.shown_as!r} has a name that cannot be shown. Rename it.")
         match = _UCF_NAME.fullmatch(stem)
         spelling = actions.get(stem, "")
         if match and notepad.vocabulary.name_of(spelling) in ("", notepad.vocabulary.name_of(match[1])):
             spelling = match[1]
-        cycles = tuple(pairwise(bound - 1 for bound in _bounds(file)))
+        cycles = tuple(pairwise(int(bound) - 1 for bound in bounds))
         labels = Labels(cycles=cycles, stated_count=len(cycles))
         action = notepad.vocabulary.name_of(spelling)
+        if max(len(action), len(spelling)) > MAX_ACTION_NAME:
+            raise UserError(f"The action of {file.shown_as} has a name of over {MAX_ACTION_NAME} characters.")
         clip = ClipRecord(split, f"{stem}.avi", action=action, labels=labels, spelling=spelling)
         if notepad.clips.setdefault((split, clip.name, 0), clip) != clip:
             raise UserError(f"{file.shown_as} has a namesake in the same split. Import one folder at a time.")
@@ -66,30 +69,30 @@ def _listed_actions(root: Entry) -> dict[str, str]:
     """`repetition_label/ACTION.txt` names each of that action's clips on a line of its own."""
     folder = (root.find("annotations") or root).find("repetition_label")
     return {
-        line.strip(): stem_of(name)[: MAX_ACTION_NAME // 2]
+        line.strip(): stem_of(file.name)
         for name, file in (folder.children.items() if folder else ())
-        if name.endswith(".txt") and name.isprintable() and file.path.is_file()
+        if name.endswith(".txt") and file.path.is_file()
         for line in file.path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     }
 
 
-def _bounds(file: Entry) -> list[int]:
-    from scipy.io import loadmat  # slow to import
-
-    if file.path.stat().st_size > MAX_MAT_BYTES:
-        raise UserError(
-            f"{file.shown_as} is larger than {MAX_MAT_BYTES // 1024} KB, the limit for a .mat file."
-        )
-    try:
-        label = loadmat(file.path, variable_names=["label"])["label"]
-        bounds = np.asarray(label["temporal_bound"][0, 0], np.float64).ravel()
-    except Exception as error:  # SciPy raises whatever its parser runs into
-        raise UserError(
-            f"{file.shown_as} is not a MATLAB file (version 7 or older) with label.temporal_bound."
-        ) from error
-    if not len(bounds) or not ((bounds >= 1) & (bounds <= MAX_WHOLE) & (bounds == bounds.round())).all():
-        raise UserError(f"{file.shown_as}: temporal_bound must hold whole frame numbers that count from 1.")
-    return [int(bound) for bound in bounds]
+def _bounds(files: Sequence[Entry]) -> list[list[float]]:
+    for file in files:
+        if file.path.stat().st_size > MAX_MAT_BYTES:
+            raise UserError(
+                f"{file.shown_as} is larger than {MAX_MAT_BYTES // 1024} KB, the limit for a .mat file."
+            )
+    found = read_bounds([file.path for file in files])
+    for file, bounds in zip_longest(files, found):
+        if bounds is None:
+            raise UserError(
+                f"{file.shown_as} is not a MATLAB file (version 7 or older) with label.temporal_bound."
+            )
+        if not bounds or not all(1 <= bound <= MAX_WHOLE and bound.is_integer() for bound in bounds):
+            raise UserError(
+                f"{file.shown_as}: temporal_bound must hold whole frame numbers that count from 1."
+            )
+    return found
 
 
 def write_ucfrep(writing: Writing) -> Output:
@@ -132,7 +135,7 @@ def _holds(writing: Writing, clip: StoredClip) -> bool:
 
 
 def _mat_bytes(bounds: list[int]) -> bytes:
-    from scipy.io import savemat
+    from scipy.io import savemat  # slow to import
 
     following, preceding = _offsets(np.array(bounds))
     label = {

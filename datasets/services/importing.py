@@ -13,7 +13,7 @@ from datasets.formats.imported import Imported, some
 from datasets.formats.merging import OnConflict
 from datasets.formats.snapshot import About, StoredClip, source_to_json
 from datasets.models import Action, Clip, ClipState, Dataset, Video
-from datasets.records import Collection
+from datasets.records import Collection, Split
 from datasets.services.bulk import insert_rows, update_rows
 from datasets.services.clips import lock_clip_names
 from datasets.services.datasets import check_name, create_dataset
@@ -59,7 +59,7 @@ class ImportReport:
         fates = {"new": self.new, "changed": self.changed, "unchanged": self.unchanged}
         facts = {
             "Layout": self.layout,
-            "Rows": listed(self.clips),
+            "Rows": listed({split.value: self.clips.get(split, 0) for split in Split}),
             "With them": listed(files | {"clips with key poses and no row": self.clips_without_row}),
             "New actions": some(self.new_actions, 12),
             "Clips": listed(fates | {"in conflict": self.conflicting}),

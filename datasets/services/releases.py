@@ -105,7 +105,7 @@ def cut_release(dataset: Dataset, by: User | None = None) -> Release:
 
 def same_content(dataset: Dataset, sha256: str, but: Release | None = None) -> Release | None:
     """The dataset's latest release with this hash."""
-    return dataset.releases.filter(sha256=sha256).exclude(pk=but and but.pk).defer("clip_ids").first()
+    return dataset.releases.filter(sha256=sha256).exclude(pk=but.pk if but else 0).defer("clip_ids").first()
 
 
 def snapshot_of(release: Release) -> Snapshot:

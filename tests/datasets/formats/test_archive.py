@@ -1,9 +1,11 @@
 import io
+import struct
 import tarfile
 import zipfile
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from datasets.formats import archive, read
 from jobs.errors import UserError
@@ -60,6 +62,30 @@ def test_a_cut_off_archive_is_named(tmp_path):
     path = zipped(pose_layout(tmp_path / "release"))
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(UserError, match=r"^release\.zip could not be unpacked"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("mode", "name", "damaged_at"), [("w", "in.tar", 1024 + 148), ("w:gz", "in.tgz", -6)]
+)
+def test_a_tar_with_a_damaged_header_or_checksum_is_not_read_in_part(tmp_path, mode, name, damaged_at):
+    with tarfile.open(tmp_path / name, mode, format=tarfile.USTAR_FORMAT) as tar:
+        for split in ("train", "test"):
+            tar.add(write(tmp_path / f"{split}.csv", REPCOUNT), f"{split}.csv")
+    assert read(tmp_path / name).rows_by_split() == {"train": 2, "test": 2}
+    content = bytearray((tmp_path / name).read_bytes())
+    content[damaged_at] ^= 1
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match="could not be unpacked"):
+        read(tmp_path / name)
+
+
+def test_a_matlab_file_that_crashes_its_parser_gives_a_message(tmp_path):
+    path = tmp_path / "train.mat"
+    savemat(path, {"label": {"temporal_bound": np.array([[1], [5]], np.int64)}})
+    numbers_tag = struct.pack("<II", 12, 16)
+    path.write_bytes(path.read_bytes().replace(numbers_tag, struct.pack("<II", 0, 16)))
+    with pytest.raises(UserError, match=r"^train\.mat is not a MATLAB file"):
         read(path)
 
 

@@ -42,9 +42,17 @@ def test_a_table_whose_split_nothing_says_is_not_guessed(tmp_path):
     assert read(path, ReadOptions(split=Split.TEST)).rows_by_split() == {"test": 2}
 
 
+def test_a_chosen_split_never_merges_tables_that_name_their_own(tmp_path):
+    for name in ("train.csv", "more.csv"):
+        write(tmp_path / name, REPCOUNT)
+    chosen = ReadOptions(split=Split.TEST)
+    assert read(tmp_path, chosen).rows_by_split() == {"train": 2, "test": 2}
+    assert read(tmp_path / "train.csv", chosen).rows_by_split() == {"test": 2}
+
+
 def test_marks_that_could_be_poses_or_cycles_are_not_guessed(tmp_path):
     with pytest.raises(UserError, match="could be salient poses or cycles"):
-        read(write(tmp_path / "train.csv", "type,name,L1,L2\nsquat,a,1,5\n"))
+        read(write(tmp_path / "my-pose/train.csv", "type,name,L1,L2\nsquat,a,1,5\n").parent)
 
 
 def test_a_datasets_own_spellings_go_first_and_an_unknown_one_becomes_an_action(tmp_path):

@@ -69,7 +69,7 @@ def test_the_audit_finds_what_is_wrong_in_countix_fitness_pose(dataset):
     }
     assert dataset.clips.filter(findings__code="no-key-poses", action__name="pull_up").count() == 43
     for fact in (
-        "no valid split",
+        "no validation split",
         "11.0% of",
         "475 of 475 clips have no YouTube id",
         "do not match the marks",

@@ -133,6 +133,17 @@ def test_a_damaged_replab_export_is_refused_with_the_place(dataset, tmp_path, fi
         read(tmp_path / "out")
 
 
+def test_a_pose_file_with_one_wrong_bit_is_refused(dataset, tmp_path):
+    load(dataset, pose_layout(tmp_path / "in"))
+    exported(dataset, "replab", tmp_path / "out")
+    path = max((tmp_path / "out/poses").iterdir(), key=lambda path: path.stat().st_size)
+    content = bytearray(path.read_bytes())
+    content[1000] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(UserError, match="it is damaged"):
+        import_into("again", read(tmp_path / "out"))
+
+
 def test_a_synthetic_dataset_stays_marked_through_a_published_format(demo, tmp_path):
     exported(demo, "repcount-pose", tmp_path)
     assert import_into("again", read(tmp_path))[0].synthetic
