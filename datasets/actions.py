@@ -1,8 +1,9 @@
 """Actions, and the ten of the GMFL-Net paper's Table I that every dataset starts with."""
 
-import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +38,11 @@ STANDARD_ACTIONS = (
 )
 
 
+@lru_cache(maxsize=4096)
 def spelling_key(spelling: str) -> str:
     """Letter case, spaces and punctuation never tell two actions apart."""
-    return re.sub(r"[\W_]+", "", spelling.casefold())
+    folded = unicodedata.normalize("NFKC", spelling).casefold()
+    return "".join(char for char in folded if unicodedata.category(char)[0] in "LMN")
 
 
 def names_by_spelling(actions: Iterable[ActionSpec]) -> dict[str, str]:

@@ -95,12 +95,10 @@ def forget_official_split(dataset: Dataset) -> None:
 
 
 @transaction.atomic
-def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
+def delete_clips(clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
     """Releases keep their copies."""
     worked_on = clips.exclude(state=ClipState.TODO, labels__isnull=True).count()
     if worked_on and not with_labels:
         raise Conflict(f"{worked_on} of these clips have been worked on. Confirm that their labels go too.")
     _, deleted = clips.only("pk").delete()
-    if deleted:
-        forget_official_split(dataset)
     return deleted.get("datasets.Clip", 0)
