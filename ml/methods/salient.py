@@ -10,12 +10,12 @@ from datasets.pose.sequence import PoseSequence, PoseSpace, min_max_scale
 from datasets.pose.skeleton import JOINT
 from datasets.records import ClipRecord
 
-_BODY = [
+LIMB_JOINTS = [
     JOINT[f"{side}_{part}"]
     for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
     for side in ("left", "right")
 ]
-_PAIRS = np.array(list(combinations(_BODY, 2)))
+_PAIRS = np.array(list(combinations(LIMB_JOINTS, 2)))
 _NEAREST_POSE = 2  # frames: how far a mark may move to reach a frame that has a pose
 _OPPOSED = -0.3  # the cosine below which a clip's movement runs against its action's
 

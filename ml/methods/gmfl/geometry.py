@@ -4,13 +4,10 @@ import torch
 from torch import Tensor
 
 from datasets.pose.skeleton import JOINT
+from ml.methods.salient import LIMB_JOINTS
 
 _SIDES = ("left", "right")
-ANCHORS = [
-    JOINT[f"{side}_{part}"]
-    for side in _SIDES
-    for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-]
+ANCHORS = LIMB_JOINTS[::2] + LIMB_JOINTS[1::2]
 """Every joint has a distance to each of these."""
 ANGLE_ENDS = [
     (JOINT[f"{side}_{first}"], JOINT[f"{side}_{last}"])

@@ -6,12 +6,9 @@ from scipy.ndimage import uniform_filter1d
 from datasets.pose.sequence import min_max_scale
 from datasets.pose.skeleton import BONES, JOINT
 from ml.methods.augment import centred, viewed_anew
+from ml.methods.salient import LIMB_JOINTS
 
-_JOINTS = [JOINT["nose"]] + [
-    JOINT[f"{side}_{part}"]
-    for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-    for side in ("left", "right")
-]
+_JOINTS = [JOINT["nose"], *LIMB_JOINTS]
 _BONES = np.array([bone for bone in BONES if set(bone) <= set(_JOINTS)])
 _CORNERS = np.array(
     [
