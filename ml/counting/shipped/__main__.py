@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from ml.counting.counter import SHIPPED_MODEL
-from ml.counting.shipped.recipe import Trainer, cross_validate, read_sets
+from ml.counting.shipped.recipe import Answer, Trainer, cross_validate, read_sets
 from ml.methods.base import Context
+from ml.methods.phasenet.settings import PhaseNetSettings
 from ml.metrics import cycle_f1, intervals, score
 
 
@@ -21,20 +22,24 @@ def main(folder: Path, out: Path, validate: bool) -> None:
     torch.set_num_threads(1)  # sums come out a little differently on more
     sets = read_sets(folder)
     clips = [clip for each in sets.values() for clip in each]
-    trainer = Trainer(Context(log=click.echo))
+    trainer = Trainer(Context(log=click.echo), PhaseNetSettings())
     out.write_bytes(trainer.train(clips))
     click.echo(f"Wrote {out}.")
-    if not validate:
-        return
-    results = list(cross_validate(trainer, clips))
-    for name, members in sets.items():
-        ours = [(clip, clip.labels, answer) for clip, answer in results if clip in members and clip.labels]
-        counts = [answer.count for _, _, answer in ours], [labels.count or 0 for _, labels, _ in ours]
-        right = sum(answer.action == clip.action for clip, _, answer in ours)
-        click.echo(f"{name}: {score(*counts)}, 95% {intervals(*counts)}, {right} actions right")
-        if any(cycles := [labels.cycles for _, labels, _ in ours]):
-            found = [[(each.start, each.end) for each in answer.repetitions] for _, _, answer in ours]
-            click.echo(f"{name}: {cycle_f1(found, cycles)}")
+    if validate:
+        answers = list(cross_validate(trainer, clips))
+        for name, members in sets.items():
+            _report(name, [answer for answer in answers if answer.clip in members])
+
+
+def _report(name: str, answers: list[Answer]) -> None:
+    counts = [each.blind.count for each in answers], [each.labels.count or 0 for each in answers]
+    right = sum(each.blind.action == each.clip.action for each in answers)
+    click.echo(f"{name}: {score(*counts)}, 95% {intervals(*counts)}, {right} actions right")
+    if any(cycles := [each.labels.cycles for each in answers]):
+        for protocol in ("blind", "told"):
+            found = [getattr(each, protocol).repetitions for each in answers]
+            spans = [[(each.start, each.end) for each in clip] for clip in found]
+            click.echo(f"{name}, {protocol}: {cycle_f1(spans, cycles)}")
 
 
 if __name__ == "__main__":

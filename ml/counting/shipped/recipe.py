@@ -1,11 +1,12 @@
 """What the shipped model learns from, and how it is cross-validated."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datasets.actions import STANDARD_ACTIONS
 from datasets.formats import read
+from datasets.labels import Labels
 from datasets.records import ClipRecord, Split
 from ml.counting.counter import counter_from_bytes
 from ml.methods.base import Context, Prediction
@@ -14,7 +15,6 @@ from ml.methods.phasenet import PhaseNet
 from ml.methods.phasenet.settings import PhaseNetSettings
 
 SETS = ("countix-fitness-pose", "repcount-pose")
-SETTINGS = PhaseNetSettings()
 FOLDS = 3
 
 
@@ -25,7 +25,7 @@ def read_sets(folder: Path) -> dict[str, Sequence[ClipRecord]]:
 class Trainer:
     """Trains the recipe on any clips. The stage that no clip has a part in is done only once."""
 
-    def __init__(self, context: Context, settings: PhaseNetSettings = SETTINGS) -> None:
+    def __init__(self, context: Context, settings: PhaseNetSettings) -> None:
         from ml.methods.phasenet.train import simulated_start
 
         self._settings = settings
@@ -44,10 +44,18 @@ def folds_of(clips: Sequence[ClipRecord]) -> list[list[ClipRecord]]:
     return [tests[fold::FOLDS] for fold in range(FOLDS)]
 
 
-def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[tuple[ClipRecord, Prediction]]:
+@dataclass(frozen=True)
+class Answer:
+    clip: ClipRecord
+    labels: Labels
+    blind: Prediction
+    told: Prediction  # with the action given, as it is for a suggestion
+
+
+def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[Answer]:
     """Each test clip with poses, counted by a model that never saw it."""
     for fold in folds_of(clips):
         counter = counter_from_bytes(trainer.train([clip for clip in clips if clip not in fold]), "A fold")
         for clip in fold:
-            if clip.poses is not None and (poses := clip.poses()).found.any():
-                yield clip, counter.predict(poses)
+            if clip.labels and clip.poses and (poses := clip.poses()).found.any():
+                yield Answer(clip, clip.labels, counter.predict(poses), counter.predict(poses, clip.action))

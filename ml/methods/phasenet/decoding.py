@@ -11,7 +11,7 @@ from ml.methods.phasenet.signals import window_mean
 
 _LEAST_SWING = 0.3  # the mean of a repetition's two strokes, below which it is not counted
 _HIDDEN_SWING = 0.4  # a stretch of unclear strokes holds a repetition if it has all but this much of one
-_SKIP = 0.3  # the cost of strokes inside a repetition
+_SKIP = 0.2  # the cost of further strokes inside a repetition
 _FAINT = 0.12  # a stroke this small is noise, and does not part its neighbours
 _HABIT = 1.2  # how much more of a clip the unusual starting pose must explain
 
@@ -33,7 +33,8 @@ def find_repetitions(rhythm: Rhythm, detail: np.ndarray, usually_pose1: bool | N
     `usually_pose1` says where this action's cycles start as a rule, if that is known.
     """
     strokes = _strokes(rhythm)
-    (from_pose1, worth1), (from_pose2, worth2) = (_paired(strokes, rising) for rising in (False, True))
+    travelled = (rhythm.rise + rhythm.fall).cumsum(dtype=np.float64)
+    (from_pose1, worth1), (from_pose2, worth2) = (_paired(strokes, travelled, up) for up in (False, True))
     starts_high = worth1 * {True: _HABIT, None: 1, False: 1 / _HABIT}[usually_pose1] >= worth2
     pairs = from_pose1 if starts_high else from_pose2
     pairs = sorted(pairs + _hidden(rhythm, pairs, not starts_high), key=lambda pair: pair[0].middle)
@@ -57,13 +58,15 @@ def _strokes(rhythm: Rhythm) -> list[_Stroke]:
     strokes = []
     for start, end in runs:
         up = bool(rising[start])
-        done = (rhythm.rise if up else rhythm.fall)[start:end].cumsum()
+        # Timed by the lead, which is 0 where the network expects movement but cannot tell which way.
+        done = (lead[start:end] * (1 if up else -1)).clip(0).cumsum()
         begins, middle, ends = start + np.searchsorted(done, done[-1] * np.array([0.05, 0.5, 0.95]))
-        strokes.append(_Stroke(up, float(done[-1]), int(begins), int(middle), int(ends)))
+        size = (rhythm.rise if up else rhythm.fall)[start:end].sum()
+        strokes.append(_Stroke(up, float(size), int(begins), int(middle), int(ends)))
     return strokes
 
 
-def _paired(strokes: list[_Stroke], rising: bool) -> tuple[list[_Pair], float]:
+def _paired(strokes: list[_Stroke], travelled: np.ndarray, rising: bool) -> tuple[list[_Pair], float]:
     """The best pairs, in order, of a stroke in this direction and one of the next few against it."""
     worth = np.zeros(len(strokes) + 1)  # of the first so many strokes
     opener: dict[int, int] = {}
@@ -72,7 +75,7 @@ def _paired(strokes: list[_Stroke], rising: bool) -> tuple[list[_Pair], float]:
         for first in range(max(last - 3, 0), last):
             out = strokes[first]
             if out.rising == rising != back.rising and out.middle < back.middle:
-                skipped = sum(stroke.size for stroke in strokes[first + 1 : last])
+                skipped = max(travelled[back.begins] - travelled[out.ends] - 0.3, 0)
                 gain = _swing(out, back) - _LEAST_SWING - _SKIP * skipped
                 if worth[first] + gain > worth[last + 1]:
                     worth[last + 1], opener[last] = worth[first] + gain, first
@@ -108,17 +111,19 @@ def _hidden(rhythm: Rhythm, pairs: list[_Pair], rising: bool) -> list[_Pair]:
 def _placed(pairs: list[_Pair], height: np.ndarray, starts_high: bool) -> list[Repetition]:
     """`height` is greatest in the starting pose. Repetitions share a boundary unless a pause parts them."""
 
-    def peak(first: int, last: int) -> int:
-        first, last = max(first, 0), min(last, len(height) - 1)
-        return first + int(height[first : max(last, first) + 1].argmax())
+    def settled(frame: int, reach: int) -> int:
+        """The nearest frame, within `reach` before or after, that is about as high as any there."""
+        frames = (frame + np.sign(reach) * np.arange(abs(reach) + 1)).clip(0, len(height) - 1)
+        return int(frames[np.argmax(height[frames] >= height[frames].max() - 0.02)])
 
     spans = [back.ends - out.begins for out, back in pairs]
-    starts = [peak(out.begins - span // 6, out.begins) for (out, _), span in zip(pairs, spans, strict=True)]
-    ends = [peak(back.ends, back.ends + span // 6) for (_, back), span in zip(pairs, spans, strict=True)]
+    starts = [settled(out.begins, -span // 4) for (out, _), span in zip(pairs, spans, strict=True)]
+    ends = [settled(back.ends, span // 4) for (_, back), span in zip(pairs, spans, strict=True)]
     for index, ((_, back), (out, _)) in enumerate(pairwise(pairs)):
         if out.begins - back.ends < 0.5 * (spans[index] + spans[index + 1]):
-            latest = max(out.begins - 1, back.middle + 1)
-            ends[index] = starts[index + 1] = peak(max(back.ends, latest - spans[index + 1] // 3), latest)
+            latest = min(max(out.begins - 1, back.middle + 1), len(height) - 1)
+            earliest = min(max(back.ends, latest - spans[index + 1] // 3), latest)
+            ends[index] = starts[index + 1] = earliest + int(height[earliest : latest + 1].argmax())
     repetitions = []
     for (out, back), start, end in zip(pairs, starts, ends, strict=True):
         turn = out.middle + int(height[out.middle : back.middle].argmin())

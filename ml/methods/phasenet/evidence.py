@@ -53,14 +53,13 @@ class Evidence:
             return Signals.of_unknown_action(self.witness, self.found)
         return Signals(self.phases[:, action], self.beliefs[:, action], self.witness, self.found)
 
-    def verdicts(self, judge: Parameters, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """(movements, actions + 2): the chance of each action, of another movement, and of none.
+    def bodies_at(self, frames: np.ndarray) -> np.ndarray:
+        """(joints, 3, frames). The next frame with a pose stands in for one that has none."""
+        return self._body.take(np.searchsorted(np.flatnonzero(self.found), frames), axis=-1, mode="clip")
 
-        Each movement runs between two frames, for which the next ones with a pose stand in.
-        """
-        frames = np.flatnonzero(self.found)
-        ends = (np.searchsorted(frames, end).clip(max=len(frames) - 1) for end in (first, second))
-        a, b = (pose_features(self._body[..., end]) for end in ends)
+    def verdicts(self, judge: Parameters, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(movements, actions + 2): the chance of each action, of another movement, and of none."""
+        a, b = pose_features(self.bodies_at(first)), pose_features(self.bodies_at(second))
         logits = ensemble(judge, pair_features(a, b)) + ensemble(judge, pair_features(b, a))
         return softmax(logits.mean(axis=0) / 2)
 

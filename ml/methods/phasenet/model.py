@@ -11,7 +11,7 @@ from datasets.pose.skeleton import JOINT
 from ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition, Weights
 from ml.methods.phasenet.decoding import find_repetitions
 from ml.methods.phasenet.evidence import Evidence, follow_rhythm
-from ml.methods.phasenet.features import FEATURE_COUNT
+from ml.methods.phasenet.features import FEATURE_COUNT, two_sided_features
 from ml.methods.phasenet.likeness import LEAST_LIKENESS, likeness
 from ml.methods.phasenet.networks import STRIDE, ensemble, part, rhythm
 from ml.methods.phasenet.signals import CHANNELS, bridged, window_mean
@@ -38,6 +38,10 @@ class _Reading:
     @property
     def confidences(self) -> np.ndarray:
         return np.array([each.confidence for each in self.repetitions])
+
+    @property
+    def clarity(self) -> float:
+        return float(self.confidences.mean()) if self.repetitions else 0.0
 
     @property
     def votes(self) -> np.ndarray:
@@ -94,11 +98,11 @@ class PhaseNetModel(Model):
             )
 
         best = self._likeliest(evidence, read)
-        blind = answer(best)
-        if not _is_known(read(best), read(None)):
-            # Where both count alike, the nearest action still knows better in which pose a cycle starts.
-            periodic = answer(None)
-            blind = replace(blind, action=None) if blind.count == periodic.count else periodic
+        reading, periodic = read(best), read(None)
+        if reading.familiarity >= _KNOWN + (_KNOWN_IF_CLEAR - _KNOWN) * periodic.clarity:
+            blind = answer(best)
+        else:
+            blind = replace(answer(best if _sees_more(reading, periodic) else None), action=None)
         return Predictions(blind, _Lazy(self._actions, answer))
 
     def _likeliest(self, evidence: Evidence, read: Callable[[int | None], _Reading]) -> int:
@@ -107,8 +111,7 @@ class PhaseNetModel(Model):
         moving = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
         hints = (moving * evidence.beliefs).sum(axis=0) / 2 + read(None).votes[:count]
         candidates = np.argsort(-hints)[:_CANDIDATES].tolist()
-        votes = sum(read(action).votes for action in candidates) + read(None).votes
-        return max(candidates, key=lambda action: votes[action] + read(action).votes[action])
+        return max(candidates, key=lambda action: read(action).familiarity * read(action).confidences.sum())
 
     def _read(self, evidence: Evidence, poses: PoseSequence, action: int | None) -> _Reading:
         signals = evidence.signals(action)
@@ -123,7 +126,8 @@ class PhaseNetModel(Model):
         verdicts = evidence.verdicts(self._judge, *ends)
         belief = window_mean(bridged(signals.belief, signals.found), 4)
         judged = np.ones(len(found)) if action is None else verdicts[:, action]
-        alike = likeness(found, judged, belief[ends].min(axis=0))
+        turns = two_sided_features(evidence.bodies_at(ends.max(axis=0)))
+        alike = likeness(found, judged, belief[ends].min(axis=0), turns)
         keep = (alike >= LEAST_LIKENESS) & (verdicts[:, -1] < _IDLE)
         keep &= verdicts[:, -1].mean() < _IDLE / 2  # in a walk, the odd step that looks like a lunge is none
         if action is None and poses.space is PoseSpace.PIXELS:
@@ -139,9 +143,10 @@ class PhaseNetModel(Model):
         return replace(reading, familiarity=float(verdicts[keep, action].mean() + during.mean()) / 2)
 
 
-def _is_known(likeliest: _Reading, periodic: _Reading) -> bool:
-    clarity = periodic.confidences.mean() if periodic.repetitions else 0
-    return bool(likeliest.familiarity >= _KNOWN + (_KNOWN_IF_CLEAR - _KNOWN) * clarity)
+def _sees_more(nearest: _Reading, periodic: _Reading) -> bool:
+    """Of an unknown action. Where both count alike, the nearest known one knows better where cycles start."""
+    alike = len(nearest.repetitions) == len(periodic.repetitions)
+    return alike or (bool(periodic.repetitions) and nearest.clarity > periodic.clarity + 0.15)
 
 
 def _frames_at_usual_rate(poses: PoseSequence) -> np.ndarray:

@@ -31,6 +31,8 @@ def learn_rhythm(steps: int, context: Context) -> Tensors:
 
 
 def tune_rhythm(start: Tensors, real: Source, steps: int, context: Context) -> Tensors:
+    # A checkpoint gives its tensors in any order, which would show in the gradient norm's last bits.
+    start = dict(sorted(start.items()))
     return _fit(start, [simulate, real], steps, 1e-3, context)
 
 
