@@ -68,8 +68,8 @@ def seed(copies):
     users, people = zip(*map(person, ("owner", "ada", "ben", "forgetful")), strict=True)
     folder = settings.REPLAB_SCRATCH
     forms = {
-        "constant": Form(size=(480, 360)),
-        "variable": Form(size=(480, 360), variable_rate=True, b_frames=2),
+        "constant": Form(size=(192, 144)),
+        "variable": Form(size=(192, 144), variable_rate=True, b_frames=2),
     }
     videos = {
         name: prepared_video(write_bar_coded(folder / f"{name}.mp4", 600, form), 600)
@@ -86,7 +86,9 @@ def seed(copies):
         clips["imported"] = dataset.clips.create(name="imported", **poses)
         clips["bare"] = dataset.clips.create(name="bare")
         clips["preparing"] = dataset.clips.create(name="preparing", video=waiting)
-        accept_labels(clips["imported"], IMPORTED)
+        clips["marks_only"] = dataset.clips.create(name="marks only")
+        for name in ("imported", "marks_only"):
+            accept_labels(clips[name], IMPORTED)
         for name in ("constant", "variable", "suggested", "skeleton"):
             suggest(clips[name], SUGGESTED if name == "suggested" else [])
         datasets.append({"dataset": dataset.pk, **{name: clip.pk for name, clip in clips.items()}})

@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 from statistics import fmean, median
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from annotator.marks import SUGGESTED, unpack
 from annotator.matching import pair_up
@@ -77,13 +77,9 @@ def progress(dataset: Dataset) -> list[dict[str, Any]]:
     times = defaultdict(list)
     for name, seconds in work.exclude(submitted_at=None).values_list("author__username", "seconds"):
         times[name].append(seconds)
-    in_state = {
-        state: Count("pk", filter=Q(state=state))
-        for state in (AnnotationState.RETURNED, AnnotationState.SKIPPED, AnnotationState.ACCEPTED)
-    }
-    counts = {
-        row.pop("author__username"): row for row in work.values("author__username").annotate(**in_state)
-    }
+    tallies = work.values_list("author__username", "state").annotate(Count("pk"))
+    counts = {(name, state): number for name, state, number in tallies}
+    shown = (AnnotationState.RETURNED, AnnotationState.SKIPPED, AnnotationState.ACCEPTED)
     holding = holders(dataset).filter(clip__dataset=dataset, clip__state__in=UNFINISHED, state__in=IN_HAND)
     held = dict(holding.values_list("author__username").annotate(Count("pk")))
     names = {*labellers(dataset).values_list("username", flat=True), *times, *held}
@@ -92,7 +88,7 @@ def progress(dataset: Dataset) -> list[dict[str, Any]]:
             "name": name,
             "held": held.get(name, 0),
             "submitted": len(times[name]),
-            **{str(state): counts.get(name, {}).get(state, 0) for state in in_state},
+            **{str(state): counts.get((name, state), 0) for state in shown},
             "median_seconds": median(timed) if (timed := [one for one in times[name] if one]) else None,
         }
         for name in sorted(names)

@@ -68,7 +68,7 @@ def suggest_ahead(dataset: Dataset) -> None:
 def suggestions_for(clip: Clip, action: str) -> dict[str, Any]:
     """With a `state` of off, waiting, failed or ready. Asking for missing ones queues them."""
     inputs = (
-        eligible_clips(policy_of(clip.dataset)).filter(pk=clip.pk).values_list("inputs", flat=True).first()
+        eligible_clips(policy_of(clip.dataset)).filter(pk=clip.pk).values_list(F("inputs"), flat=True).first()
     )
     if inputs is None:
         return _answer("off")

@@ -9,15 +9,22 @@ import numpy as np
 from datasets import storage
 from datasets.models import Clip
 from datasets.pose.sequence import PoseSequence, PoseSpace
-from datasets.pose.skeleton import BONES
+from datasets.pose.skeleton import BONES, JOINT
 from jobs.errors import UserError
 from ml.motion.consistency import measure_repetitions
 from ml.motion.curve import movement_curve, turning_points
 
 JOINTS = sorted({joint for bone in BONES for joint in bone})
-DRAWN_BONES = [[JOINTS.index(joint) for joint in bone] for bone in BONES]
 FULL_SCALE = 8192  # the picture's side, in the skeleton's units
 NOBODY = -32768
+BODY = {
+    "joints": len(JOINTS),
+    "bones": [[JOINTS.index(joint) for joint in bone] for bone in BONES],
+    "ears": [JOINTS.index(JOINT[name]) for name in ("left_ear", "right_ear")],
+    "shoulders": [JOINTS.index(JOINT[name]) for name in ("left_shoulder", "right_shoulder")],
+    "scale": FULL_SCALE,
+}
+"""How to read and draw what `skeleton` gives."""
 
 _read_poses = lru_cache(maxsize=4)(storage.read_poses)
 
@@ -45,7 +52,7 @@ def skeleton(clip: Clip) -> bytes:
     elif poses.found.any():
         # With no picture, the figure's whole range is fitted into a square.
         low, high = np.percentile(points[poses.found], [0.1, 99.9], axis=(0, 1))
-        points = (points - (low + high) / 2) / max((high - low).max(), 1e-6) * 0.88 + 0.5
+        points = (points - (low + high) / 2) / max((high - low).max(), 1e-6) * 0.84 + 0.5
     scaled = np.clip(points * FULL_SCALE, NOBODY + 1, -NOBODY - 1).round()
     return np.where(poses.found[:, None, None], scaled, NOBODY).astype("<i2").tobytes()
 

@@ -64,9 +64,7 @@ def describe_player(clip: Clip) -> dict[str, Any]:
         "poses": {
             "skeleton": reverse("api-skeleton", args=[clip.pk]) + version,
             "movement": reverse("api-movement", args=[clip.pk]) + version,
-            "joints": len(tracks.JOINTS),
-            "bones": tracks.DRAWN_BONES,
-            "scale": tracks.FULL_SCALE,
+            **tracks.BODY,
         }
         if poses
         else None,

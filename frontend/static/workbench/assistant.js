@@ -48,10 +48,15 @@ export class Assistant {
       return announce(
         this.offer?.state === "waiting" ? "The suggestions are not here yet" : "No suggestion to accept",
       );
-    const action = editor.work.action || this.offer?.action || "";
+    const action = editor.work.action || this.guessedAction(items);
     this.#toldAction = action;
     editor.accept(items, { action });
     announce(`Accepted ${plural(count, "mark")}`);
+  }
+
+  /** Empty unless some of these are the model's. @param {import("./types.js").Mark[]} items */
+  guessedAction(items) {
+    return (items.some((item) => item.model === this.offer?.model) && this.offer?.action) || "";
   }
 
   async findTheRest() {

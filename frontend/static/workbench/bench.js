@@ -33,7 +33,9 @@ export class Bench {
     this.opened = opened;
     this.api = `/api/clips/${clip.id}/`;
     this.saver = new Saver(session.person, session.workAddress(clip.id), annotation);
-    const editable = opened.may.label && !annotation.locked && clip.frame_count > 0;
+    /** It can be submitted, skipped or rejected, even with no frames to mark. */
+    this.unlocked = opened.may.label && !annotation.locked;
+    const editable = this.unlocked && clip.frame_count > 0;
     const recovered = this.saver.recover();
     this.editor = new Editor((editable && recovered) || annotation, clip.frame_count - 1, editable);
     const canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
@@ -64,6 +66,16 @@ export class Bench {
     this.grid.update();
     this.timeline.paint();
   });
+
+  /**
+   * Whether Enter submits, or only goes on. A reopened import has labels to submit, though maybe no frames.
+   */
+  get submits() {
+    const { editor, opened } = this;
+    return (
+      editor.editable || (this.unlocked && (editor.work.marks.length > 0 || opened.accepted_count !== null))
+    );
+  }
 
   close() {
     this.#closing.abort();

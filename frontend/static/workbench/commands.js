@@ -92,10 +92,9 @@ export const GROUPS = {
   Finish: {
     submit: command("Enter", "Submit, and open the next clip", submit, { when: (b) => b.opened.may.label }),
     skip: command("K", "Skip, with a reason", (b) => setAside(b, "skip"), {
-      edits,
-      when: (b) => !b.opened.review,
+      when: (b) => b.unlocked && !b.opened.review,
     }),
-    reject: command("R", "Reject, with a reason", (b) => setAside(b, "reject"), { edits }),
+    reject: command("R", "Reject, with a reason", (b) => setAside(b, "reject"), { when: (b) => b.unlocked }),
     reopen: command("U", "Reopen a locked clip", reopen, {
       when: (b) => b.opened.annotation.locked && b.opened.may.reopen,
     }),

@@ -15,7 +15,7 @@ const REASONS = {
 /** @param {Bench} bench */
 export async function submit(bench) {
   const { editor, saver, session, opened } = bench;
-  if (!editor.editable) return session.goOn();
+  if (!bench.submits) return session.goOn();
   bench.player.pause();
   if (!(await confirmNoMarks(bench)) || !(await closeLastCycle(bench))) return;
   await session.saved();

@@ -1,11 +1,13 @@
 /** Every repetition's pose I and pose II side by side. Only the rows in view exist. */
 
 import { byId, contextOf, element, oncePerPaint } from "./dom.js";
-import { KIND_NAMES, keyOf, repetitionsOf } from "./marks.js";
+import { isBound, repetitionsOf } from "./marks.js";
 import { sizeOf } from "./player.js";
 
 const SIDE = 192; // pixels of a picture, enough for the large grid
 const KEPT_PICTURES = 300;
+// Where only cycles are marked, each shows its start and its middle.
+const CELL_NAMES = { pose1: "pose I", pose2: "pose II", start: "start", middle: "middle" };
 
 export class Grid {
   #scroller = byId("grid");
@@ -15,6 +17,7 @@ export class Grid {
   /** @type {Map<string, HTMLElement>} the cards in view, by all that they show */ #made = new Map();
   /** @type {Map<number, string>} why a cycle is odd, by its start */ odd = new Map();
   #current = -1;
+  #hasPoses = false;
   #mustScroll = false;
   #height = 0;
   #layout = { columns: 1, rowHeight: 1 };
@@ -33,6 +36,7 @@ export class Grid {
 
   update() {
     this.#repetitions = repetitionsOf(this.#bench.editor.items);
+    this.#hasPoses = !this.#bench.editor.items.every(isBound);
     byId("no-repetitions").hidden = this.#repetitions.length > 0;
     this.follow();
     this.#redraw();
@@ -85,7 +89,7 @@ export class Grid {
     for (const [place, one] of this.#repetitions.slice(from, to).entries()) {
       const title = one.cycle ? String(++number) : "–";
       const odd = (one.cycle && this.odd.get(one.frame)) || "";
-      const key = JSON.stringify([one, title, odd]);
+      const key = JSON.stringify([one, title, odd, this.#hasPoses]);
       const card = this.#made.get(key) ?? this.#card(one, title, odd);
       card.classList.toggle("current", from + place === this.#current);
       made.set(key, card);
@@ -109,13 +113,11 @@ export class Grid {
       element("span", {}, length),
     );
     if (flag) caption.append(element("em", { title: odd || "The model is not sure of this one." }, flag));
-    const card = element(
-      "li",
-      { className: "repetition" },
-      this.#cell("pose1", pose1),
-      this.#cell("pose2", pose2),
-      caption,
-    );
+    const cells =
+      cycle && !this.#hasPoses
+        ? [this.#cell("start", cycle.start), this.#cell("middle", (cycle.start + cycle.end) >> 1)]
+        : [this.#cell("pose1", pose1?.frame), this.#cell("pose2", pose2?.frame)];
+    const card = element("li", { className: "repetition" }, ...cells, caption);
     card.classList.toggle(
       "suggested",
       parts.some((part) => part?.suggested),
@@ -124,28 +126,24 @@ export class Grid {
     return card;
   }
 
-  /** @param {"pose1" | "pose2"} kind @param {import("./types.js").Mark | undefined} mark */
-  #cell(kind, mark) {
-    if (!mark)
-      return element(
-        "div",
-        { className: `cell missing ${kind}` },
-        `no ${KIND_NAMES[kind].replace("P", "p")}`,
-      );
+  /** @param {keyof typeof CELL_NAMES} kind @param {number | undefined} frame */
+  #cell(kind, frame) {
+    if (frame === undefined)
+      return element("div", { className: `cell missing ${kind}` }, `no ${CELL_NAMES[kind]}`);
     const canvas = element("canvas", { width: SIDE, height: SIDE });
-    canvas.dataset.wants = String(mark.frame);
+    canvas.dataset.wants = String(frame);
     const onclick = () => {
-      this.#bench.player.seek(mark.frame);
-      this.#bench.editor.select(this.#bench.editor.items.filter((item) => keyOf(item) === keyOf(mark)));
+      const { player, editor } = this.#bench;
+      player.seek(frame);
+      editor.select(editor.itemsAt(frame).filter((item) => item.kind === kind));
       byId("workbench").classList.remove("large-grid");
     };
-    const ariaLabel = `${KIND_NAMES[kind]} on frame ${mark.frame}`;
-    return element(
-      "button",
-      { className: `cell ${kind}`, ariaLabel, onclick },
-      canvas,
-      element("span", {}, String(mark.frame)),
-    );
+    const properties = {
+      className: `cell ${kind}`,
+      ariaLabel: `${CELL_NAMES[kind]} on frame ${frame}`,
+      onclick,
+    };
+    return element("button", properties, canvas, element("span", {}, String(frame)));
   }
 
   #fillPictures() {
@@ -190,7 +188,7 @@ export class Grid {
     if (picture) pen.drawImage(picture, 0, 0);
     else {
       Object.assign(pen, { strokeStyle: "#e7e9ee", lineWidth: side / 40, lineCap: "round" });
-      pen.stroke(new Path2D(track?.outline(frame, width, height)));
+      pen.stroke(new Path2D(track?.figure(frame, width, height)));
     }
     const [oldest] = this.#pictures.keys();
     if (this.#pictures.size >= KEPT_PICTURES) this.#pictures.delete(oldest);

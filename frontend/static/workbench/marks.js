@@ -5,8 +5,8 @@
 /** @typedef {{frame: number, cycle?: Cycle, pose1?: Mark, pose2?: Mark}} Repetition */
 
 export const KIND_NAMES = { pose1: "Pose I", pose2: "Pose II", start: "Cycle start", end: "Cycle end" };
-export const USUAL_LENGTH = "usual-length"; // the model that a proposed last end records
-const KIND_ORDER = { end: 0, pose1: 1, pose2: 2, start: 3 };
+const USUAL_LENGTH = "usual-length"; // the model that a proposed last end records
+export const KIND_ORDER = { end: 0, pose1: 1, pose2: 2, start: 3 };
 const LONE_REACH = 10; // frames, where there is no rhythm to go by
 
 /** @param {{kind: string, frame: number}} mark */

@@ -21,7 +21,7 @@ const SAVE_TEXTS = {
 };
 
 /** What stays the same while a clip is open. @param {Bench} bench */
-export function showClip({ opened, editor, session }) {
+export function showClip({ opened, editor, session, unlocked, submits }) {
   const { clip, annotation, may, review } = opened;
   document.title = `${clip.name} · RepLab`;
   byId("clip-name").textContent = byId("clip-name").title = clip.name;
@@ -35,7 +35,8 @@ export function showClip({ opened, editor, session }) {
 
   const facts = {
     editable: editor.editable,
-    labelling: editor.editable && !review,
+    unlocked,
+    labelling: unlocked && !review,
     reviewing: editor.editable && Boolean(review?.submissions.length),
     merging: editor.editable && (review?.submissions.length ?? 0) > 1,
     reopening: Boolean(annotation.locked) && may.reopen,
@@ -49,7 +50,7 @@ export function showClip({ opened, editor, session }) {
       ?.split(" ")
       .every((fact) => facts[/** @type {keyof typeof facts} */ (fact)]);
   }
-  byId("submit-text").textContent = !editor.editable ? "Next clip" : review ? "Accept" : "Submit";
+  byId("submit-text").textContent = !submits ? "Next clip" : review ? "Accept" : "Submit";
   byId("workbench").classList.toggle("no-video", !clip.video);
   for (const button of byId("marking").querySelectorAll("button")) button.disabled = !editor.editable;
 
@@ -125,15 +126,18 @@ export function showWork(bench) {
   const { marks, action } = editor.work;
   /** @type {HTMLSelectElement} */ (byId("action")).value = action;
   if (editor.canUndo && ["todo", "skipped"].includes(opened.annotation.clip_state)) showClipState("draft");
-  const guess = !action && editor.suggestions.length ? bench.assistant.offer?.action : "";
+  const guess = action ? "" : bench.assistant.guessedAction(editor.suggestions);
   const sentences = opened.actions.find(({ name }) => name === (action || guess));
   for (const pose of /** @type {const} */ (["pose1", "pose2"])) {
     byId(`${pose}-sentence`).textContent =
       sentences?.[pose] || (sentences ? "Not described in the settings" : "–");
   }
+  const cycles = cyclesOf(marks).length || (marks.length ? "–" : 0); // poses alone give no count
   // Accepted labels keep their count for as long as their cycles are left alone.
-  const untouched = marks.filter(isBound).map(keyOf).join() === opened.accepted_bounds.join();
-  byId("count").textContent = String((untouched ? opened.accepted_count : null) ?? cyclesOf(marks).length);
+  const untouched =
+    opened.accepted_count !== null &&
+    marks.filter(isBound).map(keyOf).join() === opened.accepted_bounds.join();
+  byId("count").textContent = String(untouched ? opened.accepted_count : cycles);
   /** @type {HTMLButtonElement} */ (byId("undo")).disabled = !editor.canUndo;
   /** @type {HTMLButtonElement} */ (byId("redo")).disabled = !editor.canRedo;
   showSuggestions(bench, guess);
@@ -141,7 +145,7 @@ export function showWork(bench) {
   showSubmissions(bench);
 }
 
-/** @param {Bench} bench @param {string | undefined} guess */
+/** @param {Bench} bench @param {string} guess */
 function showSuggestions({ editor, assistant: { offer } }, guess) {
   const open = editor.suggestions;
   const cycles = cyclesOf(editor.items).filter((cycle) => cycle.suggested);
@@ -184,7 +188,7 @@ function showNotes(bench) {
 
 /** @param {Bench} bench */
 function showSubmissions({ opened, editor }) {
-  const mine = placesOf(editor.work.marks);
+  const mine = opened.review && placesOf(editor.work.marks);
   const rows = (opened.review?.submissions ?? []).map(({ by, action, marks }) => {
     const taken = placesOf(marks) === mine;
     const use = element(

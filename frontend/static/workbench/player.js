@@ -153,7 +153,8 @@ export class Player {
     const picture = this.frames?.get(this.target);
     if (this.frames && !picture) return;
     if (picture) this.#draw(picture);
-    this.skeleton.setAttribute("d", this.track?.outline(this.target, this.width, this.height) ?? "");
+    const lines = this.track?.[picture ? "outline" : "figure"](this.target, this.width, this.height);
+    this.skeleton.setAttribute("d", lines ?? "");
     this.shown = this.target;
     this.canvas.dataset.frame = String(this.shown);
     this.onChange();

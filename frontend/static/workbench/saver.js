@@ -1,7 +1,7 @@
 /** Gets every edit to the server. Until the server has it, it waits in this browser's storage. */
 
 import { pause } from "./dom.js";
-import { placesOf } from "./marks.js";
+import { KIND_ORDER } from "./marks.js";
 import { Refusal, request } from "./request.js";
 
 /** @typedef {import("./types.js").Work} Work */
@@ -144,10 +144,10 @@ export class Saver {
       this.#report("conflict", error.message);
       await this.onConflict(theirs, error.message);
       this.#report("saving");
-    } else if (error.status === 400 || error.status === 404) {
+    } else if ([400, 403, 404].includes(error.status) && !isSignedOut(error)) {
       this.#report("refused", error.message);
     } else {
-      this.#report(error.status === 401 || error.status === 403 ? "signed-out" : "offline", error.message);
+      this.#report(isSignedOut(error) ? "signed-out" : "offline", error.message);
       await pause(RETRY_MS);
     }
   }
@@ -191,6 +191,11 @@ async function sendLeftover(unsent) {
   }
 }
 
+/** Signing in again also mends a refused CSRF token. @param {Refusal} refusal */
+function isSignedOut({ status, message }) {
+  return status === 401 || message.startsWith("CSRF");
+}
+
 /** @param {Unsent} unsent */
 function put({ address, version, work, seconds }) {
   return request("PUT", address, { ...work, version, seconds });
@@ -205,13 +210,18 @@ function isOurs(theirs, unsent) {
   return !theirs.locked && unsent.lineage.includes(fingerprint(theirs));
 }
 
-/** @param {Work} work */
+/**
+ * The same for the same marks in any order. It is made here, since plain HTTP has no `crypto.subtle`.
+ * @param {Work} work
+ */
 function fingerprint({ marks, action }) {
-  const text = `${placesOf(marks)} ${action}`;
-  let hash = 0x811c9dc5; // FNV-1a, since `crypto.subtle` is missing over plain HTTP
-  for (let place = 0; place < text.length; place++)
-    hash = Math.imul(hash ^ text.charCodeAt(place), 0x01000193);
-  return `${text.length}:${hash}`;
+  let sum = 0;
+  for (const { kind, frame } of marks) {
+    let mixed = frame * 4 + KIND_ORDER[kind] + 1;
+    for (const factor of [0x85ebca6b, 0xc2b2ae35]) mixed = Math.imul(mixed ^ (mixed >>> 15), factor);
+    sum += (mixed ^ (mixed >>> 16)) >>> 0;
+  }
+  return `${marks.length}:${sum}:${action}`;
 }
 
 /** @param {string} person */

@@ -6,7 +6,7 @@
  * @property {number} frameCount
  * @property {Mark[]} items
  * @property {Mark[]} selection
- * @property {Float32Array | undefined} curve
+ * @property {import("./track.js").Track | null} track
  * @property {{image: HTMLImageElement, sheet: import("./types.js").Sheet} | null} thumbnails
  * @property {import("./types.js").Submission[]} others
  * @property {number[]} flags frames with a warning or a comment
@@ -38,8 +38,8 @@ export function frameAt({ first, span, width }, x) {
 }
 
 /** Where a pose's symbol sits: on the curve. @param {Scene} scene @param {Mark} mark */
-export function yOf({ curve }, { kind, frame }) {
-  const height = curve?.[frame] ?? NaN;
+export function yOf({ track }, { kind, frame }) {
+  const height = track?.curve[frame] ?? NaN;
   return heightToY(Number.isNaN(height) ? Number(kind === "pose1") : height);
 }
 

@@ -67,7 +67,11 @@ export class Painter extends Brush {
       "accent",
     );
     const [from, to] = [view.first, view.first + view.span].map((frame) => xOf(whole, frame - 0.5));
-    if (view.span < scene.frameCount) this.band(from, Math.max(to, from + 3), LANES.overview, "accent", 0.3);
+    if (view.span === scene.frameCount) return;
+    this.band(MARGIN, from, LANES.overview, "surface", 0.6);
+    this.band(to, view.width - MARGIN, LANES.overview, "surface", 0.6);
+    this.pen.strokeStyle = this.palette.text;
+    this.pen.strokeRect(Math.round(from) - 0.5, top + 0.5, Math.round(to - from) + 1, height - 1);
   }
 
   #ruler() {
@@ -90,7 +94,8 @@ export class Painter extends Brush {
     const { pen, view, scene } = this;
     const [top, height] = LANES.thumbnails;
     this.band(MARGIN, view.width - MARGIN, LANES.thumbnails, "raised");
-    if (!scene.thumbnails?.image.naturalWidth) return;
+    if (!scene.thumbnails) return this.#skeletons();
+    if (!scene.thumbnails.image.naturalWidth) return;
     const { tile_width, tile_height, columns, count, step } = scene.thumbnails.sheet;
     const width = (height * tile_width) / tile_height;
     for (let x = MARGIN; x < view.width - MARGIN; x += width) {
@@ -108,6 +113,18 @@ export class Painter extends Brush {
         width * share,
         height,
       );
+    }
+  }
+
+  /** In place of thumbnails, where there is no video. */
+  #skeletons() {
+    const { pen, view, scene } = this;
+    const [top, side] = LANES.thumbnails;
+    pen.strokeStyle = this.palette.muted;
+    for (let x = MARGIN; x + side <= view.width - MARGIN; x += side) {
+      pen.translate(x, top);
+      pen.stroke(new Path2D(scene.track?.figure(Math.round(frameAt(view, x + side / 2)), side, side)));
+      pen.translate(-x, -top);
     }
   }
 
@@ -133,7 +150,7 @@ export class Painter extends Brush {
    */
   #curve(view, lane, toY) {
     const { pen } = this;
-    const { curve } = this.scene;
+    const curve = this.scene.track?.curve;
     if (!curve) return;
     const perPixel = view.span / view.width;
     const stride = Math.max(1, Math.floor(perPixel));
@@ -191,7 +208,7 @@ export class Painter extends Brush {
         pen.setLineDash([]);
       }
       const label = `${place + 1}${doubtful ? " ?" : ""}`;
-      if (numbered && to - from > 24)
+      if (numbered && to - from > 7 * label.length + 4)
         this.text(label, (from + to) / 2, top + height / 2 + 1, suggested ? "muted" : "text");
     }
     const placed = bounds.filter((mark) => !mark.suggested);

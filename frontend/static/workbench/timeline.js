@@ -10,6 +10,7 @@ import { countedPart } from "./warnings.js";
 /** @typedef {import("./types.js").Mark} Mark */
 
 const LEAST_SPAN = 20; // frames
+const FIRST_SPAN = 1800; // a longer clip opens zoomed in, so that its marks can be told apart
 const GRIP = 8; // pixels around a mark
 const DRAG_FROM = 3; // pixels, so that a click moves nothing
 
@@ -28,7 +29,7 @@ export class Timeline {
     const { video, frame_count } = opened.clip;
     // A clip with nothing to show may still have imported marks.
     this.frameCount = frame_count || (opened.annotation.marks.at(-1)?.frame ?? 99) + 1;
-    this.view = { first: 0, span: this.frameCount, width: 1 };
+    this.view = { first: 0, span: Math.min(this.frameCount, FIRST_SPAN), width: 1 };
     this.counted = countedPart(opened.source, bench.player.track?.times ?? null);
     this.thumbnails = video && { image: new Image(), sheet: video.sheet };
     if (this.thumbnails)
@@ -116,7 +117,7 @@ export class Timeline {
       others,
       flags,
       counted,
-      curve: player.track?.curve,
+      track: player.track,
       loop: player.loop,
     };
   }

@@ -48,6 +48,24 @@ export class Track {
   }
 
   /**
+   * The skeleton with a head, for where no picture lies under it.
+   * @param {number} frame
+   * @param {number} width
+   * @param {number} height
+   */
+  figure(frame, width, height) {
+    const joints = this.joints(frame);
+    if (!joints.length) return "";
+    const [head, neck] = [this.poses.ears, this.poses.shoulders].map(([a, b]) => [
+      ((joints[a][0] + joints[b][0]) / 2) * width,
+      ((joints[a][1] + joints[b][1]) / 2) * height,
+    ]);
+    const radius = 0.6 * Math.hypot(head[0] - neck[0], head[1] - neck[1]);
+    const circle = [2, -2].map((across) => `a${radius} ${radius} 0 1 0 ${across * radius} 0`).join("");
+    return `${this.outline(frame, width, height)}M${head[0] - radius} ${head[1]}${circle}`;
+  }
+
+  /**
    * A square around all that the person does near this frame, as [left, top, side].
    * @param {number} frame @param {number} width @param {number} height
    */
@@ -56,7 +74,7 @@ export class Track {
     if (!joints.length) return null;
     const [xs, ys] = [joints.map(([x]) => x * width), joints.map(([, y]) => y * height)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const side = Math.min(1.25 * Math.max(right - left, bottom - top, 1), Math.max(width, height));
+    const side = Math.min(1.3 * Math.max(right - left, bottom - top, 1), Math.max(width, height));
     const inside = (/** @type {number} */ edge, /** @type {number} */ room) =>
       side > room ? (room - side) / 2 : clamp(edge, 0, room - side);
     return [inside((left + right - side) / 2, width), inside((top + bottom - side) / 2, height), side];

@@ -16,7 +16,8 @@
  *
  * @typedef {{tile_width: number, tile_height: number, columns: number, count: number, step: number}} Sheet
  * @typedef {{url: string, thumbnails: string, rate: number, width: number, height: number, sheet: Sheet}} Video
- * @typedef {{skeleton: string, movement: string, joints: number, bones: number[][], scale: number}} Poses
+ * @typedef {{joints: number, bones: number[][], ears: number[], shoulders: number[], scale: number}} Body
+ * @typedef {Body & {skeleton: string, movement: string}} Poses
  * @typedef {{id: number, name: string, frame_count: number, video: Video | null, poses: Poses | null}} Clip
  *
  * @typedef {object} Suggestions

@@ -56,6 +56,7 @@ def test_the_frame_on_screen_is_the_frame_stored(bench, lab, server, page, rate,
         moves += [(frame, False), (key, leap)]
         frames += [frame, min(max(frame + step, 0), LAST)]
 
+    page.set_viewport_size({"width": 400, "height": 300})  # painting takes most of this test's time
     bench.open(clip)
     seen = in_page(page, MOVE_AND_MARK, {"moves": moves, "speeds": ["Home", "]", "]", "]"]})
 

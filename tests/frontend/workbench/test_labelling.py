@@ -122,6 +122,12 @@ def test_an_imported_clip_submitted_unchanged_keeps_its_labels_exactly(bench, la
     assert (clip["state"], clip["labels"]) == ("accepted", before)
 
 
+def test_a_reopened_import_with_no_frames_can_be_accepted_again(bench, lab, server):
+    bench.open(lab.marks_only).press("u").says("#submit-text", "Submit").press("Enter").shows(lab.constant)
+    clip = server.get(f"clips/{lab.marks_only}/")
+    assert (clip["state"], clip["count"]) == ("accepted", 4)
+
+
 def test_skipping_and_rejecting_take_a_reason_and_the_last_clip_leads_to_the_progress(
     bench, lab, server, page
 ):
@@ -156,7 +162,7 @@ def test_a_click_on_the_picture_names_that_point_as_the_subject(bench, lab, page
     box = page.locator("#screen").bounding_box()
     with page.expect_request("**/subject/") as sent:
         page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 4)
-    assert sent.value.post_data_json == pytest.approx({"frame": 7, "x": 240, "y": 90}, abs=1)
+    assert sent.value.post_data_json == pytest.approx({"frame": 7, "x": 96, "y": 36}, abs=1)
     bench.says("#toast", "Nobody is there.")
 
 
