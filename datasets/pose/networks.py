@@ -26,13 +26,10 @@ def capabilities() -> list[str]:
 
 
 def choose_precision(asked: str) -> str:
-    has_bf16 = "BF16" in capabilities()
-    if asked == "bf16" and not has_bf16:
+    if asked == "bf16" and "BF16" not in capabilities():
         raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
     if asked:
         return asked
-    if has_bf16:
-        return "bf16"
     return "int8" if _core.get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64" else "f32"
 
 

@@ -125,11 +125,11 @@ def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
         load_engine()
 
 
-def test_bf16_is_picked_only_where_the_cpu_has_it(monkeypatch):
+def test_bf16_is_used_only_on_request_and_where_the_cpu_has_it(monkeypatch):
     monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "BF16", "INT8"])
-    assert [networks.choose_precision(asked) for asked in ("", "f32")] == ["bf16", "f32"]
-    monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "INT8"])
+    assert [networks.choose_precision(asked) for asked in ("bf16", "f32")] == ["bf16", "f32"]
     assert networks.choose_precision("") != "bf16"
+    monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "INT8"])
     with pytest.raises(UserError, match="no bf16"):
         networks.choose_precision("bf16")
 
