@@ -5,14 +5,12 @@ import json
 import os
 import subprocess
 import sys
-import time
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 from datasets.actions import STANDARD_ACTIONS, names_by_spelling, spelling_key
-from datasets.pose.npy import read_npy
-from datasets.pose.sequence import PoseSequence
-from ml.counting import load_counter
 from ml.metrics import score
 from tests.mediapipe_environment import mediapipe_python
 from tests.support import ROOT, SHARED_DATA
@@ -44,13 +42,14 @@ def time_whole_processes() -> None:
         )
 
 
-def time_the_model() -> None:
-    clip, counter = read_npy(SHARED_DATA / "reference-landmarks" / "squat_06.npy"), load_counter()
-    for repeats in (1, 300):
-        poses = PoseSequence(np.tile(clip.landmarks, (repeats, 1, 1)), clip.space)
-        started = time.process_time()
-        count, seconds = counter.predict(poses).count, time.process_time() - started
-        print(f"{len(poses):,} frames of poses: {count} repetitions in {seconds:.2f} s of CPU")
+def time_pose_files() -> None:
+    poses = np.load(SHARED_DATA / "reference-landmarks" / "squat_06.npy")
+    with tempfile.TemporaryDirectory() as folder:
+        for repeats in (1, 300):
+            np.save(file := Path(folder, "poses.npy"), np.tile(poses, (repeats, 1, 1)))
+            (wall, cpu), printed = run(*COUNT, file)
+            count = json.loads(printed)["count"]
+            print(f"{len(poses) * repeats:,} frames: {count} repetitions, {wall:.2f} s, CPU {cpu:.2f} s")
 
 
 def check_real_videos() -> None:
@@ -77,7 +76,7 @@ def check_real_videos() -> None:
 if __name__ == "__main__":
     if SHARED_DATA.is_dir():
         time_whole_processes()
-        time_the_model()
+        time_pose_files()
         check_real_videos()
     else:
         print(f"This needs the clips in {SHARED_DATA}.")

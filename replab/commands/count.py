@@ -1,13 +1,12 @@
 """`replab count`. It needs no database, so Django is never started."""
 
+import os
 from pathlib import Path
 
 import click
 
 from jobs.errors import UserError
 from jobs.progress import within
-from ml.counting.counter import load_counter
-from ml.counting.files import check_action, holds_poses, read_poses, to_json
 from replab.commands.console import json_option, progress_bar, report
 
 COLUMNS = ("file", "action", "count")
@@ -34,6 +33,11 @@ def command(
     render: Path | None,
 ) -> None:
     """Count the repetitions in each of FILES: videos, or poses as .npy."""
+    # Set before NumPy loads: the products are small, and its idle threads would spin on the tracker's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from ml.counting.counter import load_counter
+    from ml.counting.files import check_action, read_poses, to_json
+
     if as_json and as_csv:
         raise UserError("Choose one of --json and --csv.")
     if render:
@@ -64,6 +68,8 @@ def command(
 
 
 def _check_render(files: tuple[Path, ...], out: Path) -> None:
+    from ml.counting.files import holds_poses
+
     if len(files) > 1 or holds_poses(files[0]):
         raise UserError("--render draws on one video. Give a single video file.")
     if out.suffix.lower() != ".mp4":

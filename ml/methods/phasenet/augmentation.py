@@ -91,10 +91,10 @@ def other_movements(rng: Rng, starts: np.ndarray) -> np.ndarray:
         moves = (chosen == index) | (_uniform(rng, count) < 0.25)
         for plane in ((0, 1), (1, 2)):
             angle = (
-                0.35 * _normal(rng, 2, 1, count) + np.float32([[[0]], [[1]]]) * _normal(rng, count)
+                0.35 * _normal(rng, 2, 1, count) + np.array([[[0]], [[1]]], np.float32) * _normal(rng, count)
             ) * moves
             _bend(bodies, joint, "left", plane, angle)
-            _bend(bodies, joint, "right", plane, angle * rng.choice(np.float32([-1, 0, 1]), count))
+            _bend(bodies, joint, "right", plane, angle * rng.choice(np.array([-1, 0, 1], np.float32), count))
     for plane in ((0, 1), (1, 2)):  # bending from the hips, which are at 0
         trunk = bodies[1, _TRUNK]
         _turn(trunk, *plane, 0.8 * _normal(rng, count) * (chosen == len(_CHAINS)))
@@ -105,11 +105,13 @@ def other_movements(rng: Rng, starts: np.ndarray) -> np.ndarray:
 
 def walking(rng: Rng, count: int) -> np.ndarray:
     """Pairs of moments in a walk, in any direction."""
-    standing = np.float32([_STANDING[name.removeprefix("left_").removeprefix("right_")] for name in NAMES])
+    standing = np.array(
+        [_STANDING[name.removeprefix("left_").removeprefix("right_")] for name in NAMES], np.float32
+    )
     standing[[name.startswith("right_") for name in NAMES], 0] *= -1
     bodies = np.tile(centred(standing[..., None]), (2, 1, 1, count))
     moment = _uniform(rng, 2, 1, count) * 2 * np.pi
-    stride, swing, elbow = _uniform(rng, 3, count) * np.float32([[0.5], [0.45], [0.7]])
+    stride, swing, elbow = _uniform(rng, 3, count) * np.array([[0.5], [0.45], [0.7]], np.float32)
     for side, step in (("left", moment), ("right", moment + np.pi)):
         _bend(bodies, "knee", side, (1, 2), 1.8 * stride * np.maximum(np.cos(step), 0))
         _bend(bodies, "hip", side, (1, 2), -stride * np.sin(step))
