@@ -25,6 +25,7 @@ class ClipResult:
     counts: dict[str, int]  # by protocol
     predicted_action: str | None = None
     cycles: Sequence[Sequence[int]] = ()
+    true_cycles: Sequence[Sequence[int]] = ()
 
 
 @dataclass
@@ -67,8 +68,12 @@ def evaluate(
         frames += 0 if blind.curve is None else len(blind.curve)
         counts = {each.value: int(choose(predictions, each, clip.action, true).count) for each in Protocol}
         cycles = [(int(each.start), int(each.end)) for each in blind.repetitions]
-        result = ClipResult(position, clip.name, clip.action, true, usable, counts, blind.action, cycles)
-        evaluation.results.append(result)
+        true_cycles = clip.labels.cycles if clip.labels else ()
+        evaluation.results.append(
+            ClipResult(
+                position, clip.name, clip.action, true, usable, counts, blind.action, cycles, true_cycles
+            )
+        )
     evaluation.frames_per_second = frames / seconds if frames else None
     return evaluation
 

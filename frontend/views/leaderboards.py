@@ -4,7 +4,6 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from datasets.access import dataset_for, release_for
-from datasets.services.releases import open_release
 from frontend import charts
 from frontend.pages import Request, page_of, render_in
 from jobs.models import ACTIVE
@@ -13,7 +12,7 @@ from ml.access import run_for
 from ml.methods.racnet.reference import shown_reference
 from ml.protocols import Protocol
 from ml.services.leaderboards import leaderboard
-from ml.services.results import clip_results, compare_runs, picture, worst_first
+from ml.services.results import clip_results, compare_runs, paired_results, picture
 from ml.services.tables import TABLE_TYPES
 
 ENTRIES_PER_PAGE = 25
@@ -66,7 +65,7 @@ def comparison(request: Request, release_id: int) -> HttpResponse:
         return redirect("leaderboard", release.pk)
     first, second = (run_for(request.user, int(pk)) for pk in chosen)
     tested = compare_runs(first, second)
-    pairs = zip(clip_results(first), clip_results(second), strict=True)
+    pairs = paired_results(first, second)
     apart = [(ours, theirs) for ours, theirs in pairs if ours.counts["blind"] != theirs.counts["blind"]]
     apart.sort(key=lambda pair: -abs(pair[0].counts["blind"] - pair[1].counts["blind"]))
     context = {
@@ -92,12 +91,11 @@ def comparison(request: Request, release_id: int) -> HttpResponse:
 
 def clip_result(request: Request, run_id: int, position: int) -> HttpResponse:
     run = run_for(request.user, run_id)
-    results = worst_first(run)
+    results = clip_results(run)
     place = next((at for at, result in enumerate(results) if result.position == position), None)
     if place is None:
         raise Http404
-    labels = open_release(run.release).clips[position].labels
-    true_cycles = labels.cycles if labels else ()
+    true_cycles = [(start, end) for start, end in results[place].true_cycles]
     curve, matrix = picture(run, "curve", position), picture(run, "matrix", position)
     context = {
         "tab": "runs",

@@ -8,7 +8,6 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from datasets.access import dataset_for, release_for, visible_datasets
 from datasets.models import Release, Role
-from datasets.services.releases import open_release
 from frontend.charts import training_curves
 from frontend.pages import Request, form_errors, page_of, posted, render_in
 from frontend.run_form import RunForm
@@ -19,7 +18,8 @@ from ml.models import Run
 from ml.protocols import Protocol
 from ml.services import runs as services
 from ml.services.leaderboards import sweep_table
-from ml.services.results import worst_first
+from ml.services.results import clip_results
+from ml.services.suitability import cannot_train, feature_cache_bytes
 
 
 class TransferForm(forms.Form):
@@ -63,8 +63,8 @@ def new_run(request: Request, release_id: int) -> HttpResponse:
         "method": method,
         "preset": preset,
         "form": form,
-        "problem": services.cannot_train(release, method),
-        "feature_bytes": method.needs_video and services.feature_cache_bytes(open_release(release).clips),
+        "problem": cannot_train(release, method),
+        "feature_bytes": feature_cache_bytes(release, method),
     }
     return render_in(request, release.dataset, "runs/new.html", context)
 
@@ -82,7 +82,7 @@ def run(request: Request, run_id: int) -> HttpResponse:
         "served": served_queues(),
         "curves": training_curves(run.history),
         "scores": [(protocol, run.scores[protocol]) for protocol in Protocol if protocol in run.scores],
-        "page": page_of(request, worst_first(run) if run.results else []),
+        "page": page_of(request, clip_results(run) if run.results else []),
         "other_releases": others.exclude(pk=run.release_id)
         .select_related("dataset")
         .defer("clip_ids", "summary"),

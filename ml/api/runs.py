@@ -19,7 +19,7 @@ from ml.methods.registry import get_method, method_names
 from ml.methods.settings import describe
 from ml.models import Run
 from ml.services import runs as services
-from ml.services.results import worst_first
+from ml.services.results import clip_results
 
 
 class MethodSerializer(serializers.Serializer):
@@ -136,7 +136,7 @@ class RunClips(Endpoint):
     @extend_schema(responses=ClipResultSerializer(many=True))
     def get(self, request: Request, run_id: int) -> Response:
         """Each test clip's result, worst first."""
-        return self.paged(worst_first(run_for(request.user, run_id)), ClipResultSerializer)
+        return self.paged(clip_results(run_for(request.user, run_id)), ClipResultSerializer)
 
 
 class ModelFile(Endpoint):

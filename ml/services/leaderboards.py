@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, stdev
+from math import dist
+from statistics import fmean
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -27,7 +28,8 @@ class Figure:
 
 @dataclass
 class Entry:
-    runs: list[dict[str, Any]]  # newest first, each with its `score` under one protocol
+    protocol: Protocol
+    runs: list[dict[str, Any]]  # newest first, each with its `all` and `usable` scores under the protocol
     rank: int | None = None
 
     @property
@@ -40,16 +42,18 @@ class Entry:
 
     @cached_property
     def all(self) -> dict[str, Any]:
-        return _merged([run["score"]["all"] for run in self.runs])
+        return _merged([run["all"] for run in self.runs])
 
     @cached_property
     def usable(self) -> dict[str, Any]:
-        return _merged([run["score"]["usable"] for run in self.runs])
+        return _merged([run["usable"] for run in self.runs])
 
     @cached_property
     def actions(self) -> dict[str, dict[str, Any]]:
-        names = sorted(self.run["score"]["actions"])
-        return {name: _merged([run["score"]["actions"][name] for run in self.runs]) for name in names}
+        """Read on demand: they are most of a run's scores, and only a few entries show them."""
+        runs = Run.objects.filter(pk__in=[run["id"] for run in self.runs])
+        scores = list(runs.values_list(f"scores__{self.protocol}__actions", flat=True))
+        return {name: _merged([each[name] for each in scores]) for name in sorted(scores[0])}
 
     @property
     def frames_per_second(self) -> float | None:
@@ -58,7 +62,7 @@ class Entry:
 
     def order(self) -> tuple[float, float]:
         # Over all clips, since the usable ones differ between methods.
-        scores = [run["score"]["all"] for run in self.runs]
+        scores = [run["all"] for run in self.runs]
         return fmean(score["mae"] or 0 for score in scores), -fmean(score["obo"] for score in scores)
 
 
@@ -95,7 +99,8 @@ def sweep_table(sweep: Sweep, protocol: Protocol) -> list[tuple[str, Entry | Non
 def _entries(runs: QuerySet[Run], protocol: Protocol) -> list[Entry]:
     rows = runs.filter(scores__has_key=protocol.value).values(
         *_FIELDS,
-        score=F(f"scores__{protocol.value}"),
+        all=F(f"scores__{protocol}__all"),
+        usable=F(f"scores__{protocol}__usable"),
         origin=F("trained_on__dataset__name"),
         origin_number=F("trained_on__number"),
     )
@@ -111,7 +116,7 @@ def _entries(runs: QuerySet[Run], protocol: Protocol) -> list[Entry]:
         # With no known recipe, a model or an upload stands alone.
         key = recipe if row["origin"] else row["model"] or row["id"]
         groups[key].setdefault(row["seed"], dict(row))  # a seed counts once, however often it ran
-    return [Entry(list(seeds.values())) for seeds in groups.values()]
+    return [Entry(protocol, list(seeds.values())) for seeds in groups.values()]
 
 
 def _canonical(settings: dict[str, Any]) -> str:
@@ -128,5 +133,6 @@ def _figure(scores: Sequence[dict[str, Any]], metric: str) -> Figure | None:
         return None
     intervals: Iterable[Any] = [score.get(f"{metric}_interval") for score in scores]
     low, high = zip(*intervals, strict=True) if all(intervals) else ((), ())
-    spread = stdev(values) if len(values) > 1 else None
-    return Figure(fmean(values), spread, (fmean(low), fmean(high)) if low else None)
+    mean = fmean(values)
+    spread = dist(values, [mean] * len(values)) / (len(values) - 1) ** 0.5 if len(values) > 1 else None
+    return Figure(mean, spread, (fmean(low), fmean(high)) if low else None)

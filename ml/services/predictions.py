@@ -15,7 +15,8 @@ from ml.evaluation import ClipResult, Evaluation, scored_clips
 from ml.models import Run, RunKind
 from ml.protocols import Protocol
 from ml.services.results import store_evaluation
-from ml.services.runs import cannot_score, plan_baseline, queue_runs
+from ml.services.runs import plan_baseline, queue_runs
+from ml.services.suitability import cannot_score
 
 
 def upload_predictions(release: Release, method: str, table: Path, shown_as: str, by: User | None) -> Run:

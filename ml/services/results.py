@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import lru_cache
 
 import numpy as np
 from safetensors import numpy as safetensors
@@ -23,20 +24,20 @@ def store_evaluation(run: Run, evaluation: Evaluation) -> None:
 
 
 def clip_results(run: Run) -> list[ClipResult]:
-    """In the release's order."""
+    """Worst first. Clips that had nothing to count from come last: there is nothing to see in them."""
     if not run.results:
         raise UserError(f"Run {run.pk} has not been scored.")
-    return [ClipResult(**result) for result in json.loads(storage.read_bytes(run.results))]
+    return _read_results(run.results)
 
 
-def worst_first(run: Run) -> list[ClipResult]:
-    """Clips that had nothing to count from come last: there is nothing to see in them."""
-
+@lru_cache(maxsize=4)
+def _read_results(sha256: str) -> list[ClipResult]:
     def badness(result: ClipResult) -> tuple[bool, float, int]:
         error = abs(result.counts[Protocol.BLIND] - result.true)
         return result.usable, error / max(result.true, 1), error
 
-    return sorted(clip_results(run), key=badness, reverse=True)
+    results = [ClipResult(**result) for result in json.loads(storage.read_bytes(sha256))]
+    return sorted(results, key=badness, reverse=True)
 
 
 def picture(run: Run, kind: str, position: int) -> np.ndarray | None:
@@ -46,10 +47,16 @@ def picture(run: Run, kind: str, position: int) -> np.ndarray | None:
         return file.get_tensor(name).astype(np.float32) if name in names else None
 
 
-def compare_runs(first: Run, second: Run) -> metrics.Comparison:
-    """Over all test clips, under `blind`."""
+def paired_results(first: Run, second: Run) -> list[tuple[ClipResult, ClipResult]]:
+    """The two runs' results on each test clip."""
     if first.release.sha256 != second.release.sha256:
         raise UserError("Two runs can be compared only on the same release.")
-    ours, true = counts_of(clip_results(first), Protocol.BLIND)
-    theirs, _ = counts_of(clip_results(second), Protocol.BLIND)
+    theirs = {result.position: result for result in clip_results(second)}
+    return [(result, theirs[result.position]) for result in clip_results(first)]
+
+
+def compare_runs(first: Run, second: Run) -> metrics.Comparison:
+    """Over all test clips, under `blind`."""
+    sides = zip(*paired_results(first, second), strict=True)
+    (ours, true), (theirs, _) = (counts_of(side, Protocol.BLIND) for side in sides)
     return metrics.paired_test(ours, theirs, true)

@@ -4,14 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from django.conf import settings as django_settings
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from datasets import storage
-from datasets.models import Release, Video
-from datasets.records import ClipRecord
-from datasets.services.releases import open_release
+from datasets.models import Release
 from jobs.claims import Claim
 from jobs.errors import UserError
 from jobs.foreground import save_claimed
@@ -19,49 +16,15 @@ from jobs.kinds import CUDA_QUEUE
 from jobs.models import ACTIVE, Job
 from jobs.services import enqueue, new_job
 from jobs.workers import served_queues
-from ml.backbone import cache_bytes
-from ml.evaluation import scored_clips, training_clips
 from ml.methods.base import Method
 from ml.methods.model_file import unpack_model
 from ml.methods.registry import get_method
 from ml.methods.settings import parse_settings
 from ml.models import Run, RunKind, Sweep
+from ml.services.suitability import BASELINE, cannot_score, cannot_train
 
-BASELINE = "constant"
 MAX_SEEDS = 20
 MAX_SEED = 2**31 - 1
-
-
-def cannot_score(release: Release, method: Method[Any] | None = None) -> str | None:
-    tested = [clip for _, clip, _ in scored_clips(open_release(release).clips)]
-    if not tested:
-        return (
-            f"{release} has no test clip with a count or cycles, so nothing can be scored. Move some "
-            "labelled clips to the test split, or split the dataset anew, and cut another release."
-        )
-    if method and method.name != BASELINE:
-        needed = "video" if method.needs_video else "poses"
-        if not any(getattr(clip, needed) for clip in tested):
-            return f"{method.title} counts from {needed}, and no test clip of {release} has any."
-    return None
-
-
-def cannot_train(release: Release, method: Method[Any]) -> str | None:
-    clips = training_clips(open_release(release).clips)
-    if lack := method.lacks(clips):
-        return f"{method.title} cannot train on {release}. {lack}"
-    cap = django_settings.REPLAB_FEATURE_CACHE_BYTES
-    if method.needs_video and (size := feature_cache_bytes(clips)) > cap:
-        return (
-            f"The training clips' features would take {size / 2**30:.1f} GB, and the cache holds "
-            f"{cap / 2**30:g} GB. Raise REPLAB_FEATURE_CACHE_GB here and on the workers."
-        )
-    return cannot_score(release, method)
-
-
-def feature_cache_bytes(clips: Sequence[ClipRecord]) -> int:
-    videos = Video.objects.only("frame_count").in_bulk({clip.video.sha256 for clip in clips if clip.video})
-    return cache_bytes(sum(video.frame_count for video in videos.values()))
 
 
 def plan_training(

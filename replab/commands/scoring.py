@@ -16,7 +16,8 @@ device_option = click.option("--device", default="auto", show_default=True, type
 def do_run(run: "Run", device: str) -> None:
     """In this process, after the release's baseline if it has none yet."""
     from jobs.foreground import run_here
-    from ml.services.runs import BASELINE, claim_run, plan_baseline
+    from ml.services.runs import claim_run, plan_baseline
+    from ml.services.suitability import BASELINE
 
     choose_device(device)  # refuses CUDA where there is none, before anything is saved
     for each in (*([] if run.method == BASELINE else plan_baseline(run.release)), run):

@@ -39,7 +39,7 @@ def download_release(page):
     open_tab(page, "Releases")
     page.get_by_role("link", name="Cut a release").click()
     page.get_by_role("button", name="Cut the release").click()
-    page.get_by_label("Format").select_option("countix-fitness-pose")
+    page.get_by_label("Format", exact=True).select_option("countix-fitness-pose")
     page.get_by_role("button", name="Make the archive").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
@@ -91,7 +91,7 @@ def test_training_on_a_published_release_ends_at_its_leaderboard(installation, p
     page.get_by_role("button", name="Cut the release").click()
 
     page.get_by_role("link", name="Train on it").click()
-    page.get_by_label("Epochs").fill("3")
+    page.get_by_label("Epochs").fill("2")
     page.get_by_role("button", name="Start training").click()
     expect(page.locator("#live[hx-get]").get_by_role("img", name="loss", exact=True)).to_be_visible(
         timeout=SLOW_MS

@@ -141,9 +141,8 @@ def test_changing_the_test_labels_changes_no_blind_prediction(api, demo, release
     assert run_jobs() == []
     before, after = (Run.objects.get(pk=pk) for pk in ids)
     assert (before.model, before.pictures) == (after.model, after.pictures)
-    assert [each.counts["blind"] for each in clip_results(before)] == [
-        each.counts["blind"] for each in clip_results(after)
-    ]
+    blind = [{each.name: each.counts["blind"] for each in clip_results(run)} for run in (before, after)]
+    assert blind[0] == blind[1]
     assert before.scores != after.scores
 
 
