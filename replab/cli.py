@@ -1,5 +1,6 @@
 """The `replab` command. A subcommand's module is imported only when it runs, to keep start-up short."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -49,6 +50,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Before NumPy loads: its products here are small, and its idle threads would spin on busy cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli.main(prog_name="replab", standalone_mode=False)
     except click.ClickException as error:

@@ -1,6 +1,5 @@
 """`replab count`. It needs no database, so Django is never started."""
 
-import os
 from pathlib import Path
 
 import click
@@ -33,8 +32,6 @@ def command(
     render: Path | None,
 ) -> None:
     """Count the repetitions in each of FILES: videos, or poses as .npy."""
-    # Set before NumPy loads: the products are small, and its idle threads would spin on the tracker's cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from ml.counting.counter import load_counter
     from ml.counting.files import check_action, read_poses, to_json
 
