@@ -134,7 +134,7 @@ def timeline(bench, clips):
 
     for title, clip in (("1 mark", "plain"), ("2,000 marks", "crowded")):
         bench.open(clips[clip], f"?frame={DEEP - 3}").press("2").is_in("saved")
-        for doing, keys in (("zoom", "++++++------" * 5), ("nudge", ".," * 30)):
+        for doing, keys in (("zoom", "++++++---0" * 6), ("nudge", ".," * 30)):
             before = busy_seconds()
             median, p95 = np.percentile(in_page(bench.page, TIME_KEYS, list(keys)), [50, 95])
             work = (busy_seconds() - before) / len(keys) * 1000

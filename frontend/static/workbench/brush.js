@@ -18,6 +18,8 @@ const COLOURS = /** @type {const} */ ([
   "warning",
 ]);
 
+const APART = 3; // pixels
+
 /** A canvas cannot read `light-dark()`, so an element works the colours out. */
 export function readPalette() {
   const probe = document.body.appendChild(element("span"));
@@ -58,15 +60,20 @@ export class Brush {
   }
 
   /**
-   * One pixel wide, and each pixel once.
+   * One pixel wide. Ticks too close to tell apart become one bar, so their number costs little.
    * @param {View} view
-   * @param {number[]} frames
+   * @param {number[]} frames in order
    * @param {number[]} lane
    * @param {keyof Palette} colour
    */
   ticks(view, frames, [top, height], colour) {
     this.pen.fillStyle = this.palette[colour];
-    for (const x of new Set(frames.map((frame) => Math.floor(xOf(view, frame)))))
-      this.pen.fillRect(x, top, 1, height);
+    const xs = frames.map((frame) => Math.floor(xOf(view, frame)));
+    let from = xs[0];
+    for (const [place, x] of xs.entries()) {
+      if (xs[place + 1] - x <= APART) continue;
+      this.pen.fillRect(from, top, x - from + 1, height);
+      from = xs[place + 1];
+    }
   }
 }

@@ -94,8 +94,12 @@ export class Grid {
       card.classList.toggle("current", from + place === this.#current);
       made.set(key, card);
     }
-    if ([...made.keys()].join() !== [...this.#made.keys()].join())
-      this.#cards.replaceChildren(...made.values());
+    // Cards that stay are left in place, since the browser would paint their pictures again.
+    for (const [key, card] of this.#made) if (!made.has(key)) card.remove();
+    for (const [place, card] of [...made.values()].entries()) {
+      const there = this.#cards.children[place] ?? null;
+      if (there !== card) this.#cards.insertBefore(card, there);
+    }
     this.#made = made;
     this.#fillPictures();
   }

@@ -129,7 +129,8 @@ export class Saver {
     const newer = this.#unsent;
     if (!newer || newer === sent) return this.#store(null);
     const lineage = newer.lineage.slice(sent.lineage.length - 1);
-    this.#store({ ...newer, version: this.version, lineage, seconds: newer.seconds - sent.seconds });
+    // The stored copy can stay: its longer lineage covers this save.
+    this.#unsent = { ...newer, version: this.version, lineage, seconds: newer.seconds - sent.seconds };
     this.#report("saving");
   }
 

@@ -37,7 +37,11 @@ export function frameAt({ first, span, width }, x) {
   return first + ((x - MARGIN) / (width - 2 * MARGIN)) * span - 0.5;
 }
 
-/** Where a pose's symbol sits: on the curve. @param {Scene} scene @param {Mark} mark */
+/**
+ * Where a pose's symbol sits: on the curve.
+ * @param {Scene} scene
+ * @param {Pick<Mark, "kind" | "frame">} mark
+ */
 export function yOf({ track }, { kind, frame }) {
   const height = track?.curve[frame] ?? NaN;
   return heightToY(Number.isNaN(height) ? Number(kind === "pose1") : height);

@@ -1,7 +1,7 @@
 /** Draws the timeline. The playhead is an element of its own, so playing draws none of this. */
 
 import { Brush } from "./brush.js";
-import { cyclesOf, isBound } from "./marks.js";
+import { cyclesOf, framesOf, isBound } from "./marks.js";
 import { frameAt, heightToY, LANES, MARGIN, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
@@ -196,7 +196,8 @@ export class Painter extends Brush {
     const [top, height] = lane;
     const bounds = this.#inView(marks).filter(isBound);
     const roomy = bounds.length * ROOMY < view.width;
-    for (const [place, { start, end, suggested, doubtful }] of cyclesOf(marks).entries()) {
+    const cycles = roomy ? cyclesOf(marks) : joined(cyclesOf(marks));
+    for (const [place, { start, end, suggested, doubtful }] of cycles.entries()) {
       const [from, to] = [Math.max(xOf(view, start), -9), Math.min(xOf(view, end), view.width + 9)];
       if (to < from) continue;
       const colour = doubtful ? "warning" : "accent";
@@ -208,7 +209,7 @@ export class Painter extends Brush {
         pen.setLineDash([]);
       }
       const label = `${place + 1}${doubtful ? " ?" : ""}`;
-      if (numbered && to - from > 7 * label.length + 4)
+      if (numbered && roomy && to - from > 7 * label.length + 4)
         this.text(label, (from + to) / 2, top + height / 2 + 1, suggested ? "muted" : "text");
     }
     const placed = bounds.filter((mark) => !mark.suggested);
@@ -231,20 +232,22 @@ export class Painter extends Brush {
   /**
    * Pose I points up and pose II down, and a suggestion is hollow.
    * @param {Mark[]} marks
-   * @param {(mark: Mark) => number} toY
+   * @param {(mark: Pick<Mark, "kind" | "frame">) => number} toY
    * @param {number} size
    */
   #poses(marks, toY, size) {
     const { pen, view, palette } = this;
     const poses = this.#inView(marks).filter((mark) => !isBound(mark));
-    const roomy = poses.length * ROOMY < 2 * view.width;
+    if (poses.length * ROOMY > view.width) {
+      for (const kind of /** @type {const} */ (["pose1", "pose2"])) {
+        const y = toY({ kind, frame: -1 });
+        this.ticks(view, framesOf(poses, kind), [kind === "pose1" ? y - size : y, size], kind);
+      }
+      return;
+    }
     for (const mark of poses) {
       const [x, y] = [xOf(view, mark.frame), toY(mark)];
       pen.fillStyle = pen.strokeStyle = palette[mark.kind === "pose1" ? "pose1" : "pose2"];
-      if (!roomy) {
-        pen.fillRect(Math.floor(x), Math.round(y) - 3, 1, mark.suggested ? 2 : 6);
-        continue;
-      }
       pen.beginPath();
       const rise = mark.kind === "pose1" ? size : -size;
       pen.moveTo(x, y - rise);
@@ -273,4 +276,17 @@ export class Painter extends Brush {
     }
     pen.lineWidth = 1;
   }
+}
+
+/** Each unbroken run of like cycles as one. @param {import("./marks.js").Cycle[]} cycles */
+function joined(cycles) {
+  /** @type {typeof cycles} */
+  const runs = [];
+  for (const cycle of cycles) {
+    const run = runs.at(-1);
+    if (run?.end === cycle.start && run.suggested === cycle.suggested && run.doubtful === cycle.doubtful)
+      run.end = cycle.end;
+    else runs.push(cycle);
+  }
+  return runs;
 }
