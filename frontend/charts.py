@@ -26,9 +26,10 @@ def training_curves(history: Mapping[str, Mapping[str, float]]) -> list[Line]:
     return [line(name, np.array([figures[name] for figures in epochs if name in figures])) for name in names]
 
 
-def line(title: str, values: np.ndarray) -> Line:
+def line(title: str, values: np.ndarray, reaching: float = 0) -> Line:
+    """The axis takes in 0 and `reaching`, so that a flat curve looks flat."""
     values = np.nan_to_num(values)
-    low, high = min(float(values.min()), 0), float(values.max())
+    low, high = min(float(values.min()), 0), max(float(values.max()), reaching)
     # A long curve keeps each column's highest value, so that no peak is lost.
     shown = np.maximum.reduceat(values, _column_starts(len(values), 2 * WIDTH))
     heights = np.resize(HEIGHT * (1 - (shown - low) / (high - low or 1)), max(len(shown), 2))

@@ -109,7 +109,7 @@ def clip_result(request: Request, run_id: int, position: int) -> HttpResponse:
         rows = (("Predicted cycles", results[place].cycles), ("Labelled cycles", true_cycles))
         context |= {
             "frames": len(curve),
-            "curve": charts.line("score", curve),
+            "curve": charts.line("score", curve, reaching=1),
             "cycle_rows": [(title, [(a, b - a) for a, b in cycles]) for title, cycles in rows if cycles],
         }
         if matrix is None:
