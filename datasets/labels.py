@@ -59,6 +59,7 @@ class Labels:
     def marks(self) -> list[Mark]:
         """Every mark in frame order. A cycle that ends where the next starts needs no end mark."""
         starts = {start for start, _ in self.cycles}
+        starts |= {mark.frame for mark in self.credits if mark.kind is MarkKind.START}
         frames = {
             MarkKind.POSE1: set(self.pose1),
             MarkKind.POSE2: set(self.pose2),

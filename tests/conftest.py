@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from hypothesis.internal.conjecture import providers
 from rest_framework.test import APIClient
 
 from datasets.demo.clips import demo_clips
@@ -18,6 +19,8 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40
 )
 hypothesis_settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever modules are loaded, which differs from run to run.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_modifyitems(items):

@@ -19,6 +19,7 @@ class Installation:
         home.mkdir(parents=True, exist_ok=True)
         self.home, self.added = home, environment
         self.environment = {**os.environ, "REPLAB_HOME": str(home), "PYTHONPATH": str(ROOT), **environment}
+        self.environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # set for Playwright, in this process alone
         self.processes = []
         self.server = self.url = None
 

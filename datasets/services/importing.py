@@ -204,7 +204,7 @@ def _describe(dataset: Dataset, about: About, plan: Plan, was_empty: bool) -> No
         dataset.official_split = about.official_split and (was_empty or dataset.official_split)
         dataset.synthetic |= about.synthetic
         if about.credit not in dataset.credit:
-            dataset.credit = f"{dataset.credit}\n{about.credit}".strip()
+            dataset.credit = "\n".join(filter(None, (dataset.credit, about.credit)))
     if was_empty:  # Another source's licence says nothing of the clips that were here before.
         dataset.description = dataset.description or about.description
         dataset.licence = dataset.licence or about.licence

@@ -31,13 +31,14 @@ def activity_of(dataset: Dataset) -> dict[str, Any]:
         "waiting": waiting,
         "stranded": bool(waiting) and queued.exclude(queue__in=served_queues()).exists(),
         "failed": jobs.filter(state=JobState.FAILED, dismissed=False).order_by("-pk")[:MOST_SHOWN],
-        "mark": "-".join(str(number) for number in (waiting, *(job.pk for job in running))),
+        # It changes as jobs advance too, since some add clips as they go.
+        "mark": "-".join([str(waiting), *(f"{job.pk}.{job.progress:.1f}" for job in running)]),
     }
 
 
 @register.inclusion_tag("jobs/activity.html", takes_context=True)
 def dataset_activity(context: Context) -> dict[str, Any]:
-    """The work on the page's dataset, live. It fires `clips-changed` as jobs end."""
+    """The work on the page's dataset, live. It fires `clips-changed` as jobs go on."""
     return {"dataset": context["dataset"], "may": context["may"], **activity_of(context["dataset"])}
 
 

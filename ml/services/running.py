@@ -25,7 +25,7 @@ from ml.models import Run
 from ml.services.results import store_evaluation
 
 TRAINING_SHARE = 0.85
-RECORDED_PACKAGES = ("replab", "torch", "numpy", "scipy", "openvino", "transformers")
+RECORDED_PACKAGES = ("replab", "torch", "numpy", "scipy", "openvino")
 
 
 class RunRecorder:

@@ -10,7 +10,7 @@ from tests.servers import INITDB, REDIS, S3, Postgres, Redis
 from tests.support import wait_until
 from tests.videos import write_bar_coded
 
-EPOCHS = 40
+EPOCHS = 250  # long enough to be interrupted
 QUICK_TO_NOTICE = {"REPLAB_ORPHANED_AFTER_SECONDS": "6"}
 
 

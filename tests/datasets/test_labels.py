@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from datasets.labels import Labels, Mark, MarkKind, Origin
@@ -26,6 +26,7 @@ def test_the_count_is_the_stated_one_or_the_cycles_and_never_the_pose_marks():
     assert Labels(pose1=(1, 5), pose2=(3, 7)).count is None
 
 
+@example([Mark(MarkKind.START, 0, Origin.PLACED), Mark(MarkKind.START, 1, Origin.PLACED)])
 @given(st.lists(st.builds(Mark, st.sampled_from(MarkKind), st.integers(0, 30), st.just(Origin.PLACED))))
 def test_a_persons_marks_come_back_from_stored_labels(marks):
     stored = Labels.from_json(Labels.from_marks(marks).to_json())
