@@ -38,7 +38,8 @@ def _watch(claim: Claim, scratch: str) -> None:
     arguments = (claim.job_id, claim.number, celery_app().conf.job_device, os.getpid())
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", "jobs.child", *map(str, arguments)],
-        env={**os.environ, "TMPDIR": scratch},
+        # A job shares its cores, where torch's threads would lose much of their time spinning for each other.
+        env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "TMPDIR": scratch},
         stdin=subprocess.DEVNULL,
         start_new_session=True,
     )
