@@ -9,7 +9,6 @@ import numpy as np
 from datasets.pose import decoding, networks, region, weights
 from datasets.pose.detections import DEFAULT_PENALTY, propose
 from datasets.pose.people import Person
-from datasets.pose.runtime import ov
 from datasets.pose.skeleton import JOINT_COUNT
 from datasets.video.frame import Frame
 
@@ -19,10 +18,8 @@ cv2.setNumThreads(0)  # on crops this small, its threads cost more than they sav
 class Finder:
     def __init__(self, precision: str) -> None:
         # The detector runs seldom, and its near misses decide which frames have a pose at all.
-        self._detector = _Network(networks.load_network(weights.DETECTOR, "f32"), cv2.BORDER_CONSTANT)
-        self._landmarker = _Network(
-            networks.load_network(weights.LANDMARKER, precision), cv2.BORDER_REPLICATE
-        )
+        self._detector = _Network(weights.DETECTOR, "f32", cv2.BORDER_CONSTANT)
+        self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE)
         self._least_presence = 0.0 if precision == "int8" else 0.5  # the int8 network gives the logit
 
     def detect(self, frame: Frame, view: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
@@ -62,10 +59,10 @@ class Finder:
 
 
 class _Network(threading.local):
-    """Each thread has buffers of its own, which crops are written into and results are read from."""
+    """Each thread has a network of its own, since OpenVINO makes requests to a shared one take turns."""
 
-    def __init__(self, network: ov.CompiledModel, border: int) -> None:
-        self._request = network.create_infer_request()
+    def __init__(self, name: str, precision: str, border: int) -> None:
+        self._request = networks.load_network(name, precision).create_infer_request()
         self._input, self._border = self._request.get_input_tensor().data[0], border
         self._outputs = [tensor.data[0] for tensor in self._request.output_tensors]
 
