@@ -89,7 +89,7 @@ def time_pages(sizes):
 
     start()
     from django.contrib.auth.models import User
-    from django.db import connection
+    from django.db import connection, reset_queries
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
@@ -99,6 +99,7 @@ def time_pages(sizes):
         print(f"\n{size:,} clips, {RUNS} runs{'first ms':>44}{'p95 ms':>8}{'queries':>9}")
         for address in addresses(*fill(size)):
             times = []
+            reset_queries()
             for _ in range(REPEATS + 1):
                 with CaptureQueriesContext(connection) as queries:
                     started = time.perf_counter()

@@ -21,7 +21,7 @@ def with_status(dataset: Dataset) -> QuerySet[Any]:
         default=Coalesce("download__state", Value(NOT_ASKED)),
         output_field=CharField(),
     )
-    return dataset.clips.exclude(youtube_id="").annotate(status=status).order_by("pk")
+    return dataset.clips.filter(youtube_id__gt="").annotate(status=status).order_by("pk")
 
 
 def counts_by_action(dataset: Dataset) -> dict[str, dict[str, int]]:
