@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
                 ('labels', models.JSONField(help_text='The accepted labels.', null=True)),
                 ('count', models.PositiveIntegerField(help_text="The accepted labels' count, for lists.", null=True)),
                 ('source', models.JSONField(null=True)),
-                ('youtube_id', models.CharField(blank=True, db_index=True, max_length=11)),
+                ('youtube_id', models.CharField(blank=True, max_length=11)),
                 ('poses', models.CharField(blank=True, help_text="Imported, or else the video's.", max_length=64)),
                 ('key_poses', models.CharField(blank=True, max_length=64)),
                 ('frame_count', models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")),
@@ -247,6 +247,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='clip',
             index=models.Index(fields=['dataset', 'state'], name='datasets_cl_dataset_a951a2_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='clip',
+            index=models.Index(fields=['dataset', 'youtube_id'], name='datasets_cl_dataset_592989_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='clip',
+            index=models.Index(fields=['dataset', 'action'], name='datasets_cl_dataset_e39d53_idx'),
         ),
         migrations.AddConstraint(
             model_name='clip',
