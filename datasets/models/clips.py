@@ -57,7 +57,7 @@ class Clip(models.Model):
     labels = models.JSONField(null=True, help_text="The accepted labels.")
     count = models.PositiveIntegerField(null=True, help_text="The accepted labels' count, for lists.")
     source = models.JSONField(null=True)
-    youtube_id = models.CharField(max_length=11, blank=True, db_index=True)
+    youtube_id = models.CharField(max_length=11, blank=True)
     video = models.ForeignKey(Video, models.PROTECT, null=True, related_name="clips")
     poses = models.CharField(max_length=64, blank=True, help_text="Imported, or else the video's.")
     key_poses = models.CharField(max_length=64, blank=True)
@@ -69,7 +69,7 @@ class Clip(models.Model):
                 fields=["dataset", "split", "name", "occurrence"], name="one_clip_per_row"
             )
         ]
-        indexes = [models.Index(fields=["dataset", "state"])]
+        indexes = [models.Index(fields=["dataset", field]) for field in ("state", "youtube_id", "action")]
 
     def __str__(self) -> str:
         return self.name
