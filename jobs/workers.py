@@ -61,6 +61,7 @@ def _consume(queues: list[str], device: str) -> None:
     if Queue.INTERACTIVE not in queues:
         os.nice(5)  # pages stay quick while every core is busy
     warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles as root, and we accept none
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or each would announce its shutdown
     app = celery_app()
     app.conf.job_device = device
     app.Worker(
