@@ -35,6 +35,7 @@ export function enableUpload(form) {
   }
 
   input.addEventListener("change", () => add([...(input.files ?? [])]));
+  add([...(input.files ?? [])]); // any that were chosen while this script was loading
   window.addEventListener("dragover", (event) => {
     event.preventDefault();
     form.classList.add("over");
