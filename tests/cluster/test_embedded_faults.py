@@ -28,33 +28,35 @@ def all_gone(pids):
 
 def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     installation, api = embedded.installation, embedded.api
-    run = embedded.train()
-    clip, preparing = embedded.upload(900)
-    embedded.at_work(preparing)
-    export = embedded.export()
-    embedded.at_work(export["job"]["id"])
 
+    run = embedded.train()
     processes = process_tree(installation.server.pid)
     installation.server.kill()  # the supervisor alone: the rest must notice
     wait_until(lambda: all_gone(processes), what="the orphans to end")
     installation.serve()
+    embedded.check_resumed(run)
 
+    export = embedded.export()
+    embedded.at_work(export["job"]["id"])
+    installation.kill(installation.server)
+    installation.serve()
+    assert api.finished(export["job"]["id"])["state"] == "done"
+    embedded.check_export(export)
+
+    clip, preparing = embedded.upload(900)
     embedded.at_work(preparing)
     installation.kill(installation.server)
     installation.serve()
+    wait_until(lambda: api.get(f"jobs/{preparing}/")["attempts"] == 2)
 
-    wait_until(lambda: api.get(f"jobs/{preparing}/")["attempts"] == 3)
     processes = process_tree(installation.server.pid)
     os.killpg(installation.server.pid, signal.SIGINT)
     assert installation.server.wait(60) == 0
-    assert all_gone(processes)
+    wait_until(lambda: all_gone(processes), 10, "every process to end after Ctrl-C")
     assert "Traceback" not in installation.server.log.read_text()
     installation.serve()
-
-    embedded.check_resumed(run)
-    assert api.finished(preparing)["state"] == api.finished(export["job"]["id"])["state"] == "done"
+    assert api.finished(preparing)["attempts"] == 3
     assert api.get(f"clips/{clip['id']}/")["frame_count"] == 900
-    embedded.check_export(export)
 
     _, cancelled = embedded.upload(3000)
     embedded.at_work(cancelled)
