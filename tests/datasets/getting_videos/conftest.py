@@ -1,5 +1,9 @@
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from datasets.models.downloads import DownloadGate
 from jobs.claims import Claim
 from jobs.execution import execute
 from jobs.services import due_jobs
@@ -20,5 +24,8 @@ def run_due(db):
     def run():
         while job := due_jobs().exclude(kind="prepare").first():
             execute(Claim.take(job.pk, "tests"), "cpu")
+            # The tests have no gap between videos, so a job at a closed gate is due again at once.
+            if DownloadGate.objects.filter(opens_at__gt=timezone.now() + timedelta(minutes=1)).exists():
+                break
 
     return run
