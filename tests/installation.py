@@ -14,6 +14,22 @@ import requests
 from tests.support import PASSWORD, ROOT, wait_until
 
 
+def process_tree(root):
+    listing = subprocess.run(
+        ["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
+    )
+    rows = [line.split() for line in listing.stdout.splitlines()]
+    parents = {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
+    tree = {root}
+    while children := {pid for pid in parents if parents[pid] in tree} - tree:
+        tree |= children
+    return tree & set(parents)
+
+
+def wait_until_gone(pids):
+    wait_until(lambda: not any(map(process_tree, pids)), what=f"the processes {pids} to end")
+
+
 class Installation:
     def __init__(self, home, **environment):
         home.mkdir(parents=True, exist_ok=True)

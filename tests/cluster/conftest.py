@@ -1,22 +1,35 @@
 import hashlib
 import io
+import os
 import zipfile
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
-from tests.installation import Api, Installation
+from tests.installation import Api, Installation, wait_until_gone
 from tests.servers import INITDB, REDIS, S3, Postgres, Redis
-from tests.support import wait_until
+from tests.support import ROOT, wait_until
 from tests.videos import write_bar_coded
 
-EPOCHS = 250  # long enough to be interrupted
-QUICK_TO_NOTICE = {"REPLAB_ORPHANED_AFTER_SECONDS": "6"}
+EPOCHS = 10
+
+
+def breakable(home, **environment):
+    """An installation whose jobs can be held, and which soon notices a dead worker."""
+    return Installation(
+        home,
+        PYTHONPATH=os.pathsep.join([str(ROOT), str(Path(__file__).with_name("holding"))]),
+        HOLD_FOLDER=str(home),
+        REPLAB_ORPHANED_AFTER_SECONDS="8",
+        **environment,
+    )
 
 
 @dataclass
 class Lab:
-    """A running installation with the demo released, and long jobs to break."""
+    """A running installation with the demo released, and jobs to break."""
 
     installation: Installation
     api: Api
@@ -28,25 +41,36 @@ class Lab:
         self.release = self.api.post(f"datasets/{self.dataset}/releases/")["id"]
         return self
 
-    def at_work(self, job_id):
-        """Waits until the job's handler has begun, and gives the job."""
+    @contextmanager
+    def holding(self, step):
+        """Until it ends, a job stops part of the way through the step that starts with these words."""
+        gate = self.installation.home / "step"
+        gate.write_text(step)
+        try:
+            yield
+        finally:
+            gate.unlink()
 
-        def begun():
-            job = self.api.get(f"jobs/{job_id}/")
-            assert job["state"] in ("queued", "running"), job
-            return job["state"] == "running" and job["step"] and job
-
-        return wait_until(begun, what=f"job {job_id} to begin")
+    def held(self):
+        """Waits until a job is held, and gives the id of its process."""
+        marker = wait_until(
+            lambda: next(self.installation.home.glob("*.held"), None), what="a job to be held"
+        )
+        marker.unlink()
+        return int(marker.stem)
 
     def train(self):
-        """Gives the run, once it is past its first checkpoint."""
         asked = {"method": "gmfl-net", "settings": {"epochs": EPOCHS, "augment": False}}
         (run,) = self.api.post(f"releases/{self.release}/train/", **asked)
-        wait_until(lambda: len(self.api.get(f"runs/{run['id']}/")["history"]) >= 2, what="two epochs")
         return run
 
+    def finished_on_attempt(self, job_id):
+        job = self.api.finished(job_id)
+        assert job["state"] == "done", job
+        return job["attempts"]
+
     def check_resumed(self, run):
-        assert self.api.finished(run["job"])["state"] == "done"
+        assert self.finished_on_attempt(run["job"]) == 2
         run = self.api.get(f"runs/{run['id']}/")
         assert "Going on from the last checkpoint." in run["log"]
         assert sorted(map(int, run["history"])) == list(range(1, EPOCHS + 1))
@@ -72,7 +96,7 @@ class Lab:
 @pytest.fixture
 def embedded(tmp_path):
     """What `make run` starts."""
-    installation = Installation(tmp_path, **QUICK_TO_NOTICE)
+    installation = breakable(tmp_path)
     try:
         api = installation.create_user()
         yield Lab(installation.serve(), api).load_demo()
@@ -94,9 +118,11 @@ class Team(Lab):
         home = self.installation.home / f"worker-{len(self.installation.processes)}"
         self.installation.start("worker", "--device", "cpu", REPLAB_HOME=str(home))
 
-    def kill_worker_of(self, job):
-        (worker,) = [each for each in self.installation.processes if job["worker"].endswith(f":{each.pid}")]
+    def kill_worker_of(self, job_id):
+        held, name = self.held(), self.api.get(f"jobs/{job_id}/")["worker"]
+        (worker,) = [each for each in self.installation.processes if name.endswith(f":{each.pid}")]
         self.installation.kill(worker)
+        wait_until_gone([held])
         self.add_worker()
 
 
@@ -104,7 +130,7 @@ class Team(Lab):
 def team(servers, tmp_path_factory):
     """The processes of docker-compose.yml: a web server, and two workers that share no folder with it."""
     environment = {name: value for server in servers for name, value in server.environment.items()}
-    installation = Installation(tmp_path_factory.mktemp("team"), **environment, **QUICK_TO_NOTICE)
+    installation = breakable(tmp_path_factory.mktemp("team"), **environment)
     try:
         team = Team(installation, installation.create_user())
         installation.serve("--no-workers")

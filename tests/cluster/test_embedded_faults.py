@@ -5,62 +5,54 @@ import subprocess
 
 import pytest
 
-from tests.installation import Installation
+from tests.installation import Installation, process_tree, wait_until_gone
 from tests.support import wait_until
 from tests.videos import write_bar_coded
-
-
-def process_tree(root):
-    listing = subprocess.run(
-        ["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
-    )
-    rows = [line.split() for line in listing.stdout.splitlines()]
-    parents = {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
-    tree = {root}
-    while children := {pid for pid in parents if parents[pid] in tree} - tree:
-        tree |= children
-    return tree & set(parents)
-
-
-def all_gone(pids):
-    return not any(process_tree(pid) for pid in pids)
 
 
 def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     installation, api = embedded.installation, embedded.api
 
-    run = embedded.train()
-    processes = process_tree(installation.server.pid)
-    installation.server.kill()  # the supervisor alone: the rest must notice
-    wait_until(lambda: all_gone(processes), what="the orphans to end")
+    def cut_the_power():
+        held = embedded.held()
+        installation.kill(installation.server)
+        wait_until_gone([held])
+
+    with embedded.holding("Epoch"):
+        run = embedded.train()
+        embedded.held()
+        processes = process_tree(installation.server.pid)
+        installation.server.kill()  # the supervisor alone: the rest must notice
+        wait_until_gone(processes)
     installation.serve()
     embedded.check_resumed(run)
 
-    export = embedded.export()
-    embedded.at_work(export["job"]["id"])
-    installation.kill(installation.server)
+    with embedded.holding("Copying videos"):
+        export = embedded.export()
+        cut_the_power()
     installation.serve()
-    assert api.finished(export["job"]["id"])["state"] == "done"
+    assert embedded.finished_on_attempt(export["job"]["id"]) == 2
     embedded.check_export(export)
 
-    clip, preparing = embedded.upload(900)
-    embedded.at_work(preparing)
-    installation.kill(installation.server)
-    installation.serve()
-    wait_until(lambda: api.get(f"jobs/{preparing}/")["attempts"] == 2)
-
-    processes = process_tree(installation.server.pid)
-    os.killpg(installation.server.pid, signal.SIGINT)
-    assert installation.server.wait(60) == 0
-    wait_until(lambda: all_gone(processes), 10, "every process to end after Ctrl-C")
+    with embedded.holding("Finding poses"):
+        clip, preparing = embedded.upload(60)
+        cut_the_power()
+        installation.serve()
+        embedded.held()
+        processes = process_tree(installation.server.pid)
+        os.killpg(installation.server.pid, signal.SIGINT)
+        assert installation.server.wait(60) == 0
+        wait_until_gone(processes)
     assert "Traceback" not in installation.server.log.read_text()
     installation.serve()
-    assert api.finished(preparing)["attempts"] == 3
-    assert api.get(f"clips/{clip['id']}/")["frame_count"] == 900
+    assert embedded.finished_on_attempt(preparing) == 3
+    assert api.get(f"clips/{clip['id']}/")["frame_count"] == 60
 
-    _, cancelled = embedded.upload(3000)
-    embedded.at_work(cancelled)
-    api.post(f"jobs/{cancelled}/cancel/")
+    with embedded.holding("Finding poses"):
+        _, cancelled = embedded.upload(61)
+        held = embedded.held()
+        api.post(f"jobs/{cancelled}/cancel/")
+        wait_until_gone([held])
     wait_until(lambda: not (installation.home / "scratch" / f"job-{cancelled}").exists())
     assert api.get(f"jobs/{cancelled}/")["state"] == "cancelled"
 

@@ -1,0 +1,31 @@
+"""Holds a job part of the way through, so that a fault meets it at work however fast the machine is.
+
+Python runs this at start-up where it is on PYTHONPATH. `Lab.holding` in ../conftest.py is the other side.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+HELD_FROM = 0.3  # of the job
+
+
+def hold_at(progress):
+    gate = Path(os.environ["HOLD_FOLDER"], "step")
+
+    def report(done, step):
+        progress(done, step)
+        if done >= HELD_FROM and gate.exists() and step.startswith(gate.read_text()):
+            gate.with_name(f"{os.getpid()}.held").touch()
+            while gate.exists():
+                time.sleep(0.05)
+
+    return report
+
+
+if "jobs.child" in sys.orig_argv:
+    from jobs import kinds
+
+    running_job = kinds.RunningJob
+    kinds.RunningJob = lambda job_id, progress, device: running_job(job_id, hold_at(progress), device)
