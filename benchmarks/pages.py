@@ -1,6 +1,6 @@
 """Time on the server for the lists and pages, at several sizes, and the command's start-up.
 
-python -m benchmarks.pages [CLIPS ...]
+python -m benchmarks.pages [10] [8611] [100000]
 """
 
 import os
@@ -14,74 +14,71 @@ import requests
 
 from tests.installation import Installation
 
-SIZES = (10, 8_611, 100_000)
-RUNS = 500
+SIZES = ((10, 1), (8_611, 500), (100_000, 500))  # clips and runs
 REPEATS = 40
+# Downloads of stored files, and routes that hand out work or need a link's secret.
+NOT_TIMED = {
+    *("setup", "join", "reset-password", "sign-out", "next-clip", "next-review", "job-status"),
+    *("api-media", "api-model", "api-export-file", "api-count-video", "count-result"),
+}
 
 
-def fill(size):
-    """A dataset of labelled clips, released, with RUNS scored runs of RUNS / 5 recipes."""
-    from datasets import storage
-    from datasets.demo.clips import demo_clips
-    from datasets.models import Clip
-    from datasets.services.datasets import create_dataset
-    from datasets.services.releases import cut_release
-    from jobs.foreground import run_here
-    from ml.models import Run
-    from ml.services.runs import claim_run, plan_baseline
+def addresses(dataset, before, release, run, other, sweep):
+    """Every route that answers GET, and the lists again with filters."""
+    from django.urls import reverse
 
-    dataset, made = create_dataset(f"size-{size}"), next(demo_clips())
-    actions, poses = list(dataset.actions.all()), storage.put_bytes(made.poses.to_bytes())
-    labelled = {"state": "accepted", "labels": made.labels.to_json(), "count": made.labels.count}
-    Clip.objects.bulk_create(
-        (
-            Clip(
-                dataset=dataset,
-                name=f"clip{number}.mp4",
-                split="train" if number % 3 else "test",
-                action=actions[number % len(actions)],
-                **({"poses": poses, "frame_count": len(made.poses)} if number == 0 else {}),
-                **(labelled if number % 10 < 9 else {}),
-            )
-            for number in range(size)
-        ),
-        batch_size=1000,
-    )
-    release = cut_release(dataset)
-    (run,) = plan_baseline(release)
-    run_here(claim_run(run, "cpu"))
-    run.refresh_from_db()
-    copied = {
-        field: getattr(run, field) for field in ("release", "trained_on", "scores", "results", "pictures")
+    from jobs.models import Job
+    from tests.frontend.test_routes import routes
+
+    clip = dataset.clips.order_by("pk").first()
+    job = Job.objects.filter(scope=dataset.scope).first()
+    values = {
+        "dataset_id": dataset.pk,
+        "clip_id": clip.pk,
+        "action_id": clip.action_id,
+        "job_id": job.pk,
+        "release_id": release.pk,
+        "run_id": run.pk,
+        "sweep_id": sweep.pk,
+        "suffix": "csv",
+        "position": release.clip_ids.index(clip.pk),
+        "import_id": dataset.uploads.create(job=job).pk,
+        "export_id": release.exports.create(format="replab", job=job).pk,
     }
-    Run.objects.bulk_create(
-        Run(**copied, method="constant", settings={"count": number // 5}, seed=number % 5)
-        for number in range(RUNS)
-    )
-    return dataset, release, run
+    others = {"clip_id": clip.pk, "release_id": before.pk, "run_id": other.pk}
+    filters = ("?search=99&state=accepted", "?action=squat&split=test", "?finding=any")
+    queries = {
+        "clips": ("", "?page=100000", *filters),
+        "api-clips": ("", "?page=last", *filters),
+        "compare": ("", "?search=99"),
+        "new-run": ("", "?method=racnet"),
+        "release-changes": (f"?since={before.pk}",),
+        "run-comparison": (f"?run={run.pk}&run={other.pk}",),
+    }
+    for route in routes():
+        names = list(route.pattern.converters)
+        given = values | {"other_id": others.get(names[0]) if names else None}
+        if route.name not in NOT_TIMED and set(names) <= set(given):
+            address = reverse(route.name, kwargs={name: given[name] for name in names})
+            yield from (address + query for query in queries.get(route.name, [""]))
 
 
-def addresses(dataset, release, run):
-    clip, here, released = dataset.clips.first().pk, f"/datasets/{dataset.pk}", f"/releases/{release.pk}"
-    yield from (
-        f"/api{here}/clips/",
-        f"/api{here}/clips/?search=99&state=accepted",
-        f"/api{released}/leaderboard/",
-    )
-    yield from (
-        "/",
-        "/jobs/",
-        f"{here}/",
-        f"{here}/?page={dataset.clips.count() // 50}",
-        f"{here}/?search=99",
-    )
-    yield from (f"{here}/{tab}/" for tab in ("import", "youtube", "labelling", "audit", "releases", "runs"))
-    yield from (f"{released}/{page}" for page in ("", "train/", "leaderboard/"))
-    yield from (
-        f"/runs/{run.pk}/",
-        f"/runs/{run.pk}/clips/{release.clip_ids.index(clip)}/",
-        f"/clips/{clip}/",
-    )
+def time_address(client, address):
+    from django.db import connection, reset_queries
+    from django.test.utils import CaptureQueriesContext
+
+    times = []
+    while len(times) <= REPEATS and (sum(times) < 5000 or len(times) < 4):
+        reset_queries()
+        with CaptureQueriesContext(connection) as queries:
+            started = time.perf_counter()
+            status = client.get(address, follow=True).status_code
+            times.append(1000 * (time.perf_counter() - started))
+        if status == 405:
+            return
+        assert status == 200, (address, status)
+    p95 = statistics.quantiles(times[1:], n=20, method="inclusive")[-1]
+    print(f"  {address:64}{times[0]:8.0f}{p95:8.1f}{len(queries):9}", flush=True)
 
 
 def time_pages(sizes):
@@ -89,26 +86,18 @@ def time_pages(sizes):
 
     start()
     from django.contrib.auth.models import User
-    from django.db import connection, reset_queries
     from django.test import Client
-    from django.test.utils import CaptureQueriesContext
 
-    client = Client(HTTP_HOST="localhost")
-    client.force_login(User.objects.create_superuser("owner"))
-    for size in sizes:
-        print(f"\n{size:,} clips, {RUNS} runs{'first ms':>44}{'p95 ms':>8}{'queries':>9}")
-        for address in addresses(*fill(size)):
-            times = []
-            reset_queries()
-            for _ in range(REPEATS + 1):
-                with CaptureQueriesContext(connection) as queries:
-                    started = time.perf_counter()
-                    assert client.get(address).status_code == 200, address
-                    times.append(1000 * (time.perf_counter() - started))
-                if sum(times) > 5000 and len(times) > 3:
-                    break
-            p95 = statistics.quantiles(times[1:], n=20, method="inclusive")[-1]
-            print(f"  {address:56}{times[0]:8.0f}{p95:8.1f}{len(queries):9}", flush=True)
+    from benchmarks.busy_dataset import add_runs, fill, release_twice
+
+    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner")
+    client.force_login(owner)
+    for clips, runs in sizes:
+        dataset = fill(clips, owner)
+        before, release = release_twice(dataset)
+        print(f"\n{f'{clips:,} clips, {runs} runs':66}first ms  p95 ms  queries")
+        for address in addresses(dataset, before, release, *add_runs(release, runs)):
+            time_address(client, address)
 
 
 def time_start_up(home):
@@ -130,4 +119,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         time_start_up(Path(folder, "empty"))
         os.environ["REPLAB_HOME"] = str(Path(folder, "full"))
-        time_pages([int(size) for size in sys.argv[1:]] or SIZES)
+        time_pages([size for size in SIZES if not sys.argv[1:] or str(size[0]) in sys.argv[1:]])

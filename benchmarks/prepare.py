@@ -5,43 +5,17 @@ import sys
 import tempfile
 import time
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 
-import av
-
+from benchmarks.looped_video import LOOP_FRAMES, RATE, repeat, write_loop
 from datasets.video.errors import BadVideo
 from datasets.video.limits import MAX_SECONDS
 from datasets.video.probe import probe
-from datasets.video.reader import read_frames
-from datasets.video.writer import VideoWriter
-from tests.reference_poses import CLIPS
 
-RATE = 30
-LOOP_FRAMES = 10 * RATE
 _PREPARE = (
     "import sys, pathlib; from datasets.video.prepare import prepare_video; "
     "prepare_video(*map(pathlib.Path, sys.argv[1:]))"
 )
-
-
-def write_loop(path: Path) -> None:
-    with VideoWriter(path, RATE, crf=23) as writer:
-        for frame in islice(read_frames(CLIPS / "squat_06.mp4"), LOOP_FRAMES):
-            writer.write(frame.yuv((1920, 1080)))
-
-
-def repeat(loop: Path, path: Path, frames: int, rate: Fraction = Fraction(RATE)) -> Path:
-    with av.open(loop) as source, av.open(path, "w") as target:
-        stream = target.add_stream_from_template(source.streams.video[0])
-        packets = [(bytes(packet), packet.is_keyframe) for packet in source.demux() if packet.size]
-        for index in range(frames):
-            data, is_keyframe = packets[index % LOOP_FRAMES]
-            packet = av.Packet(data)
-            packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, 1 / rate
-            packet.pts = packet.dts = index
-            target.mux(packet)
-    return path
 
 
 def measure(video: Path, frames: int) -> str:
@@ -59,7 +33,7 @@ def measure(video: Path, frames: int) -> str:
 def main(minutes: float = 10) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_loop(loop := folder / "loop.mp4")
+        loop = write_loop(folder / "loop.mp4", (1920, 1080))
         too_long = repeat(loop, folder / "too-long.mp4", LOOP_FRAMES, Fraction(100, MAX_SECONDS))
         start = time.perf_counter()
         try:

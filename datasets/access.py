@@ -9,6 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from datasets.models import Clip, Dataset, Member, Release, Role
+from datasets.models.transfers import Upload
 from jobs.models import Job
 
 
@@ -52,6 +53,12 @@ def release_for(user: Any, release_id: int, needed: Role = Role.VIEWER) -> Relea
     release = get_object_or_404(Release.objects.select_related("dataset").defer("clip_ids"), pk=release_id)
     require(user, release.dataset, needed)
     return release
+
+
+def upload_for(user: Any, import_id: int) -> Upload:
+    upload = get_object_or_404(Upload.objects.select_related("dataset", "job"), pk=import_id)
+    require(user, upload.dataset, Role.REVIEWER)
+    return upload
 
 
 def personal_scope(user: User) -> str:

@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +15,6 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from datasets.pose.sequence import KeyPoses, PoseSequence
-from datasets.records import FileRef
 
 
 class AtomicFolderStorage(FileSystemStorage):
@@ -102,10 +100,6 @@ def local_path(sha256: str) -> Path:
 def delete(sha256: str) -> None:
     """Only for a file that nothing can point at."""
     default_storage.delete(stored_name(sha256))
-
-
-def file_ref(sha256: str) -> FileRef:
-    return FileRef(partial(local_path, sha256), sha256)
 
 
 def read_poses(sha256: str) -> PoseSequence:

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
+from frontend.pages import go_back
 from jobs.errors import UserError
 
 
@@ -50,8 +50,3 @@ class UserErrorMiddleware(MiddlewareMixin):
             return render(request, "400.html", {"exception": error}, status=400)
         messages.error(request, str(error))
         return go_back(request)
-
-
-def go_back(request: HttpRequest) -> HttpResponse:
-    page = request.headers.get("Referer", "")
-    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "dashboard")

@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
 from datasets.access import require
@@ -44,6 +45,11 @@ def render_in(request: Request, dataset: Dataset, template: str, context: dict[s
     may = {verb: role.includes(needed) for verb, needed in needs.items()}
     tabs = [tab[:3] for tab in TABS if role.includes(tab[3])]
     return render(request, template, {"dataset": dataset, "may": may, "tabs": tabs, **context})
+
+
+def go_back(request: HttpRequest) -> HttpResponse:
+    page = request.headers.get("Referer", "")
+    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "dashboard")
 
 
 def posted(request: HttpRequest) -> Any:

@@ -1,6 +1,6 @@
 """Queue, cancel and retry jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -25,7 +25,7 @@ def new_job(
     needs_cuda: bool = False,
     not_before: datetime | None = None,
 ) -> Job:
-    """Not yet saved: pass it to `enqueue`, `enqueue_many` or `jobs.foreground.run_here`."""
+    """Not yet saved: pass it to `enqueue` or `jobs.foreground.save_claimed`."""
     return Job(
         kind=kind,
         queue=CUDA_QUEUE if needs_cuda else queue or KINDS[kind].queue,
@@ -51,11 +51,6 @@ def enqueue(job: Job) -> Job:
     if job.not_before is None:
         transaction.on_commit(lambda: broker.send([job]))
     return job
-
-
-def enqueue_many(jobs: Sequence[Job]) -> None:
-    """Leaves out those whose key is active already. The sweeper sends them within a second."""
-    Job.objects.bulk_create(jobs, ignore_conflicts=True, batch_size=500)
 
 
 def due_jobs() -> QuerySet[Job]:

@@ -5,14 +5,15 @@ import zipfile
 import numpy as np
 
 from datasets.actions import STANDARD_ACTIONS
-from datasets.formats import ReadOptions, read
+from datasets.formats import Imported, ReadOptions, read
 from datasets.formats.exporting import ExportOptions
 from datasets.formats.merging import OnConflict
+from datasets.formats.snapshot import About
 from datasets.labels import Labels, Mark, MarkKind, Origin
 from datasets.pose.sequence import PoseSequence, PoseSpace
 from datasets.records import Collection
 from datasets.services.exports import export_release
-from datasets.services.importing import import_collection, import_into, known_actions
+from datasets.services.importing import import_into, known_actions
 from datasets.services.releases import cut_release
 
 REPCOUNT = ",type,name,count,L1,L2,L3,L4\n0,squant,a.mp4,2,3,20,20,41\n1,pull_up,b.mp4,1,5,12,,\n"
@@ -76,6 +77,11 @@ def marked(origin=Origin.PLACED, **frames):
 def load(dataset, path, on_conflict=OnConflict.ASK, **choices):
     imported = read(path, ReadOptions.chosen(known_actions(dataset), **choices))
     return import_into(dataset, imported, on_conflict=on_conflict)[1]
+
+
+def import_collection(dataset, collection):
+    imported = Imported("", collection, about=About(synthetic=collection.synthetic))
+    return import_into(dataset, imported)[1]
 
 
 def add(dataset, *clips):

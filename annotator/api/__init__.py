@@ -1,3 +1,0 @@
-from annotator.api import assistance, teams, work
-
-urlpatterns = [*work.urlpatterns, *assistance.urlpatterns, *teams.urlpatterns]

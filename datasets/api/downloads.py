@@ -10,7 +10,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from datasets.access import dataset_for
-from datasets.api import subjects
 from datasets.api.jobs import JobSerializer
 from datasets.api.views import Endpoint
 from datasets.formats.imported import Span
@@ -168,5 +167,4 @@ urlpatterns = [
     path("datasets/<id:dataset_id>/downloads/resume/", Resume.as_view(), name="api-download-resume"),
     path("datasets/<id:dataset_id>/downloads/retry/", TryAgain.as_view(), name="api-download-retry"),
     path("datasets/<id:dataset_id>/attach/", Attach.as_view(), name="api-attach"),
-    *subjects.urlpatterns,
 ]

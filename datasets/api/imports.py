@@ -1,4 +1,3 @@
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -6,7 +5,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from datasets.access import dataset_for, require
+from datasets.access import dataset_for, upload_for
 from datasets.api.jobs import JobSerializer
 from datasets.api.views import Endpoint
 from datasets.formats.imported import PRESETS, Span
@@ -133,12 +132,6 @@ class Confirm(Endpoint):
         upload = upload_for(request.user, import_id)
         on_conflict = OnConflict(self.checked(ImportConfirmationSerializer)["on_conflict"])
         return _accepted(uploads.confirm_upload(upload, on_conflict))
-
-
-def upload_for(user: object, import_id: int) -> Upload:
-    upload = get_object_or_404(Upload.objects.select_related("dataset", "job"), pk=import_id)
-    require(user, upload.dataset, Role.REVIEWER)
-    return upload
 
 
 def _accepted(upload: Upload) -> Response:

@@ -1,7 +1,7 @@
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.urls import include, path, reverse
+from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -139,5 +139,4 @@ urlpatterns = [
     path("releases/<id:release_id>/exports/", Exports.as_view(), name="api-exports"),
     path("exports/<id:export_id>/", OneExport.as_view(), name="api-export"),
     path("exports/<id:export_id>/file/", ExportFile.as_view(), name="api-export-file"),
-    path("", include("datasets.api.audits")),
 ]

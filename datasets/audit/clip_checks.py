@@ -7,9 +7,9 @@ from datasets.audit.subject import Subject
 from datasets.formats.pairing import in_turn, lone_bounds
 from datasets.labels import Labels
 from datasets.records import Source, Split
+from datasets.video.limits import USUAL_RATE
 
 LONG_GAP_SECONDS = 2
-USUAL_RATE = 30  # published poses have none
 
 Findings = Iterator[tuple[str, str]]
 

@@ -13,7 +13,7 @@ from datasets.formats.snapshot import About
 NO_CREDIT = "No credit is stated."
 NO_LICENCE = "No licence is stated."
 
-_MARKUP = re.compile(r"([\\`*\[\]<>|#&~!]|(?<![^\W_])_|_(?![^\W_]))")
+_MARKUP = re.compile(r"([\\`*\[\]<>|#&~!$]|(?<![^\W_])_|_(?![^\W_]))")
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _marks(summary: Mapping[str, Any]) -> str:
     )
 
 
-def _text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """Users' text stays text in Markdown."""
     return _MARKUP.sub(r"\\\1", text)
 
@@ -97,10 +97,14 @@ def _text(text: str) -> str:
 def markdown_card(edition: Edition, about: About, format_name: str, notes: Sequence[str]) -> str:
     summary = edition.summary
     header, rows = statistics_table(summary)
-    table = [header, ["---", *["---:"] * (len(header) - 1)], *([_text(cell) for cell in row] for row in rows)]
+    table = [
+        header,
+        ["---", *["---:"] * (len(header) - 1)],
+        *([markdown_text(cell) for cell in row] for row in rows),
+    ]
     sections = [
-        f"# {_text(str(edition))}",
-        _text(about.description),
+        f"# {markdown_text(str(edition))}",
+        markdown_text(about.description),
         f"Released on {edition.published} with RepLab. Content hash (SHA-256): `{edition.sha256}`.",
         "## Statistics",
         "\n".join(f"| {' | '.join(row)} |" for row in table),
@@ -114,10 +118,10 @@ def markdown_card(edition: Edition, about: About, format_name: str, notes: Seque
         f"The format is `{format_name}`. The figures above are the whole release's. `manifest.json` "
         "lists every clip whose video is missing and all that the format could not hold. "
         "Check the files with `sha256sum -c SHA256SUMS`.",
-        _bullets([_text(note) for note in notes]),
+        _bullets([markdown_text(note) for note in notes]),
         "## Credit and licence",
-        _text(about.credit) or NO_CREDIT,
-        _text(about.licence) or NO_LICENCE,
+        markdown_text(about.credit) or NO_CREDIT,
+        markdown_text(about.licence) or NO_LICENCE,
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 

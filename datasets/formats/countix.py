@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 from datasets.formats.imported import Notepad, Span, stem_of
 from datasets.formats.table import Row, Table
@@ -29,25 +30,29 @@ def read_countix(table: Table, notepad: Notepad) -> None:
         if repetitions is None:
             raise row.error("repetition_start", "the cell has no number.")
         count = row.whole("count")
-        span = {Span.REPETITION: repetitions, Span.KINETICS: window, Span.WHOLE: None}[notepad.options.span]
+        source = showing(Source(youtube_id, None, window, repetitions, count), notepad.options.span)
         name = f"{youtube_id}_{round(repetitions[0] * 1000)}-{round(repetitions[1] * 1000)}.mp4"
         key = (split, name, seen[name])
         seen[name] += 1
         if seen[name] == 2:
             notepad.note("Spans on more than one row, kept as separate clips", name)
         action, spelling = notepad.action_in(row, "class")
-        clip = ClipRecord(
-            *key,
-            action=action,
-            spelling=spelling,
-            # The count holds for the repetition span alone, never for a longer clip.
-            labels=Labels(stated_count=count) if span == repetitions and count is not None else None,
-            source=Source(youtube_id, span, window, repetitions, count),
-        )
+        clip = ClipRecord(*key, action, published_labels(source), source, spelling=spelling)
         if notepad.clips.setdefault(key, clip) != clip:
             raise row.error(
                 "video_id", "another table has this span with other values. Import one at a time."
             )
+
+
+def showing(source: Source, span: Span) -> Source:
+    spans = {Span.REPETITION: source.repetition_span, Span.KINETICS: source.kinetics_span, Span.WHOLE: None}
+    return replace(source, span=spans[span])
+
+
+def published_labels(source: Source) -> Labels | None:
+    """The count holds for the repetition span alone, never for a longer clip."""
+    holds = source.span == source.repetition_span and source.repetition_count is not None
+    return Labels(stated_count=source.repetition_count) if holds else None
 
 
 def read_kinetics_labels(table: Table, notepad: Notepad) -> None:
@@ -58,9 +63,8 @@ def read_kinetics_labels(table: Table, notepad: Notepad) -> None:
         if _is_lost(row.text("youtube_id")):
             notepad.note(_LOST, f"row {row.number}")
         else:
-            notepad.kinetics_labels[_youtube_id(row, "youtube_id"), start] = notepad.action_in(row, "label")[
-                1
-            ]
+            _, spelling = notepad.action_in(row, "label")
+            notepad.kinetics_labels[_youtube_id(row, "youtube_id"), start] = spelling
 
 
 def read_sources(table: Table, notepad: Notepad) -> None:

@@ -1,11 +1,11 @@
 """Writes a release in any format, with its card, manifest, Croissant metadata and checksums."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from datasets.digest import sha256_of
 from datasets.formats import dialects
 from datasets.formats.card import Edition, markdown_card
 from datasets.formats.charts import charts
@@ -69,7 +69,7 @@ def write(writing: Writing, edition: Edition, format_name: str, target: Path) ->
         def add(output: Output) -> None:
             for path, content in output:
                 put(path, content)
-                checksums[path] = _sha256(content)
+                checksums[path] = sha256_of(content)
 
         add(chosen.write(writing))
         if not writing.written:
@@ -77,13 +77,6 @@ def write(writing: Writing, edition: Edition, format_name: str, target: Path) ->
         add(_documents(writing, edition, format_name, dict(checksums)))
         put("SHA256SUMS", "".join(f"{checksums[path]}  {path}\n" for path in sorted(checksums)).encode())
     return Written(writing.written, len(checksums) + 1, writing.notes())
-
-
-def _sha256(content: bytes | Path) -> str:
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).hexdigest()
-    with content.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _nothing_fits(writing: Writing, edition: Edition, format_name: str) -> str:

@@ -1,4 +1,4 @@
-from datasets.models import downloads, transfers
+from datasets.models import audits, downloads, transfers
 from datasets.models.clips import Clip, ClipState, Video
 from datasets.models.datasets import Action, Dataset
 from datasets.models.people import ApiToken, Invitation, Member, Role
@@ -15,6 +15,7 @@ __all__ = [
     "Release",
     "Role",
     "Video",
+    "audits",
     "downloads",
     "transfers",
 ]

@@ -19,7 +19,9 @@ class MediaPipeEngine:
         try:
             from mediapipe.python.solutions.pose import Pose
         except ImportError as error:
-            raise UserError(f"The mediapipe engine needs {MEDIAPIPE}: install replab[mediapipe].") from error
+            raise UserError(
+                f"The mediapipe engine needs its package. Run: pip install {MEDIAPIPE}"
+            ) from error
         self._start = Pose
 
     def people(self, frame: Frame, penalty: str = "") -> list[Person]:

@@ -6,11 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from datasets.pose.skeleton import JOINT, JOINT_COUNT
+from datasets.pose.skeleton import JOINT, JOINT_COUNT, SIDES
 from datasets.video.frame import Frame
 
-_SIDES = ("left", "right")
-_TORSO = [JOINT[f"{side}_{part}"] for part in ("shoulder", "hip") for side in _SIDES]
+_TORSO = [JOINT[f"{side}_{part}"] for part in ("shoulder", "hip") for side in SIDES]
 _PARTS = (("shoulder", "hip"), ("hip", "knee"), ("knee", "ankle"), ("shoulder", "elbow"), ("ear", "eye"))
 ALIKE = 22.0  # mean difference in Y, U and V below which clothes may be the same
 _COLOUR_WEIGHTS = np.array([0.6, 2.0, 2.0])  # light changes more than hue does
@@ -22,8 +21,8 @@ def _sample_weights() -> np.ndarray:
     weights = np.zeros((len(_PARTS), 2, len(along), JOINT_COUNT))
     for part, ends in enumerate(_PARTS):
         inward = 0.25 if part == 0 else 0  # the torso's sides are its outline
-        for line, own in enumerate(_SIDES):
-            for side in _SIDES:
+        for line, own in enumerate(SIDES):
+            for side in SIDES:
                 share = 1 - inward if side == own else inward
                 for end, pull in zip(ends, (1 - along, along), strict=True):
                     weights[part, line, :, JOINT[f"{side}_{end}"]] = share * pull

@@ -1,6 +1,6 @@
 """BlazePose's 33 joints."""
 
-_SIDES = ("left", "right")
+SIDES = ("left", "right")
 _PAIRED = (
     "shoulder",
     "elbow",
@@ -17,8 +17,8 @@ _PAIRED = (
 
 JOINT_NAMES = (
     "nose",
-    *(f"{side}_{part}" for side in _SIDES for part in ("eye_inner", "eye", "eye_outer")),
-    *(f"{side}_{part}" for part in ("ear", "mouth", *_PAIRED) for side in _SIDES),
+    *(f"{side}_{part}" for side in SIDES for part in ("eye_inner", "eye", "eye_outer")),
+    *(f"{side}_{part}" for part in ("ear", "mouth", *_PAIRED) for side in SIDES),
 )
 JOINT_COUNT = len(JOINT_NAMES)
 JOINT = {name: index for index, name in enumerate(JOINT_NAMES)}
@@ -44,6 +44,6 @@ _LIMBS = (
 )
 BONES = (
     *((JOINT[f"left_{part}"], JOINT[f"right_{part}"]) for part in ("shoulder", "hip")),
-    *((JOINT["nose"], JOINT[f"{side}_ear"]) for side in _SIDES),
-    *((JOINT[f"{side}_{a}"], JOINT[f"{side}_{b}"]) for a, b in _LIMBS for side in _SIDES),
+    *((JOINT["nose"], JOINT[f"{side}_ear"]) for side in SIDES),
+    *((JOINT[f"{side}_{a}"], JOINT[f"{side}_{b}"]) for a, b in _LIMBS for side in SIDES),
 )

@@ -14,7 +14,7 @@ from datasets.audit.registry import MODEL_CHECKS
 from datasets.audit.report import find_defects, in_order, overview
 from datasets.formats.spreadsheet import csv_for_people
 from datasets.models import Dataset
-from datasets.models.transfers import Audit, Finding
+from datasets.models.audits import Audit, Finding
 from datasets.services.bulk import insert_rows
 from datasets.services.clips import lock_clip_names
 from datasets.services.importing import known_actions

@@ -7,8 +7,9 @@ from django.db.models import Max, QuerySet
 
 from datasets.labels import Labels
 from datasets.models import Action, Clip, ClipState, Dataset
-from datasets.models.transfers import Finding
+from datasets.models.audits import Finding
 from datasets.records import Split
+from datasets.services.bulk import update_rows
 from jobs.errors import Conflict, UserError
 
 NO_ACTION = "-"
@@ -77,15 +78,15 @@ def move_clips(dataset: Dataset, moves: Iterable[tuple[int, Split]]) -> int:
     """Put clips, by id, in other splits. Any move makes the dataset's split our own, for good."""
     lock_clip_names(dataset)
     wanted = dict(moves)
-    clips = list(dataset.clips.only("dataset", "split", "name", "occurrence"))
-    taken = {(clip.split, clip.name, clip.occurrence) for clip in clips}
-    moved = [clip for clip in clips if wanted.get(clip.pk, clip.split) != clip.split]
-    for clip in moved:
-        clip.split = wanted[clip.pk]
-        while (clip.split, clip.name, clip.occurrence) in taken:
-            clip.occurrence += 1
-        taken.add((clip.split, clip.name, clip.occurrence))
-    Clip.objects.bulk_update(moved, ["split", "occurrence"], batch_size=200)
+    rows = list(dataset.clips.values_list("pk", "split", "name", "occurrence"))
+    taken, moved = {row[1:] for row in rows}, []
+    for pk, old_split, name, occurrence in rows:
+        if (split := str(wanted.get(pk, old_split))) != old_split:
+            while (split, name, occurrence) in taken:
+                occurrence += 1
+            taken.add((split, name, occurrence))
+            moved.append((split, occurrence, pk))
+    update_rows(Clip, ("split", "occurrence"), moved)
     if moved:
         forget_official_split(dataset)
     return len(moved)

@@ -1,13 +1,12 @@
 """Works out what an import would change. The preview shows this plan, and the import carries it out."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from datasets import storage
 from datasets.actions import ActionSpec
 from datasets.audit.subject import Coverage
+from datasets.digest import sha256_of
 from datasets.formats.imported import Imported, Vocabulary, kinetics_label, some, stem_of
 from datasets.formats.merging import Merger, OnConflict
 from datasets.formats.snapshot import StoredClip, json_lines
@@ -41,15 +40,15 @@ class Plan:
     def conflicts_hash(self) -> str:
         """Changes when anyone touches what replacing would overwrite."""
         at_stake = json_lines([live.state, live.clip.to_json()] for live, _ in self.conflicts)
-        return hashlib.sha256(at_stake).hexdigest()
+        return sha256_of(at_stake)
 
 
 def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
     """Done before the transaction, so that nobody waits for the database while files are copied."""
     staged, records = Staged(imported), imported.collection.clips
     _check_videos(records)
-    put_bytes = storage.put_bytes if store else lambda data: hashlib.sha256(data).hexdigest()
-    put_file = storage.put_file if store else _hash_file
+    put_bytes = storage.put_bytes if store else sha256_of
+    put_file = storage.put_file if store else sha256_of
     for done, record in enumerate(records):
         key = (record.split, record.name, record.occurrence)
         clip = StoredClip(*key, record.action, record.spelling, record.labels, record.source)
@@ -75,11 +74,6 @@ def _check_videos(records: Sequence[ClipRecord]) -> None:
             from datasets.video.probe import probe  # PyAV is slow to import, and most imports have no video
 
             probe(record.video.path(), record.name)
-
-
-def _hash_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def make_plan(

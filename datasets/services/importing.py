@@ -13,7 +13,7 @@ from datasets.formats.imported import Imported, some
 from datasets.formats.merging import OnConflict
 from datasets.formats.snapshot import About, StoredClip, source_to_json
 from datasets.models import Action, Clip, ClipState, Dataset, Video
-from datasets.records import Collection, Split
+from datasets.records import Split
 from datasets.services.bulk import insert_rows, update_rows
 from datasets.services.clips import lock_clip_names
 from datasets.services.datasets import check_name, create_dataset
@@ -111,18 +111,6 @@ def import_into(
         _save(dataset, staged, plan)
         _describe(dataset, imported.about, plan, was_empty=not existing)
     return dataset, _report(staged, plan)
-
-
-def import_collection(
-    dataset: Dataset,
-    collection: Collection,
-    *,
-    on_conflict: OnConflict = OnConflict.ASK,
-    progress: Progress = ignore_progress,
-) -> ImportReport:
-    """For clips that were made in code, and so have no official split."""
-    imported = Imported("", collection, about=About(synthetic=collection.synthetic))
-    return import_into(dataset, imported, on_conflict=on_conflict, progress=progress)[1]
 
 
 def _create(name: str, imported: Imported) -> Dataset:

@@ -11,7 +11,7 @@ from datasets.audit.subject import Coverage, Subject
 from datasets.formats.snapshot import StoredClip, source_from_json
 from datasets.labels import Labels
 from datasets.models import ClipState, Dataset
-from datasets.models.transfers import PoseFacts
+from datasets.models.audits import PoseFacts
 from datasets.records import Split
 from datasets.services.bulk import insert_rows
 from jobs.progress import Progress, ignore_progress

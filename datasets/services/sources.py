@@ -1,19 +1,19 @@
 """Clips that come from YouTube: adding them, choosing their span, and cutting them from a longer video."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from datasets import storage
+from datasets.formats.countix import published_labels, showing
 from datasets.formats.imported import Span
 from datasets.formats.snapshot import source_from_json, source_to_json
-from datasets.labels import Labels
 from datasets.models import Action, Clip, ClipState, Dataset, Video
 from datasets.models.downloads import Download
 from datasets.records import Source, Split
+from datasets.services.bulk import update_rows
 from datasets.services.clips import forget_official_split, lock_clip_names
 from datasets.services.videos import set_video, store_video
 from datasets.youtube.links import parse_sources
@@ -65,33 +65,18 @@ def choose_span(clips: QuerySet[Clip], span: Span) -> int:
         source = source_of(clip)
         if source is None or source.repetition_span is None:
             continue
-        spans = {
-            Span.REPETITION: source.repetition_span,
-            Span.KINETICS: source.kinetics_span,
-            Span.WHOLE: None,
-        }
-        if spans[span] == source.span:
+        if (wanted := showing(source, span)) == source:
             continue
-        if clip.video_id or clip.poses or clip.accepted_labels not in (None, _published_labels(source)):
+        if clip.video_id or clip.poses or clip.accepted_labels not in (None, published_labels(source)):
             kept += 1
             continue
-        source = replace(source, span=spans[span])
-        labels = _published_labels(source)
-        clip.source = source_to_json(source)
-        clip.labels, clip.count = (labels.to_json(), labels.count) if labels else (None, None)
-        if clip.state in (ClipState.TODO, ClipState.ACCEPTED):
-            clip.state = ClipState.ACCEPTED if labels else ClipState.TODO
-        changed.append(clip)
-    # An upsert, which is many times as fast as bulk_update's CASE for each row.
-    fields = ["source", "labels", "count", "state"]
-    Clip.objects.bulk_create(changed, 500, update_conflicts=True, update_fields=fields, unique_fields=["pk"])
+        labels, state = published_labels(wanted), clip.state
+        if state in (ClipState.TODO, ClipState.ACCEPTED):
+            state = ClipState.ACCEPTED.value if labels else ClipState.TODO.value
+        as_json, count = (labels.to_json(), labels.count) if labels else (None, None)
+        changed.append((source_to_json(wanted), as_json, count, state, clip.pk))
+    update_rows(Clip, ("source", "labels", "count", "state"), changed)
     return kept
-
-
-def _published_labels(source: Source) -> Labels | None:
-    """The count holds for the repetition span alone, never for a longer clip."""
-    holds = source.span == source.repetition_span and source.repetition_count is not None
-    return Labels(stated_count=source.repetition_count) if holds else None
 
 
 def cut_clips(

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from datasets.video.limits import MAX_SIDE
+from datasets.video.limits import MAX_SIDE, USUAL_RATE
 from datasets.video.probe import probe
-from datasets.video.reader import USUAL_RATE, read_frames
+from datasets.video.reader import read_frames
 from datasets.video.writer import VideoWriter
 from jobs.progress import Progress, ignore_progress
 

@@ -31,10 +31,6 @@ class Geometry:
             return cls(picture.width, picture.height, height, width, True, c < 0, b < 0)
         return cls(picture.width, picture.height, width, height, False, a < 0, d < 0)
 
-    @property
-    def is_turned(self) -> bool:
-        return self.transposed or self.flip_x or self.flip_y
-
     def turn(self, pixels: np.ndarray) -> np.ndarray:
         """An upright view of (rows, columns, …) pixels."""
         pixels = pixels.swapaxes(0, 1) if self.transposed else pixels

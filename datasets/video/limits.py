@@ -8,6 +8,7 @@ MAX_FRAMES = 500_000
 MAX_SIDE = 8192
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
+USUAL_RATE = 30  # frames a second, for a file or poses that state none
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from datasets.pose.extract import track_frames
 from datasets.pose.sequence import PoseSequence
 from datasets.video.frame import Frame
+from datasets.video.limits import USUAL_RATE
 from datasets.video.probe import probe
-from datasets.video.reader import USUAL_RATE, read_frames
+from datasets.video.reader import read_frames
 from datasets.video.stills import to_jpeg
 from datasets.video.thumbnails import SpriteSheet
 from datasets.video.writer import VideoWriter, exact_rate, retime

@@ -12,11 +12,10 @@ from datasets.video.completeness import has_matroska_hole
 from datasets.video.errors import BadVideo
 from datasets.video.frame import Frame
 from datasets.video.geometry import Geometry
-from datasets.video.limits import check_length, check_picture
+from datasets.video.limits import USUAL_RATE, check_length, check_picture
 from datasets.video.probe import VideoHeader, open_video
 from jobs.progress import Progress, ignore_progress
 
-USUAL_RATE = 30.0
 # A copy that was cut between key frames starts with packets that other decoders skip and these refuse.
 _NEED_A_KEY_FRAME = ("vp8", "vp9", "av1")
 _UNSTATED = 2**30  # the frame count in the header of a streamed avi

@@ -11,8 +11,7 @@ from datasets.models import Clip, ClipState, Dataset, Role
 from datasets.records import Split
 from datasets.services import clips as services
 from datasets.services.datasets import find_action, state_counts
-from frontend.middleware import go_back
-from frontend.pages import Request, page_of, render_in
+from frontend.pages import Request, go_back, page_of, render_in
 from jobs.errors import UserError
 
 FILTERS = ("search", "split", "action", "state", "finding")

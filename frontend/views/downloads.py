@@ -10,8 +10,7 @@ from datasets.models import Dataset, Role
 from datasets.records import Split
 from datasets.services import availability, downloads, pacing
 from datasets.services.clips import NO_ACTION
-from frontend.middleware import go_back
-from frontend.pages import Request, page_of, render_in
+from frontend.pages import Request, go_back, page_of, render_in
 from jobs.errors import UserError
 from jobs.models import ACTIVE
 

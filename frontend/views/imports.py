@@ -4,8 +4,7 @@ from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from datasets.access import dataset_for
-from datasets.api.imports import upload_for
+from datasets.access import dataset_for, upload_for
 from datasets.formats.imported import Span
 from datasets.formats.merging import OnConflict
 from datasets.models import Role

@@ -9,8 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from datasets.access import dataset_for, job_for, visible_jobs
 from datasets.models import Role
-from frontend.middleware import go_back
-from frontend.pages import Request, page_of, render_in
+from frontend.pages import Request, go_back, page_of, render_in
 from frontend.templatetags.replab import activity_of, status_of
 from jobs import services
 from jobs.kinds import CUDA_QUEUE, Queue

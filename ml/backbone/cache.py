@@ -1,17 +1,18 @@
 """Each video's backbone features, computed once and kept on the worker's disk under a cap."""
 
-import hashlib
 import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
+from datasets.digest import sha256_of
 from datasets.records import FileRef
 from datasets.video.reader import read_frames
 from jobs.errors import UserError
@@ -35,7 +36,7 @@ class FeatureCache:
         self.folder, self.cap, self.device = folder, cap, device
         self.weights_folder, self.progress = weights_folder, progress
         self._backbones: dict[str, Backbone] = {}
-        self._digests: dict[Path, str] = {}
+        self._digest = cache(sha256_of)
         self._extractions: Counter[Path] = Counter()
 
     def __call__(self, video: FileRef, backbone: str) -> np.ndarray:
@@ -55,12 +56,6 @@ class FeatureCache:
         from ml.backbone.weights import load_weights
 
         return Swin(load_weights(name, self.weights_folder), self.device, best_precision(self.device))
-
-    def _digest(self, path: Path) -> str:
-        if path not in self._digests:
-            with path.open("rb") as file:
-                self._digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
-        return self._digests[path]
 
     def _extract(self, video: FileRef, backbone: str, path: Path) -> None:
         self._extractions[path] += 1

@@ -8,8 +8,9 @@ import numpy as np
 
 from datasets.pose.sequence import PoseSequence
 from datasets.pose.skeleton import BONES
+from datasets.video.limits import USUAL_RATE
 from datasets.video.probe import probe
-from datasets.video.reader import USUAL_RATE, read_frames
+from datasets.video.reader import read_frames
 from datasets.video.writer import VideoWriter
 from jobs.progress import Progress, ignore_progress
 from ml.methods.base import Prediction

@@ -70,8 +70,6 @@ class Weights:
 
     config: dict[str, Any]
     tensors: dict[str, np.ndarray] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)
-    """Further files by name, such as the network exported to run without torch."""
 
 
 class Model(ABC):

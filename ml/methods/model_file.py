@@ -1,4 +1,4 @@
-"""A trained model as one file: a zip of `model.json`, `weights.safetensors` and any further files."""
+"""A trained model as one file: a zip of `model.json` and `weights.safetensors`."""
 
 import io
 import json
@@ -20,7 +20,6 @@ def pack_model(method: str, weights: Weights) -> bytes:
     files = {
         _CONFIG: json.dumps(head, indent=1, sort_keys=True).encode(),
         _TENSORS: safetensors.save(weights.tensors),
-        **weights.files,
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -35,10 +34,9 @@ def unpack_model(data: bytes, shown_as: str = "This file") -> tuple[str, Weights
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise UserError(f"{shown_as} unpacks to more than the limit of {MAX_BYTES >> 30} GB.")
-            files = {name: archive.read(name) for name in archive.namelist()}
-        head = json.loads(files.pop(_CONFIG))
+            head, tensors = json.loads(archive.read(_CONFIG)), archive.read(_TENSORS)
         if head["format"] > FORMAT_VERSION:
             raise UserError(f"{shown_as} was made by a newer RepLab. Upgrade to open it.")
-        return head["method"], Weights(head["config"], safetensors.load(files.pop(_TENSORS)), files)
+        return head["method"], Weights(head["config"], safetensors.load(tensors))
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError, SafetensorError) as error:
         raise UserError(f"{shown_as} is not a RepLab model: {error}") from error

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
 from datasets.pose.sequence import PoseSequence, PoseSpace, min_max_scale
-from datasets.pose.skeleton import JOINT
+from datasets.pose.skeleton import JOINT, SIDES
 from datasets.records import ClipRecord
 
 LIMB_JOINTS = [
     JOINT[f"{side}_{part}"]
     for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-    for side in ("left", "right")
+    for side in SIDES
 ]
 _PAIRS = np.array(list(combinations(LIMB_JOINTS, 2)))
 _NEAREST_POSE = 2  # frames: how far a mark may move to reach a frame that has a pose
@@ -35,6 +36,9 @@ class SalientPoses:
     @property
     def action(self) -> str:
         return self.clip.action
+
+    def swapped(self) -> Self:
+        return replace(self, pose1=self.pose2, pose2=self.pose1, frames1=self.frames2, frames2=self.frames1)
 
 
 def has_salient_poses(clip: ClipRecord) -> bool:
@@ -119,8 +123,6 @@ def _agreeing(clips: list[SalientPoses]) -> list[SalientPoses]:
         total = np.sum([moves[each] for each in [each for each in same if not each.derived] or same], axis=0)
         usual[action] = total / max(np.linalg.norm(total), 1e-9)
     return [
-        replace(each, pose1=each.pose2, pose2=each.pose1, frames1=each.frames2, frames2=each.frames1)
-        if each.derived and moves[each] @ usual[each.action] < _OPPOSED
-        else each
+        each.swapped() if each.derived and moves[each] @ usual[each.action] < _OPPOSED else each
         for each in clips
     ]

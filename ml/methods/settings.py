@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from jobs.errors import UserError
@@ -57,6 +57,11 @@ def setting(default: Value, help: str, **limits: Any) -> Any:
 
 def describe(settings_type: type) -> dict[str, Setting]:
     return {each.name: each.metadata["setting"] for each in fields(settings_type)}
+
+
+def with_default(settings_type: type, name: str, default: Value) -> Any:
+    """For a method that shares a setting with another, but not its default."""
+    return setting(**asdict(replace(describe(settings_type)[name], default=default)))
 
 
 def parse_settings(settings_type: type, given: Mapping[str, object]) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datasets.pose.skeleton import JOINT
+from datasets.pose.skeleton import JOINT, SIDES
 
 _CORNERS = {
     "elbow": ("shoulder", "wrist"),
@@ -11,17 +11,16 @@ _CORNERS = {
     "knee": ("hip", "ankle"),
     "ankle": ("knee", "foot_index"),
 }
-_SIDES = ("left", "right")
 # BlazePose's depth is noisy, but without any a limb that points at the camera flips between 0° and 180°.
 _DEPTH_WEIGHT = np.array([1, 1, 0.3], np.float32)
 
-ANGLE_NAMES = tuple(f"{side}_{joint}" for joint in _CORNERS for side in _SIDES)
+ANGLE_NAMES = tuple(f"{side}_{joint}" for joint in _CORNERS for side in SIDES)
 """Left and right alternate, so a reshape to (..., 5, 2) pairs them."""
 ANGLE_JOINTS = np.array(
     [
         [JOINT[f"{side}_{part}"] for part in (before, joint, after)]
         for joint, (before, after) in _CORNERS.items()
-        for side in _SIDES
+        for side in SIDES
     ]
 )
 """(10, 3): the landmarks of each angle, with its corner in the middle."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from datasets.pose.sequence import PoseSequence
 from ml.motion.angles import ANGLE_NAMES, body_angles, either_side
-from ml.motion.signals import bridge_gaps, despike, sample_at
 from ml.motion.warping import warping_path
+from ml.signals import bridge_gaps, despike, sample_at
 
 _PLACES = np.linspace(0, 1, 24)
 FEWEST_REPETITIONS = 3  # of two, neither is the typical one

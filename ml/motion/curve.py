@@ -4,7 +4,7 @@ import numpy as np
 
 from datasets.pose.sequence import PoseSequence
 from ml.motion.posture import ANGLE_COLUMNS, main_axis, postures, steadied
-from ml.motion.signals import smooth, swings
+from ml.signals import smooth, swings
 
 _JITTER_REACH = 3  # frames
 _DRIFT_REACH = 45  # frames: slower changes, such as walking into place, do not choose the curve

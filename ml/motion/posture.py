@@ -4,7 +4,7 @@ import numpy as np
 
 from datasets.pose.sequence import PoseSequence, PoseSpace
 from ml.motion.angles import ANGLE_JOINTS, either_side, joint_angles
-from ml.motion.signals import bridge_gaps, despike, smooth
+from ml.signals import bridge_gaps, despike, smooth
 
 ANGLE_COLUMNS = slice(0, len(ANGLE_JOINTS))
 _BODY = np.unique(ANGLE_JOINTS[:8])  # shoulders to ankles, left and right in turn

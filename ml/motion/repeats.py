@@ -10,7 +10,7 @@ from jobs.errors import UserError
 from ml.methods.base import Repetition
 from ml.motion.matching import Match, find_matches
 from ml.motion.posture import main_axis, postures, steadied
-from ml.motion.signals import smooth
+from ml.signals import smooth
 
 SHORTEST_CYCLE = 4  # frames
 _LEAST_MOVEMENT = 0.05  # radians

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from math import isfinite
@@ -10,7 +10,6 @@ from math import isfinite
 from django.conf import settings
 
 from datasets import storage
-from datasets.records import ClipRecord
 from datasets.services.releases import open_release
 from jobs.devices import choose_device, cuda_name
 from jobs.kinds import RunningJob
@@ -19,6 +18,7 @@ from ml.backbone.cache import FeatureCache
 from ml.evaluation import evaluate, scored_clips, training_clips
 from ml.methods.base import Context
 from ml.methods.model_file import pack_model, unpack_model
+from ml.methods.provenance import count_seen, with_provenance
 from ml.methods.registry import get_method
 from ml.methods.settings import parse_settings
 from ml.models import Run
@@ -99,31 +99,17 @@ def run_job(job: RunningJob, run_id: int, device: str) -> dict[str, int]:
         frame_features=features,
     )
     if not run.model:
-        started = time.monotonic()
-        weights = method.train(
-            training_clips(clips), parse_settings(method.settings_type, run.settings), context
-        )
-        model_hash = storage.put_bytes(pack_model(method.name, weights))
+        started, learned = time.monotonic(), training_clips(clips)
+        weights = method.train(learned, parse_settings(method.settings_type, run.settings), context)
+        model_hash = storage.put_bytes(pack_model(method.name, with_provenance(weights, learned)))
         recorder.update(model=model_hash, training_seconds=time.monotonic() - started)
     recorder.replace_checkpoint("")
     # From the stored file, so that the scores are those of the model that people download.
-    model = method.load(unpack_model(storage.read_bytes(run.model))[1], context)
-    if run.trained_on:
-        recorder.update(seen_clips=_count_seen(open_release(run.trained_on).clips, clips))
+    weights = unpack_model(storage.read_bytes(run.model))[1]
+    model = method.load(weights, context)
+    recorder.update(seen_clips=count_seen(weights, (clip for _, clip, _ in scored_clips(clips))))
     store_evaluation(run, evaluate(method, model, clips, within(progress, share, 1)))
     return {"run": run.pk}
-
-
-def _count_seen(trained_on: Sequence[ClipRecord], scored_on: Sequence[ClipRecord]) -> int:
-    seen = {mark for clip in training_clips(trained_on) for mark in _identity(clip)}
-    return sum(not seen.isdisjoint(_identity(clip)) for _, clip, _ in scored_clips(scored_on))
-
-
-def _identity(clip: ClipRecord) -> set[object]:
-    if clip.video:
-        return {clip.video.sha256}
-    poses = clip.poses() if clip.poses else None
-    return {hash(poses.landmarks.tobytes())} if poses and poses.found.any() else set()
 
 
 def _versions() -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from datasets.formats.card import markdown_text
 from datasets.formats.spreadsheet import csv_for_people
 from datasets.models import Release
 from ml.models import RunKind
@@ -37,11 +38,8 @@ def _row(entry: Entry) -> tuple[str, ...]:
 
 
 def _markdown(caption: str, rows: Sequence[Sequence[str]]) -> str:
-    def text(cell: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cell)
-
-    lines = [f"| {' | '.join(map(text, row))} |" for row in (_HEADER, ["---"] * len(_HEADER), *rows)]
-    return "\n".join([text(caption), "", *lines, ""])
+    lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in (_HEADER, ["---"] * len(_HEADER), *rows)]
+    return "\n".join([markdown_text(caption), "", *lines, ""])
 
 
 def _latex(caption: str, rows: Sequence[Sequence[str]]) -> str:

@@ -9,6 +9,7 @@ from datasets.records import Split
 from jobs.errors import UserError
 from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
+from replab.commands.preparing import prepare_queued
 
 if TYPE_CHECKING:
     from datasets.services.importing import ImportReport
@@ -56,8 +57,6 @@ def command(
     from datasets.models import Dataset
     from datasets.services import importing, published
     from datasets.services.datasets import check_name
-    from jobs.foreground import work_through
-    from jobs.models import Job
 
     dataset = Dataset.objects.filter(name=check_name(name, "A dataset")).first()
     entries, failed = [Entry.at(path) for path in paths], []
@@ -75,12 +74,10 @@ def command(
                 dataset or name, imported, on_conflict=OnConflict(on_conflict), progress=progress
             )
             if result.videos:
-                failed = work_through(Job.objects.filter(scope=dataset.scope, kind="prepare"), progress)
+                failed = prepare_queued(dataset, progress)
     report(as_json, {"dataset": name, **result.to_json()}, _text(result, name, preview))
     if failed:
-        raise UserError(
-            f"The labels are imported, but {len(failed)} of the videos are not: {failed[0].error}"
-        )
+        raise UserError(f"The labels are imported, but {len(failed)} of the videos are not: {failed[0]}")
 
 
 def _text(result: "ImportReport", name: str, preview: bool) -> str:

@@ -78,7 +78,7 @@ def test_a_message_that_arrives_twice_is_claimed_once():
 def test_work_with_the_same_key_is_queued_once_while_it_is_active():
     first = services.enqueue(new(key="k"))
     assert services.enqueue(new(key="k")) == first
-    services.enqueue_many([new(key="k"), new(key="other")])
+    services.enqueue(new(key="other"))
     assert Job.objects.count() == 2
     services.cancel(Job.objects.all())
     assert services.enqueue(new(key="k")) != first
@@ -123,7 +123,7 @@ def test_a_job_that_keeps_crashing_fails_and_can_then_be_retried():
 def test_the_sweeper_fills_an_empty_queue_and_no_further():
     with broker.celery_app().connection_for_write() as connection:
         connection.default_channel.queue_purge(Queue.PREPARE)
-    services.enqueue_many([new() for _ in range(broker.WINDOW + 5)])
+    Job.objects.bulk_create(new() for _ in range(broker.WINDOW + 5))
     sweeper.send_waiting()
     sweeper.send_waiting()
     assert broker.waiting_messages(Queue.PREPARE) == broker.WINDOW

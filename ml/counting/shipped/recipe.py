@@ -13,6 +13,7 @@ from ml.methods.base import Context, Prediction
 from ml.methods.model_file import pack_model
 from ml.methods.phasenet import PhaseNet
 from ml.methods.phasenet.settings import PhaseNetSettings
+from ml.methods.provenance import with_provenance
 
 SETS = ("countix-fitness-pose", "repcount-pose")
 FOLDS = 3
@@ -35,7 +36,8 @@ class Trainer:
     def train(self, clips: Sequence[ClipRecord]) -> bytes:
         names = {action.name for action in STANDARD_ACTIONS}
         ours = [clip for clip in clips if clip.action in names]
-        return pack_model(PhaseNet.name, PhaseNet().train(ours, self._settings, self._context))
+        weights = PhaseNet().train(ours, self._settings, self._context)
+        return pack_model(PhaseNet.name, with_provenance(weights, ours))
 
 
 def folds_of(clips: Sequence[ClipRecord]) -> list[list[ClipRecord]]:

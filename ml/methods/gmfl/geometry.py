@@ -3,15 +3,14 @@
 import torch
 from torch import Tensor
 
-from datasets.pose.skeleton import JOINT
+from datasets.pose.skeleton import JOINT, SIDES
 from ml.methods.salient import LIMB_JOINTS
 
-_SIDES = ("left", "right")
 ANCHORS = LIMB_JOINTS[::2] + LIMB_JOINTS[1::2]
 """Every joint has a distance to each of these."""
 ANGLE_ENDS = [
     (JOINT[f"{side}_{first}"], JOINT[f"{side}_{last}"])
-    for side in _SIDES
+    for side in SIDES
     for first, last in (("shoulder", "wrist"), ("elbow", "hip"), ("shoulder", "knee"), ("hip", "ankle"))
 ]
 """Every joint has an angle between each of these pairs. Among them are the elbow, shoulder, hip and knee."""

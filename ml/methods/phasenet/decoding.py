@@ -7,7 +7,7 @@ import numpy as np
 
 from ml.methods.base import Repetition
 from ml.methods.phasenet.evidence import Rhythm
-from ml.methods.phasenet.signals import window_mean
+from ml.signals import smooth
 
 _LEAST_SWING = 0.3  # the mean of a repetition's two strokes, below which it is not counted
 _HIDDEN_SWING = 0.4  # a stretch of unclear strokes holds a repetition if it has all but this much of one
@@ -45,7 +45,7 @@ _Pair = tuple[_Stroke, _Stroke]  # away from the starting pose, and back
 
 
 def _strokes(rhythm: Rhythm) -> list[_Stroke]:
-    lead = window_mean(rhythm.rise - rhythm.fall, 1)
+    lead = smooth(rhythm.rise - rhythm.fall, 1)
     rising = lead > 0
     edges = [0, *(np.flatnonzero(np.diff(rising)) + 1), len(lead)]
     runs: list[tuple[int, int]] = []

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasets.pose.decoding import sigmoid
 from datasets.pose.sequence import PoseSequence
 from ml.methods.phasenet.features import frame_features, joints_first, pair_features, pose_features
 from ml.methods.phasenet.networks import RATE_OFFSET, Parameters, ensemble, rhythm
 from ml.methods.phasenet.periodicity import main_movement
-from ml.methods.phasenet.signals import SIGNED, Signals, local_mean, padded, sigmoid
+from ml.methods.phasenet.signals import SIGNED, Signals, local_mean, padded
 
 _FRAMES_AT_ONCE = 4096
 _USUAL_REACH = 60  # frames

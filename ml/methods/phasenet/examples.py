@@ -12,8 +12,8 @@ from datasets.records import ClipRecord
 from jobs.errors import UserError
 from ml.methods.phasenet.features import joints, joints_first, pose_features
 from ml.methods.phasenet.sides import settle_sides
-from ml.methods.phasenet.signals import window_mean
 from ml.methods.salient import SalientPoses, salient_poses
+from ml.signals import smooth
 
 _MOST_POSES = 24  # of each kind from one clip, since every pose I is paired with every pose II
 _MOST_FRAMES = 600  # pairs of real frames from one clip
@@ -158,7 +158,7 @@ def _frame_pairs(poses: PoseSequence, truth: np.ndarray, rng: np.random.Generato
 
 def _as_posed(phase: np.ndarray, features: np.ndarray) -> np.ndarray:
     """People do not move like a cosine: they wait at one end. So the poses get half the say."""
-    centred_phase, moves = phase - phase.mean(), features - window_mean(features, 100)
+    centred_phase, moves = phase - phase.mean(), features - smooth(features, 100)
     along = moves @ (centred_phase @ moves)
     low, high = np.percentile(along, (12, 88))
     return (phase + ((along - low) / max(high - low, 1e-6)).clip(0, 1)) / 2

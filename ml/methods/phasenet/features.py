@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from datasets.pose.skeleton import JOINT, MIRRORED
+from datasets.pose.skeleton import JOINT, MIRRORED, SIDES
 
-_SIDES = ("left", "right")
 _PARTS = ("ear", "shoulder", "elbow", "wrist", "index", "hip", "knee", "ankle", "foot_index")
-NAMES = ("nose", *(f"{side}_{part}" for part in _PARTS for side in _SIDES))
+NAMES = ("nose", *(f"{side}_{part}" for part in _PARTS for side in SIDES))
 BODY = [JOINT[name] for name in NAMES]
 """The joints that are used. The rest of the face, hands and feet only repeat their neighbours."""
 AT = {name: index for index, name in enumerate(NAMES)}
@@ -14,7 +13,7 @@ MIRROR = [BODY.index(MIRRORED[joint]) for joint in BODY]
 
 
 def joints(*parts: str) -> list[int]:
-    return [AT[f"{side}_{part}"] for part in parts for side in _SIDES]
+    return [AT[f"{side}_{part}"] for part in parts for side in SIDES]
 
 
 _UPPER = [AT["nose"], *joints("ear", "shoulder", "elbow", "wrist", "hip")]

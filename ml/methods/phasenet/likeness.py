@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from datasets.pose.decoding import sigmoid
 from ml.methods.base import Repetition
-from ml.methods.phasenet.signals import sigmoid
 
 LEAST_LIKENESS = 0.6
 _NEIGHBOURS = 5  # to either side

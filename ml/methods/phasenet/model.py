@@ -8,16 +8,17 @@ import numpy as np
 
 from datasets.pose.sequence import PoseSequence, PoseSpace
 from datasets.pose.skeleton import JOINT
+from datasets.video.limits import USUAL_RATE
 from ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition, Weights
 from ml.methods.phasenet.decoding import find_repetitions
 from ml.methods.phasenet.evidence import Evidence, follow_rhythm
 from ml.methods.phasenet.features import FEATURE_COUNT, two_sided_features
 from ml.methods.phasenet.likeness import LEAST_LIKENESS, likeness
 from ml.methods.phasenet.networks import STRIDE, ensemble, part, rhythm
-from ml.methods.phasenet.signals import CHANNELS, bridged, window_mean
+from ml.methods.phasenet.signals import CHANNELS, bridged
+from ml.signals import smooth
 
 UNNAMED = ""  # the action of training clips that name none
-_USUAL_RATE = 30  # frames a second
 _CANDIDATES = 3  # actions that are tried in full
 _KNOWN = 0.1  # the least familiarity of a known action, where the clip's rhythm is murky
 _KNOWN_IF_CLEAR = 0.5  # and where it is clear, so that poor tracking is no excuse
@@ -107,7 +108,7 @@ class PhaseNetModel(Model):
 
     def _likeliest(self, evidence: Evidence, read: Callable[[int | None], _Reading]) -> int:
         count = len(self._actions)
-        moving = window_mean(evidence.phases, 4)
+        moving = smooth(evidence.phases, 4)
         moving = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
         hints = (moving * evidence.beliefs).sum(axis=0) / 2 + read(None).votes[:count]
         candidates = np.argsort(-hints)[:_CANDIDATES].tolist()
@@ -119,12 +120,12 @@ class PhaseNetModel(Model):
         # The clean phase is flat near each pose, so the clip's own curve says which frame it is.
         own = bridged(signals.witness if action is None else signals.phase, signals.found)
         habit = None if action is None else self._starts_in_pose1[action]
-        found = find_repetitions(followed, window_mean(followed.phase + own, 1), habit)
+        found = find_repetitions(followed, smooth(followed.phase + own, 1), habit)
         if max((each.confidence or 0 for each in found), default=0) < _CLEAR:
             return _Reading([], np.zeros((0, len(self._actions) + 2)), followed.phase)
         ends = np.array([(each.pose1, each.pose2) for each in found]).T
         verdicts = evidence.verdicts(self._judge, *ends)
-        belief = window_mean(bridged(signals.belief, signals.found), 4)
+        belief = smooth(bridged(signals.belief, signals.found), 4)
         judged = np.ones(len(found)) if action is None else verdicts[:, action]
         turns = two_sided_features(evidence.bodies_at(ends.max(axis=0)))
         alike = likeness(found, judged, belief[ends].min(axis=0), turns)
@@ -153,7 +154,7 @@ def _frames_at_usual_rate(poses: PoseSequence) -> np.ndarray:
     """Every frame, or every few of a fast camera's, starting where that keeps a pose."""
     step = 1
     if poses.timestamps is not None and len(poses) > 1 and (gap := np.median(np.diff(poses.timestamps))) > 0:
-        step = max(round(1 / (gap * _USUAL_RATE)), 1)
+        step = max(round(1 / (gap * USUAL_RATE)), 1)
     return np.arange(poses.found.argmax() % step, len(poses), step)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ml.methods.phasenet.features import two_sided_features
 from ml.methods.phasenet.signals import movement, tempered
+from ml.signals import despike
 
 WINDOW = 512  # frames that share one direction of movement
 _HOP = WINDOW // 4
@@ -13,10 +14,8 @@ _LAG = 2  # frames: a movement outlasts this, and the tracker's jitter does not
 def main_movement(body: np.ndarray, found: np.ndarray) -> np.ndarray:
     """(joints, 3, frames with a pose) to (frames,) from -1 to 1. Its sign means nothing."""
     shapes = two_sided_features(body)
-    held = np.pad(shapes, ((1, 1), (0, 0)), "edge")
-    before, after = held[:-2], held[2:]
     moves = np.zeros((len(found), shapes.shape[1]), np.float32)
-    moves[found] = shapes.clip(np.minimum(before, after), np.maximum(before, after))  # a median of three
+    moves[found] = despike(shapes)
     moves = movement(moves, found)
     moves = tempered(moves, (moves * moves).sum(axis=1, keepdims=True), found)
 

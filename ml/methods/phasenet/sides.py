@@ -25,7 +25,7 @@ def settle_sides(clips: Sequence[SalientPoses]) -> tuple[list[SalientPoses], set
         if np.median(ratios) < _MIRROR_LIKE:
             sided.add(action)
             for (each, half), agreement in zip(halved.items(), moves @ moves.sum(axis=0), strict=True):
-                settled[each] = _swapped(half) if each.derived and agreement < 0 else half
+                settled[each] = half.swapped() if each.derived and agreement < 0 else half
     return list(settled.values()), sided
 
 
@@ -50,7 +50,3 @@ def _typical_poses(clip: SalientPoses) -> np.ndarray:
     return np.stack(
         [np.median(two_sided_features(body), axis=0) for body in (first, second, mirrored(first))]
     )
-
-
-def _swapped(clip: SalientPoses) -> SalientPoses:
-    return replace(clip, pose1=clip.pose2, pose2=clip.pose1, frames1=clip.frames2, frames2=clip.frames1)

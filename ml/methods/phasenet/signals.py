@@ -6,27 +6,17 @@ from typing import Self
 import numpy as np
 
 from ml.methods.phasenet.networks import STRIDE
+from ml.signals import smooth
 
 CHANNELS = 10
 SIGNED = 5  # the first channels change sign when pose I and pose II change places
-
-
-def sigmoid(x: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
-
-
-def window_mean(values: np.ndarray, reach: int) -> np.ndarray:
-    """The mean over `reach` frames to either side, along the first axis, with the ends held."""
-    first, last = values[:1].repeat(reach + 1, axis=0), values[-1:].repeat(reach, axis=0)
-    sums = np.concatenate([first, values, last]).cumsum(axis=0, dtype=np.float64)
-    return ((sums[2 * reach + 1 :] - sums[: -2 * reach - 1]) / (2 * reach + 1)).astype(np.float32)
 
 
 def local_mean(values: np.ndarray, reach: int, found: np.ndarray | None = None) -> np.ndarray:
     """(frames, columns) to their mean nearby, in a triangular window. Only frames that are there count."""
     weight = np.ones((len(values), 1), np.float32) if found is None else found[:, None].astype(np.float32)
     sums = np.pad(np.concatenate([weight, weight * values], axis=1), ((reach, reach), (0, 0)))
-    sums = window_mean(window_mean(sums, reach), reach)[reach:-reach]
+    sums = smooth(smooth(sums, reach), reach)[reach:-reach]
     return sums[:, 1:] / np.maximum(sums[:, :1], 1e-6)
 
 
@@ -74,8 +64,8 @@ class Signals:
             witness * 2,
             self._standardised(witness / 2, 50),
             (self.belief * 2 - 1) * self.found,
-            np.sqrt(np.abs(phase - window_mean(phase, 1))) * 4,
-            window_mean(near * witness, 40) * 3,
+            np.sqrt(np.abs(phase - smooth(phase, 1))) * 4,
+            smooth(near * witness, 40) * 3,
             2.0 * ~self.found,
             np.ones_like(phase),  # padding has 0 here
         )
@@ -84,7 +74,7 @@ class Signals:
     def _standardised(self, curve: np.ndarray, reach: int) -> np.ndarray:
         """Shallow repetitions look like deep ones here."""
         weight = self.found + np.float32(1e-3)
-        total, first, second = window_mean(np.stack([weight, weight * curve, weight * curve**2], 1), reach).T
+        total, first, second = smooth(np.stack([weight, weight * curve, weight * curve**2], 1), reach).T
         mean = first / total
         return 0.7 * ((curve - mean) / np.sqrt(np.maximum(second / total - mean**2, 0) + 0.03**2)).clip(-3, 3)
 

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ml.methods.phasenet.signals import Signals, movement, sigmoid, tempered
+from datasets.pose.decoding import sigmoid
+from ml.methods.phasenet.signals import Signals, movement, tempered
 
 Rng = np.random.Generator
 

@@ -7,7 +7,6 @@ import numpy as np
 from datasets.records import ClipRecord
 from ml.methods.base import Context, Weights
 from ml.methods.phasenet.examples import Examples, gather_examples
-from ml.methods.phasenet.fingerprint import TRAINED_ON, fingerprint
 from ml.methods.phasenet.networks import part
 from ml.methods.phasenet.real_clips import RealClips
 from ml.methods.phasenet.settings import PhaseNetSettings
@@ -29,10 +28,9 @@ def train_phasenet(clips: Sequence[ClipRecord], settings: PhaseNetSettings, cont
     if tuning_steps:
         simulated, real = rhythm, RealClips(examples, part(poses, "frame"), spared_by(examples))
         rhythm = stages.run(TUNING, lambda stage: tune_rhythm(simulated, real, tuning_steps, stage))
-    seen = sorted({fingerprint(clip.poses()) for clip in clips if clip.poses is not None} - {""})
     networks = {RHYTHM: rhythm, POSES: poses}
     return Weights(
-        {"actions": examples.actions, "starts_in_pose1": _starts_in_pose1(examples), TRAINED_ON: seen},
+        {"actions": examples.actions, "starts_in_pose1": _starts_in_pose1(examples)},
         {f"{name}/{key}": array for name, arrays in networks.items() for key, array in arrays.items()},
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ml.methods.pose_level import PoseLevelMethod, PoseLevelSettings
-from ml.methods.variants import with_default
+from ml.methods.settings import with_default
 
 if TYPE_CHECKING:
     from torch import nn

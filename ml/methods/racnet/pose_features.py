@@ -4,9 +4,10 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from datasets.pose.sequence import min_max_scale
-from datasets.pose.skeleton import BONES, JOINT
+from datasets.pose.skeleton import BONES, JOINT, SIDES
 from ml.methods.augment import centred, viewed_anew
 from ml.methods.salient import LIMB_JOINTS
+from ml.signals import bridge_gaps
 
 _JOINTS = [JOINT["nose"], *LIMB_JOINTS]
 _BONES = np.array([bone for bone in BONES if set(bone) <= set(_JOINTS)])
@@ -19,7 +20,7 @@ _CORNERS = np.array(
             ("shoulder", "hip", "knee"),
             ("hip", "knee", "ankle"),
         )
-        for side in ("left", "right")
+        for side in SIDES
     ]
 )
 _USUAL_OVER = 91  # steps
@@ -31,12 +32,9 @@ _STILL = 0.03  # movement well below this is not magnified
 
 def filled(poses: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Frames without a pose are blended from the nearest with one. Empty if no frame has a pose."""
-    known = np.flatnonzero(found)
-    if len(known) in (0, len(poses)):
-        return poses[known]
-    place = np.interp(np.arange(len(poses)), known, np.arange(len(known)))
-    share = (place % 1).astype(np.float32)[:, None, None]
-    return (1 - share) * poses[known[place.astype(int)]] + share * poses[known[np.ceil(place).astype(int)]]
+    if not found.any():
+        return poses[:0]
+    return bridge_gaps(poses.reshape(len(poses), -1), found).reshape(poses.shape)
 
 
 def seen_anew(poses: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from ml.methods.settings import setting
-from ml.methods.variants import with_default
+from ml.methods.settings import setting, with_default
 
 BACKBONES = ("swin-t", "video-swin-t-k400")
 SIMILARITIES = {

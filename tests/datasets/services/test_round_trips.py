@@ -22,13 +22,13 @@ from datasets.pose.sequence import KeyPoses, PoseSequence, PoseSpace
 from datasets.records import ClipRecord, Collection, Source, Split
 from datasets.services.datasets import create_dataset, describe_dataset
 from datasets.services.exports import export_release
-from datasets.services.importing import import_collection, import_into
+from datasets.services.importing import import_into
 from datasets.services.releases import cut_release, open_release
 from jobs.errors import UserError
 from ml.methods.base import ClipInput, Context
 from ml.methods.registry import get_method
 from tests.support import SHARED_DATA, needs_shared_data
-from tests.tables import exported, load, pose_layout
+from tests.tables import exported, import_collection, load, pose_layout
 
 ACTIONS = (replace(STANDARD_ACTIONS[5], pose1="Our own words"), ActionSpec("Wall sit", "Up", "Down", ("ws",)))
 NUMBERS = count()

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from datasets.actions import STANDARD_ACTIONS
 from datasets.pose.npy import read_npy
 from datasets.pose.sequence import PoseSequence, PoseSpace
+from datasets.records import ClipRecord, Split
 from jobs.errors import UserError
 from ml.counting import SHIPPED_MODEL, count, load_counter
 from ml.methods.base import Weights
 from ml.methods.model_file import pack_model, unpack_model
-from ml.methods.phasenet.fingerprint import count_seen
+from ml.methods.provenance import count_seen
 from ml.metrics import cycle_f1
 from tests.exercises import exercise, walk
 from tests.support import SHARED_DATA, needs_shared_data
@@ -136,7 +137,11 @@ def test_a_file_that_is_no_pose_model_is_refused_by_name(tmp_path, data, cause):
 def test_the_shipped_model_owns_up_to_the_test_clips_that_it_saw():
     weights = unpack_model(SHIPPED_MODEL.read_bytes())[1]
     published = read_npy(SHARED_DATA / "repcount-pose" / "test_poses" / "stu8_42.npy")
-    assert count_seen(weights, [published, exercise("squat", 2)[0]]) == 1
+    clips = [
+        ClipRecord(Split.TEST, "any.mp4", poses=lambda poses=poses: poses)
+        for poses in (published, exercise("squat", 2)[0])
+    ]
+    assert count_seen(weights, clips) == 1
 
 
 @needs_shared_data

@@ -15,7 +15,6 @@ from ml.methods.base import ClipInput, Context
 from ml.methods.model_file import pack_model, unpack_model
 from ml.methods.phasenet import PhaseNet, networks
 from ml.methods.phasenet.examples import gather_examples
-from ml.methods.phasenet.fingerprint import count_seen
 from ml.methods.phasenet.settings import PhaseNetSettings
 from tests.exercises import exercise, labelled, seen
 
@@ -70,7 +69,6 @@ def test_the_same_seed_gives_the_same_file_even_when_resumed_in_any_stage():
             CLIPS, BRIEF, Context(seed=3, load_checkpoint=lambda data=checkpoint: data)
         )
         assert pack_model("phasenet", resumed) == pack_model("phasenet", whole)
-    assert count_seen(whole, [CLIPS[0].poses(), exercise("bow", 9)[0]]) == 1
 
 
 def test_clips_that_show_only_one_pose_are_refused():

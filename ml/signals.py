@@ -33,8 +33,8 @@ def smooth(values: np.ndarray, reach: int) -> np.ndarray:
     if reach < 1:
         return values
     width = 2 * reach + 1
-    padded = np.pad(values, [(reach + 1, reach)] + [(0, 0)] * (values.ndim - 1), mode="edge")
-    sums = np.cumsum(padded, axis=0, dtype=np.float64)
+    first, last = values[:1].repeat(reach + 1, axis=0), values[-1:].repeat(reach, axis=0)
+    sums = np.concatenate([first, values, last]).cumsum(axis=0, dtype=np.float64)
     return ((sums[width:] - sums[:-width]) / width).astype(values.dtype)
 
 

@@ -1,0 +1,9 @@
+import hashlib
+from pathlib import Path
+
+
+def sha256_of(content: bytes | Path) -> str:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
