@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from datasets.labels import Labels, Mark, MarkKind, Origin
+from datasets.labels import BOUNDS, Labels, Mark, MarkKind, Origin
 
 MAX_MARKS = 20_000
 MAX_FRAME = 2**24
-BOUNDS = (MarkKind.START, MarkKind.END)
 SUGGESTED = (Origin.ACCEPTED, Origin.ADJUSTED)
 
 

@@ -72,6 +72,9 @@ class Annotation(models.Model):
     """One person's work on one clip, and their hold on it. A reviewer's working copy is a row of its own."""
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="annotations")
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="+", db_index=False, help_text="The clip's, for the indexes."
+    )
     author = models.ForeignKey(User, models.CASCADE, related_name="annotations")
     is_review = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=AnnotationState, default=AnnotationState.DRAFT)
@@ -82,7 +85,7 @@ class Annotation(models.Model):
     independent = models.BinaryField(
         null=True, help_text="The marks as first submitted, before anyone else's or a comment could be seen."
     )
-    seconds = models.FloatField(default=0, help_text="Active time in the workbench.")
+    seconds = models.PositiveIntegerField(default=0, help_text="Active time in the workbench.")
     assigned = models.BooleanField(default=False, help_text="Held with no end.")
     held_until = models.DateTimeField(null=True)
     submitted_at = models.DateTimeField(null=True)
@@ -91,9 +94,28 @@ class Annotation(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["clip", "author", "is_review"], name="one_annotation_per_person")
         ]
+        indexes = [
+            models.Index(fields=["dataset", "state", "author", "is_review"]),
+            models.Index(fields=["dataset", "author", "seconds", "submitted_at", "is_review"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.clip} by {self.author}"
+
+
+class Pair(models.Model):
+    """How two people's independent marks on one clip compare, under the dataset's tolerance."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="+")
+    first = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    second = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    count_difference = models.PositiveIntegerField(null=True, help_text="Null where neither has a count.")
+    matched = models.PositiveIntegerField(help_text="The marks of both that have a partner.")
+    marks = models.PositiveIntegerField()
+    suggested = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.first} and {self.second} on {self.clip}"
 
 
 class Event(models.TextChoices):

@@ -12,7 +12,8 @@ from django.db import transaction
 
 from annotator.marks import pack
 from annotator.models import Annotation, Suggestion
-from annotator.services.policy import policy_of, save_policy
+from annotator.services.pairs import compare_labellers
+from annotator.services.policy import policy_of
 from datasets import storage
 from datasets.demo.clips import demo_clips
 from datasets.digest import sha256_of
@@ -82,15 +83,15 @@ def fill(size, owner):
     )
     insert_rows(Job, ("kind", "queue", "title", "payload", "scope", "state", "created_at"), jobs)
     work = (
-        (pk, person.pk, state, marks, marks, chance.uniform(5, 60), NOW)
+        (pk, dataset.pk, person.pk, state, marks, marks, chance.randrange(5, 120), NOW)
         for number, pk in enumerate(ids)
         if (state := STATES[number % len(STATES)]) != "todo"
         for person in chance.sample(people, 1 + (number % 10 == 1))
         for marks in [chance.choice(packed)]
     )
-    columns = ("clip", "author", "state", "marks", "independent", "seconds", "submitted_at")
+    columns = ("clip", "dataset", "author", "state", "marks", "independent", "seconds", "submitted_at")
     insert_rows(Annotation, columns, work)
-    save_policy(policy_of(dataset))
+    compare_labellers(dataset.clips.all(), policy_of(dataset).tolerance)
     return dataset
 
 

@@ -89,7 +89,9 @@ def time_pages(sizes):
     from django.test import Client
 
     from benchmarks.busy_dataset import add_runs, fill, release_twice
+    from replab.webserver import load_application
 
+    load_application()
     client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner")
     client.force_login(owner)
     for clips, runs in sizes:

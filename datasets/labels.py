@@ -1,9 +1,11 @@
 """What is known about the repetitions in one clip. Frames are 0-based positions in the decoded clip."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, starmap
+from operator import itemgetter
 from typing import Any, Self
 
 
@@ -12,6 +14,9 @@ class MarkKind(StrEnum):
     POSE2 = "pose2"
     START = "start"
     END = "end"
+
+
+BOUNDS = (MarkKind.START, MarkKind.END)
 
 
 class Origin(StrEnum):
@@ -31,11 +36,22 @@ class Mark:
     model: str = ""  # what suggested it
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "kind": self.kind,
+            "frame": self.frame,
+            "origin": self.origin,
+            "by": self.by,
+            "model": self.model,
+        }
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(**{**data, "kind": MarkKind(data["kind"]), "origin": Origin(data["origin"])})
+
+_mark_fields = itemgetter("kind", "frame", "origin", "by", "model")
+
+
+@lru_cache(maxsize=2**16, typed=True)
+def _shared_mark(kind: str, frame: int, origin: str, by: str, model: str) -> Mark:
+    """A dataset holds millions of marks, and few different ones."""
+    return Mark(MarkKind(kind), frame, Origin(origin), by, model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +72,29 @@ class Labels:
             return self.stated_count
         return len(self.cycles) or None
 
+    def marked_frames(self) -> dict[MarkKind, set[int]]:
+        """A cycle that ends where the next starts needs no end mark."""
+        credited: dict[MarkKind, set[int]] = {kind: set() for kind in MarkKind}
+        for mark in self.credits:
+            credited[mark.kind].add(mark.frame)
+        pose1, pose2, starts, ends = credited.values()
+        pose1.update(self.pose1)
+        pose2.update(self.pose2)
+        starts.update(start for start, _ in self.cycles)
+        ends.update(end for _, end in self.cycles if end not in starts)
+        return credited
+
     def marks(self) -> list[Mark]:
-        """Every mark in frame order. A cycle that ends where the next starts needs no end mark."""
-        starts = {start for start, _ in self.cycles}
-        starts |= {mark.frame for mark in self.credits if mark.kind is MarkKind.START}
-        frames = {
-            MarkKind.POSE1: set(self.pose1),
-            MarkKind.POSE2: set(self.pose2),
-            MarkKind.START: starts,
-            MarkKind.END: {end for _, end in self.cycles} - starts,
-        }
-        found = {(kind, frame): Mark(kind, frame) for kind in frames for frame in frames[kind]}
-        found.update({(mark.kind, mark.frame): mark for mark in self.credits})
-        return sorted(found.values(), key=_timeline_order)
+        """Every mark in frame order."""
+        credited = {(mark.kind, mark.frame): mark for mark in self.credits}
+        places = ((kind, frame) for kind, frames in self.marked_frames().items() for frame in frames)
+        return sorted((credited.get(place) or Mark(*place) for place in places), key=_timeline_order)
 
     @classmethod
     def from_marks(cls, marks: Iterable[Mark], stated_count: int | None = None) -> Self:
         """A cycle runs from its start to the next start or end mark, so a last start alone gives none."""
         ordered = sorted({(mark.kind, mark.frame): mark for mark in marks}.values(), key=_timeline_order)
-        bounds = [mark for mark in ordered if mark.kind in (MarkKind.START, MarkKind.END)]
+        bounds = [mark for mark in ordered if mark.kind in BOUNDS]
         return cls(
             pose1=tuple(mark.frame for mark in ordered if mark.kind is MarkKind.POSE1),
             pose2=tuple(mark.frame for mark in ordered if mark.kind is MarkKind.POSE2),
@@ -99,7 +119,7 @@ class Labels:
             pose2=tuple(data["pose2"]),
             cycles=tuple((start, end) for start, end in data["cycles"]),
             stated_count=data["stated_count"],
-            credits=tuple(map(Mark.from_json, data["credits"])),
+            credits=tuple(starmap(_shared_mark, map(_mark_fields, data["credits"]))),
         )
 
 

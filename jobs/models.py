@@ -20,7 +20,9 @@ class Job(models.Model):
     queue = models.CharField(max_length=20)
     title = models.TextField()
     payload = models.JSONField(default=dict)
-    scope = models.CharField(max_length=80, help_text="Opaque here; callers check it for permission.")
+    scope = models.CharField(
+        max_length=80, db_index=True, help_text="Opaque here; callers check it for permission."
+    )
     key = models.CharField(max_length=200, blank=True, help_text="At most one active job has each key.")
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     progress = models.FloatField(default=0)

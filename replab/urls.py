@@ -1,10 +1,7 @@
 """Each module of views lists its own routes; this gathers them."""
 
-from csp.decorators import csp_update
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
-from drf_spectacular.renderers import OpenApiJsonRenderer
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 
 class IdConverter(IntConverter):
@@ -14,6 +11,7 @@ class IdConverter(IntConverter):
 register_converter(IdConverter, "id")
 
 API_MODULES = [
+    "replab.api_docs",
     "datasets.api.datasets",
     "datasets.api.clips",
     "datasets.api.subjects",
@@ -51,15 +49,7 @@ PAGE_MODULES = [
     "counting",
 ]
 
-api_docs = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
-    SpectacularSwaggerSplitView.as_view(url_name="api-schema")
-)
-
 urlpatterns = [
-    path(
-        "api/schema/", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer]), name="api-schema"
-    ),
-    path("api/docs/", api_docs, name="api-docs"),
     *(path("api/", include(module)) for module in API_MODULES),
     *(path("", include(f"frontend.views.{module}")) for module in PAGE_MODULES),
 ]

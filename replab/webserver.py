@@ -1,5 +1,6 @@
 """The production web server."""
 
+import gc
 import os
 import socket
 from typing import Any
@@ -43,5 +44,11 @@ class WebServer(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        get_resolver().reverse_dict  # noqa: B018 - imports every view once, before the workers fork
-        return get_wsgi_application()
+        return load_application()
+
+
+def load_application() -> Any:
+    get_resolver().reverse_dict  # noqa: B018 - imports every view once, before the workers fork
+    application = get_wsgi_application()
+    gc.freeze()  # or now and then a request would wait while Python searches every module for garbage
+    return application

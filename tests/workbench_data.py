@@ -87,6 +87,8 @@ def seed(copies):
         clips["bare"] = dataset.clips.create(name="bare")
         clips["preparing"] = dataset.clips.create(name="preparing", video=waiting)
         clips["marks_only"] = dataset.clips.create(name="marks only")
+        too_late = Labels(pose1=(5,), pose2=(9000,)).to_json()
+        clips["too_late"] = dataset.clips.create(name="too late", labels=too_late, state="accepted", **poses)
         for name in ("imported", "marks_only"):
             accept_labels(clips[name], IMPORTED)
         for name in ("constant", "variable", "suggested", "skeleton"):

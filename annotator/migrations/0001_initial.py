@@ -36,13 +36,14 @@ class Migration(migrations.Migration):
                 ('marks', models.BinaryField(help_text='Packed. Null until the first save of this round.', null=True)),
                 ('dismissed', models.JSONField(default=list, help_text='Suggestions that its author has dealt with.')),
                 ('independent', models.BinaryField(help_text="The marks as first submitted, before anyone else's or a comment could be seen.", null=True)),
-                ('seconds', models.FloatField(default=0, help_text='Active time in the workbench.')),
+                ('seconds', models.PositiveIntegerField(default=0, help_text='Active time in the workbench.')),
                 ('assigned', models.BooleanField(default=False, help_text='Held with no end.')),
                 ('held_until', models.DateTimeField(null=True)),
                 ('submitted_at', models.DateTimeField(null=True)),
                 ('action', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='datasets.action')),
                 ('author', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to=settings.AUTH_USER_MODEL)),
                 ('clip', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='annotations', to='datasets.clip')),
+                ('dataset', models.ForeignKey(db_index=False, help_text="The clip's, for the indexes.", on_delete=django.db.models.deletion.CASCADE, related_name='+', to='datasets.dataset')),
             ],
         ),
         migrations.CreateModel(
@@ -57,6 +58,19 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['frame', 'pk'],
             },
+        ),
+        migrations.CreateModel(
+            name='Pair',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('count_difference', models.PositiveIntegerField(help_text='Null where neither has a count.', null=True)),
+                ('matched', models.PositiveIntegerField(help_text='The marks of both that have a partner.')),
+                ('marks', models.PositiveIntegerField()),
+                ('suggested', models.PositiveIntegerField()),
+                ('clip', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='datasets.clip')),
+                ('first', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('second', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
         ),
         migrations.CreateModel(
             name='Policy',
@@ -81,6 +95,14 @@ class Migration(migrations.Migration):
                 ('author', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('clip', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='datasets.clip')),
             ],
+        ),
+        migrations.AddIndex(
+            model_name='annotation',
+            index=models.Index(fields=['dataset', 'state', 'author', 'is_review'], name='annotator_a_dataset_ec3207_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='annotation',
+            index=models.Index(fields=['dataset', 'author', 'seconds', 'submitted_at', 'is_review'], name='annotator_a_dataset_55e2ec_idx'),
         ),
         migrations.AddConstraint(
             model_name='annotation',

@@ -9,9 +9,10 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotator.marks import credit, editable_marks, pack, places, revise, unpack
-from annotator.models import IN_HAND, Annotation, AnnotationState, Event, Revision
+from annotator.models import IN_HAND, Annotation, AnnotationState, Event, Review, Revision
 from annotator.services.drafts import STALE, annotation_of, lease_end, shown_work, submissions
-from annotator.services.policy import is_labelled_twice, needs_review
+from annotator.services.pairs import compare_labellers
+from annotator.services.policy import is_labelled_twice, needs_review, policy_of
 from annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
 from annotator.services.turns import atomic_in_turn
 from datasets.access import require
@@ -49,11 +50,21 @@ def submit(
     annotation.seconds += seconds
     annotation.marks, annotation.state = pack(marks), AnnotationState.SUBMITTED
     annotation.save()
-    if is_review or not (needs_review(clip.dataset) or is_labelled_twice(clip)):
+    if not is_review and clip.labels is None:
+        compare_labellers(Clip.objects.filter(pk=clip.pk), policy_of(clip.dataset).tolerance)
+    if is_review or not _waits_for_review(clip, user):
         _accept(clip, annotation, marks, action, empty)
     else:
         clip.annotations.filter(is_review=True).update(version=F("version") + 1)
         update_state(clip)
+
+
+def _waits_for_review(clip: Clip, user: User) -> bool:
+    """A reviewer who mends accepted labels would only go on to accept their own work."""
+    is_mending = clip.labels is not None and _may_review(user, clip) and submissions(clip).count() == 1
+    if is_mending and policy_of(clip.dataset).review != Review.ALWAYS:
+        return False
+    return needs_review(clip.dataset) or is_labelled_twice(clip)
 
 
 def _accept(clip: Clip, annotation: Annotation, marks: Sequence[Mark], action: str, empty: bool) -> None:

@@ -28,7 +28,7 @@ class Edit:
     marks: Sequence[Mark]
     action: str | None = None  # None leaves it as it is, and empty makes it the clip's
     dismissed: Sequence[str] = ()
-    seconds: float = 0  # of work since the last save
+    seconds: int = 0  # of work since the last save
 
 
 def lease_end() -> datetime:
@@ -38,10 +38,11 @@ def lease_end() -> datetime:
 def annotation_of(clip: Clip, user: User, is_review: bool = False) -> Annotation:
     """A labeller's is unsaved until they touch the clip."""
     rows = clip.annotations.select_related("action")
+    new: dict[str, Any] = {"clip": clip, "dataset_id": clip.dataset_id, "author": user}
     if is_review:
         # Saved at first sight, so that its version can rise when the marks under review change.
-        return rows.get_or_create(clip=clip, author=user, is_review=True)[0]
-    return rows.filter(author=user, is_review=False).first() or Annotation(clip=clip, author=user)
+        return rows.get_or_create(**new, is_review=True)[0]
+    return rows.filter(author=user, is_review=False).first() or Annotation(**new)
 
 
 def submissions(clip: Clip) -> QuerySet[Annotation]:

@@ -7,6 +7,7 @@ from django.db.models.functions import Mod
 from django.db.models.lookups import LessThan
 
 from annotator.models import AnnotationState, Policy, Review
+from annotator.services.pairs import compare_labellers
 from datasets.models import Clip, ClipState, Dataset, Role
 from jobs.errors import UserError
 from ml.models import Run
@@ -55,6 +56,8 @@ def trained_runs(dataset: Dataset) -> QuerySet[Run]:
 def save_policy(policy: Policy) -> None:
     if policy.run_id and not trained_runs(policy.dataset).filter(pk=policy.run_id).exists():
         raise UserError(f"Run {policy.run_id} is not a model of {policy.dataset} that can suggest marks.")
+    if policy.tolerance != policy_of(policy.dataset).tolerance:
+        compare_labellers(policy.dataset.clips.all(), policy.tolerance)
     policy.save()
     # Clips that waited for a second labeller may need none any more.
     submitted = Count("annotations", filter=Q(annotations__state=AnnotationState.SUBMITTED))

@@ -24,7 +24,9 @@ def holders(dataset: Dataset) -> QuerySet[Annotation]:
     """Work that fills one of a clip's places. An assignment ends with its labeller's membership."""
     assigned = Q(assigned=True) & (Q(author__in=labellers(dataset)) | Q(author__is_superuser=True))
     held = Q(state__in=IN_HAND) & (assigned | Q(held_until__gt=timezone.now()))
-    return Annotation.objects.filter(held | Q(state=AnnotationState.SUBMITTED), is_review=False)
+    return Annotation.objects.filter(
+        held | Q(state=AnnotationState.SUBMITTED), dataset=dataset, is_review=False
+    )
 
 
 def _with_a_free_place(
@@ -46,7 +48,7 @@ def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | N
     """Leases a clip and gives its id: returned work first, then the person's own, then a free one."""
     lock_clip_names(dataset)
     clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
-    own = Annotation.objects.filter(author=user, is_review=False)
+    own = Annotation.objects.filter(dataset=dataset, author=user, is_review=False)
     held = own & holders(dataset).filter(state__in=IN_HAND)
     free = _with_a_free_place(dataset, clips, holders(dataset).exclude(author=user))
     done_with = own.filter(
@@ -61,19 +63,19 @@ def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | N
         free.exclude(Exists(done_with)),
     ):
         if clip_id := choice.values_list("pk", flat=True).first():
-            _hold(user, [clip_id], held_until=lease_end())
+            _hold(dataset, user, [clip_id], held_until=lease_end())
             return clip_id
     return None
 
 
-def _hold(user: User, clip_ids: Sequence[int], **how: object) -> None:
-    rows = [Annotation(clip_id=clip_id, author=user, **how) for clip_id in clip_ids]
+def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) -> None:
+    rows = [Annotation(clip_id=clip_id, dataset=dataset, author=user, **how) for clip_id in clip_ids]
     identity = ["clip", "author", "is_review"]
     Annotation.objects.bulk_create(
         rows, batch_size=500, update_conflicts=True, unique_fields=identity, update_fields=list(how)
     )
     resting = Annotation.objects.filter(
-        author=user, is_review=False, state__in=(*FINISHED, AnnotationState.SKIPPED)
+        dataset=dataset, author=user, is_review=False, state__in=(*FINISHED, AnnotationState.SKIPPED)
     )
     resting.filter(**how).update(state=AnnotationState.DRAFT)
 
@@ -86,7 +88,7 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
     free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holders(dataset))
-    on_it = set(holders(dataset).filter(clip__dataset=dataset).values_list("clip", "author"))
+    on_it = set(holders(dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0
     for clip_id in free.values_list("pk", flat=True):
@@ -97,11 +99,11 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
             dealt[person].append(clip_id)
             total += 1
     for person, clip_ids in dealt.items():
-        _hold(person, clip_ids, assigned=True)
+        _hold(dataset, person, clip_ids, assigned=True)
     return total
 
 
 def release(dataset: Dataset, name: str) -> int:
     """Frees every clip that this person holds. Their drafts stay."""
-    held = holders(dataset).filter(clip__dataset=dataset, author__username=name, state__in=IN_HAND)
+    held = holders(dataset).filter(author__username=name, state__in=IN_HAND)
     return held.update(assigned=False, held_until=None)

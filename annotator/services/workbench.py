@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from annotator.marks import BOUNDS, editable_marks, unpack
+from annotator.marks import editable_marks, unpack
 from annotator.matching import merge
 from annotator.models import FINISHED, Annotation, Comment
 from annotator.services import tracks
@@ -18,7 +18,7 @@ from annotator.services.queue import holders
 from annotator.services.states import why_locked
 from annotator.services.suggestions import suggestions_for
 from datasets.access import require
-from datasets.labels import Mark
+from datasets.labels import BOUNDS, Mark
 from datasets.media import media_url
 from datasets.models import Clip, Role
 from datasets.serving import version_of

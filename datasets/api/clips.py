@@ -114,7 +114,7 @@ class OneClip(Endpoint):
     def delete(self, request: Request, clip_id: int) -> Response:
         clip = clip_for(request.user, clip_id, Role.OWNER)
         confirmed = self.checked(DeletionSerializer, request.query_params)
-        services.delete_clips(Clip.objects.filter(pk=clip.pk), **confirmed)
+        services.delete_clips(clip.dataset, Clip.objects.filter(pk=clip.pk), **confirmed)
         return Response(status=204)
 
 

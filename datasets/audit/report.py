@@ -7,12 +7,14 @@ from datasets.audit.clip_checks import check_clip
 from datasets.audit.codes import CODES, Found
 from datasets.audit.dataset_checks import check_actions, check_key_poses, check_twins
 from datasets.audit.subject import Subject
+from datasets.collector import collector_paused
 from datasets.records import Split
 
 _SPLIT_TITLES = {Split.TRAIN: "training", Split.VALID: "validation", Split.TEST: "test"}
 _PLACE = {code: place for place, code in enumerate(CODES)}
 
 
+@collector_paused()
 def find_defects(subjects: Sequence[Subject], actions: Sequence[ActionSpec]) -> list[Found]:
     alone = (Found(at, *finding) for at, subject in enumerate(subjects) for finding in check_clip(subject))
     return in_order(

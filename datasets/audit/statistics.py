@@ -36,7 +36,7 @@ def statistics(subjects: Sequence[Subject]) -> dict[str, Any]:
             [_bin_title(low, high), sum(n for count, n in counts.items() if _within(count, low, high))]
             for low, high in COUNT_BINS
         ],
-        "marks": sum(map(_mark_count, labelled)),
+        "marks": sum(len(frames) for labels in labelled for frames in labels.marked_frames().values()),
         "marks_accepted": origins[Origin.ACCEPTED],
         "marks_adjusted": origins[Origin.ADJUSTED],
         "key_poses": sum(subject.key_pose_count for subject in subjects),
@@ -69,16 +69,6 @@ def _seconds(subject: Subject) -> float:
         return subject.frame_count / subject.rate
     span = subject.clip.source and subject.clip.source.span
     return span[1] - span[0] if span else 0
-
-
-def _mark_count(labels: Labels) -> int:
-    if labels.credits:
-        return len(labels.marks())
-    return (
-        len({*labels.pose1})
-        + len({*labels.pose2})
-        + len({frame for cycle in labels.cycles for frame in cycle})
-    )
 
 
 def _within(count: int | None, low: int, high: int | None) -> bool:

@@ -1,7 +1,8 @@
 """What differs between two releases."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import repeat
 
 from datasets.formats.snapshot import About, Snapshot, StoredClip
 from datasets.labels import Labels
@@ -25,10 +26,28 @@ class Comparison:
     clips: list[Change]
 
 
-def compare(
-    before: Snapshot, after: Snapshot, ids: tuple[Sequence[int], Sequence[int]] | None = None
-) -> Comparison:
-    """Clips are matched by `ids`, where given, and else by split, name and occurrence."""
+Ids = tuple[Sequence[int], Sequence[int]]
+
+
+def compare(before: bytes, after: bytes, ids: Ids | None = None) -> Comparison:
+    """Of two snapshots. Clips are matched by `ids`, where given, and else by split, name and occurrence."""
+    files = [data.splitlines() for data in (before, after)]
+    rows = [
+        list(zip(tags, lines[1:], strict=False))
+        for tags, lines in zip(ids or (repeat(0), repeat(0)), files, strict=True)
+    ]
+    # Most clips are the same line on both sides, and need no parsing.
+    same = set(rows[0]) & set(rows[1])
+    old, new = ([row for row in side if row not in same] for side in rows)
+    old_snapshot, new_snapshot = (
+        Snapshot.from_bytes(b"\n".join([lines[0], *(line for _, line in side)]))
+        for lines, side in zip(files, (old, new), strict=True)
+    )
+    found = _compare(old_snapshot, new_snapshot, ids and ([tag for tag, _ in old], [tag for tag, _ in new]))
+    return replace(found, unchanged=found.unchanged + len(same))
+
+
+def _compare(before: Snapshot, after: Snapshot, ids: Ids | None) -> Comparison:
     partners: dict[int, int] = {}
     if ids:
         old_places = {clip_id: place for place, clip_id in enumerate(ids[0])}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from datasets.labels import Labels, Mark, MarkKind
+from datasets.labels import BOUNDS, Labels, Mark
 
 
 def in_turn(first: Sequence[int], second: Sequence[int]) -> list[int]:
@@ -29,6 +29,6 @@ def whole_pairs(labels: Labels) -> list[tuple[int, int]]:
 
 def lone_bounds(labels: Labels) -> list[Mark]:
     """Starts and ends that bound no cycle."""
-    marks = [mark for mark in labels.credits if mark.kind in (MarkKind.START, MarkKind.END)]
+    marks = [mark for mark in labels.credits if mark.kind in BOUNDS]
     bounds = {frame for cycle in labels.cycles for frame in cycle} if marks else set()
     return [mark for mark in marks if mark.frame not in bounds]

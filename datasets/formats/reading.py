@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from datasets.collector import collector_paused
 from datasets.formats.archive import is_archive
 from datasets.formats.clip_files import attach_files
 from datasets.formats.credits import credit_for
@@ -32,6 +33,7 @@ def read(path: Path, options: ReadOptions | None = None, scratch: Path | None = 
     return read_together([Entry.at(path)], options, scratch)
 
 
+@collector_paused()
 def read_together(
     entries: Sequence[Entry], options: ReadOptions | None = None, scratch: Path | None = None
 ) -> Imported:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from datasets.actions import ActionSpec
+from datasets.collector import collector_paused
 from datasets.labels import Labels
 from datasets.pose.sequence import KeyPoses, PoseSequence
 from datasets.records import ClipRecord, Collection, FileRef, Source, Split
@@ -108,6 +109,7 @@ class Snapshot:
         return json_lines([self.header()]) + json_lines(clip.to_json() for clip in self.clips)
 
     @classmethod
+    @collector_paused()
     def from_bytes(cls, data: bytes) -> Self:
         lines = map(json.loads, data.splitlines())
         header = next(lines)

@@ -254,7 +254,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='clip',
-            index=models.Index(fields=['dataset', 'action'], name='datasets_cl_dataset_e39d53_idx'),
+            index=models.Index(fields=['dataset', 'action', 'split', 'youtube_id', 'video'], name='datasets_cl_dataset_1c6b48_idx'),
         ),
         migrations.AddConstraint(
             model_name='clip',

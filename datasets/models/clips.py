@@ -69,7 +69,10 @@ class Clip(models.Model):
                 fields=["dataset", "split", "name", "occurrence"], name="one_clip_per_row"
             )
         ]
-        indexes = [models.Index(fields=["dataset", field]) for field in ("state", "youtube_id", "action")]
+        indexes = [
+            *(models.Index(fields=["dataset", field]) for field in ("state", "youtube_id")),
+            models.Index(fields=["dataset", "action", "split", "youtube_id", "video"]),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, QuerySet, Subquery
 
 from datasets.labels import Labels
 from datasets.models import Action, Clip, ClipState, Dataset
@@ -32,8 +32,10 @@ def search_clips(
         clips = clips.filter(pk__in=ids.filter(name__icontains=search).union(ids.filter(youtube_id=search)))
     if split:
         clips = clips.filter(split=split)
-    if action:
-        clips = clips.filter(action=None) if action == NO_ACTION else clips.filter(action__name=action)
+    if action == NO_ACTION:
+        clips = clips.filter(action=None)
+    elif action:
+        clips = clips.filter(action=Subquery(dataset.actions.filter(name=action).values("pk")))
     if state:
         clips = clips.filter(state=state)
     if finding:
@@ -44,7 +46,9 @@ def search_clips(
 
 def accept_labels(clip: Clip, labels: Labels) -> None:
     """From now on, releases of this clip hold these labels."""
-    last = max((mark.frame for mark in labels.marks()), default=0)
+    # An import may have put marks past the end, and they must not keep others from being mended.
+    earlier = {mark.frame for mark in (clip.accepted_labels or Labels()).marks()}
+    last = max({mark.frame for mark in labels.marks()} - earlier, default=0)
     if clip.frame_count and last >= clip.frame_count:
         raise UserError(f"{clip} has a mark on frame {last}, but its last frame is {clip.frame_count - 1}.")
     clip.labels, clip.count, clip.state, clip.note = labels.to_json(), labels.count, ClipState.ACCEPTED, ""
@@ -98,10 +102,12 @@ def forget_official_split(dataset: Dataset) -> None:
 
 
 @transaction.atomic
-def delete_clips(clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
+def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
     """Releases keep their copies."""
     worked_on = clips.exclude(state=ClipState.TODO, labels__isnull=True).count()
     if worked_on and not with_labels:
         raise Conflict(f"{worked_on} of these clips have been worked on. Confirm that their labels go too.")
     _, deleted = clips.only("pk").delete()
+    if deleted:
+        forget_official_split(dataset)
     return deleted.get("datasets.Clip", 0)

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from datasets.collector import collector_paused
 from datasets.events import poses_ready
 from datasets.formats.imported import Imported, some
 from datasets.formats.merging import OnConflict
@@ -71,6 +72,7 @@ def known_actions(dataset: Dataset | None) -> tuple[ActionSpec, ...]:
     return tuple(action.spec for action in dataset.actions.all()) if dataset else STANDARD_ACTIONS
 
 
+@collector_paused()
 def preview_import(
     dataset: Dataset | None, imported: Imported, progress: Progress = ignore_progress
 ) -> ImportReport:
@@ -80,6 +82,7 @@ def preview_import(
     return _report(staged, make_plan(staged, existing, known_actions(dataset), OnConflict.KEEP))
 
 
+@collector_paused()
 def import_into(
     target: Dataset | str,
     imported: Imported,

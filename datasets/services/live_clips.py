@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from datasets import storage
 from datasets.audit.subject import Coverage, Subject
+from datasets.collector import collector_paused
 from datasets.formats.snapshot import StoredClip, source_from_json
 from datasets.labels import Labels
 from datasets.models import ClipState, Dataset
@@ -33,6 +34,7 @@ class LiveClip:
     imported_as: str
 
 
+@collector_paused()
 def live_clips(dataset: Dataset, lock: bool = False) -> list[LiveClip]:
     """In the order in which they were added. A lock lasts to the end of the transaction."""
     clips = dataset.clips.select_for_update(of=["self"], no_key=True) if lock else dataset.clips.all()

@@ -1,8 +1,8 @@
 """Cut, open and compare releases."""
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -13,6 +13,9 @@ from datasets import storage
 from datasets.audit.codes import Found
 from datasets.audit.report import find_defects, overview
 from datasets.audit.statistics import statistics
+from datasets.collector import collector_paused
+from datasets.digest import sha256_of
+from datasets.events import release_cut
 from datasets.formats.comparison import Comparison, compare
 from datasets.formats.imported import some
 from datasets.formats.snapshot import About, Snapshot
@@ -34,9 +37,10 @@ class Draft:
     obstacle: str  # why it cannot be cut, if it cannot
 
     def sha256(self) -> str:
-        return hashlib.sha256(self.snapshot.to_bytes()).hexdigest()
+        return sha256_of(self.snapshot.to_bytes())
 
 
+@collector_paused()
 def draft_release(dataset: Dataset) -> Draft:
     dataset.refresh_from_db()
     everything = live_clips(dataset)
@@ -86,6 +90,7 @@ def _as_released(live: LiveClip) -> LiveClip | None:
     )
 
 
+@collector_paused()
 def cut_release(dataset: Dataset, by: User | None = None) -> Release:
     draft = draft_release(dataset)
     if draft.obstacle:
@@ -93,7 +98,7 @@ def cut_release(dataset: Dataset, by: User | None = None) -> Release:
     sha256 = storage.put_bytes(draft.snapshot.to_bytes())
     with transaction.atomic():
         lock_clip_names(dataset)  # the dataset's row, which also keeps two cuts from taking one number
-        return dataset.releases.create(
+        release = dataset.releases.create(
             number=(dataset.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
             sha256=sha256,
             clip_ids=draft.clip_ids,
@@ -101,6 +106,10 @@ def cut_release(dataset: Dataset, by: User | None = None) -> Release:
             official_split=draft.snapshot.about.official_split,
             created_by=by,
         )
+    release_cut.send_robust(
+        Release, release=release, clips=draft.snapshot.collection(storage.local_path).clips
+    )
+    return release
 
 
 def same_content(dataset: Dataset, sha256: str, but: Release | None = None) -> Release | None:
@@ -118,6 +127,7 @@ def about_of(release: Release) -> About:
         return Snapshot.from_bytes(file.readline()).about
 
 
+@collector_paused()
 def open_release(release: Release) -> Collection:
     """Its clips are in the order of `release.clip_ids`."""
     return snapshot_of(release).collection(storage.local_path)
@@ -125,5 +135,11 @@ def open_release(release: Release) -> Collection:
 
 def compare_releases(before: Release, after: Release) -> Comparison:
     """Within one dataset, a clip is followed when it moves to another split."""
+    return _compared(before, after, before.sha256 + after.sha256)
+
+
+@lru_cache(maxsize=4)
+def _compared(before: Release, after: Release, content: str) -> Comparison:
+    """Kept for the next page of it. `content` is part of the key alone."""
     ids = (before.clip_ids, after.clip_ids) if before.dataset_id == after.dataset_id else None
-    return compare(snapshot_of(before), snapshot_of(after), ids)
+    return compare(storage.read_bytes(before.sha256), storage.read_bytes(after.sha256), ids)

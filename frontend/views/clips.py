@@ -56,7 +56,7 @@ def change_clips(request: Request, dataset_id: int) -> HttpResponse:
         )
     elif change == "delete":
         require(request.user, dataset, Role.OWNER)
-        changed = services.delete_clips(chosen, with_labels=value == "with-labels")
+        changed = services.delete_clips(dataset, chosen, with_labels=value == "with-labels")
     else:
         raise UserError("Choose what to do with the clips.")
     messages.success(request, f"{'Deleted' if change == 'delete' else 'Changed'} {changed:,} of the clips.")

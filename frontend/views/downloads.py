@@ -19,8 +19,8 @@ def _page(request: Request, dataset: Dataset, link_error: str = "") -> HttpRespo
     counts = availability.counts_by_action(dataset)
     totals = availability.totals(counts)
     status, action = request.GET.get("status"), request.GET.get("action")
-    missing = availability.with_status(dataset).filter(
-        status__in=[status] if status in availability.MISSING else availability.MISSING
+    missing = availability.missing(
+        dataset, [status] if status in availability.MISSING else availability.MISSING
     )
     if action:
         missing = missing.filter(action__name=None if action == NO_ACTION else action)

@@ -35,7 +35,7 @@ def compare(request: Request, clip_id: int) -> HttpResponse:
         context |= {"other": other, "pair": (clip, other), "setup": _setup(clip, other, given["mirror"])}
     elif clip.poses:
         measures = measure_clip(clip)
-        choices = list(comparable_clips(request.user, clip, given["search"])[: CHOICES_SHOWN + 1])
+        choices = comparable_clips(request.user, clip, given["search"], CHOICES_SHOWN + 1)
         context |= {
             "page": page_of(request, list(enumerate(measures, 1))),
             "odd_count": sum(bool(each.odd) for each in measures),

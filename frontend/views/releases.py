@@ -41,6 +41,8 @@ def new_release(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
     if request.method == "POST":
         return redirect("release", services.cut_release(dataset, request.user).pk)
+    if not request.htmx:  # the audit reads every clip, so the page shows first and then asks for it
+        return render_in(request, dataset, "releases/new.html", {"tab": "releases"})
     draft = services.draft_release(dataset)
     findings = []
     for code, group in groupby(draft.findings, lambda found: found.code):
@@ -50,13 +52,12 @@ def new_release(request: Request, dataset_id: int) -> HttpResponse:
         ]
         findings.append((CODES[code], len(places), clips, len(places) - len(clips)))
     context = {
-        "tab": "releases",
         "draft": draft,
         "findings": findings,
         "twin": services.same_content(dataset, draft.sha256()),
         **_card(draft.summary, draft.snapshot.about),
     }
-    return render_in(request, dataset, "releases/new.html", context)
+    return render_in(request, dataset, "releases/draft.html", context)
 
 
 def release(request: Request, release_id: int) -> HttpResponse:

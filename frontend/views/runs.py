@@ -11,6 +11,7 @@ from datasets.models import Release, Role
 from frontend.charts import training_curves
 from frontend.pages import Request, form_errors, page_of, posted, render_in
 from frontend.run_form import RunForm
+from jobs.kinds import CUDA_QUEUE
 from jobs.workers import served_queues
 from ml.access import run_for, sweep_for
 from ml.methods.registry import get_method, method_names
@@ -42,7 +43,9 @@ def runs(request: Request, dataset_id: int) -> HttpResponse:
 
 def new_run(request: Request, release_id: int) -> HttpResponse:
     release = release_for(request.user, release_id, Role.REVIEWER)
-    method, preset = get_method(request.GET.get("method", "gmfl-net")), request.GET.get("preset", "")
+    method = get_method(request.GET.get("method", "gmfl-net"))
+    has_gpu = CUDA_QUEUE in served_queues()
+    preset = request.GET.get("preset", "" if has_gpu else method.cpu_preset)
     form = RunForm(posted(request), method, preset)
     if form.is_valid():
         with form_errors(form):

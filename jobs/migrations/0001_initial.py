@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                 ('queue', models.CharField(max_length=20)),
                 ('title', models.TextField()),
                 ('payload', models.JSONField(default=dict)),
-                ('scope', models.CharField(help_text='Opaque here; callers check it for permission.', max_length=80)),
+                ('scope', models.CharField(db_index=True, help_text='Opaque here; callers check it for permission.', max_length=80)),
                 ('key', models.CharField(blank=True, help_text='At most one active job has each key.', max_length=200)),
                 ('state', models.CharField(choices=[('queued', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], default='queued', max_length=10)),
                 ('progress', models.FloatField(default=0)),

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Case, QuerySet, When
-
 from datasets.access import visible_datasets
 from datasets.models import Clip
 from datasets.pose.sequence import PoseSequence
@@ -27,14 +25,16 @@ def measure_clip(clip: Clip) -> tuple[RepetitionMeasure, ...]:
     return measure_repetitions(_poses(clip), labels.cycles) if labels and labels.cycles else ()
 
 
-def comparable_clips(user: Any, clip: Clip, search: str = "") -> QuerySet[Clip]:
+def comparable_clips(user: Any, clip: Clip, search: str, most: int) -> list[Clip]:
     """Other clips with poses, the same action first: in this dataset, or by name in any of the user's."""
     clips = clip.dataset.clips.all()
     if search:
-        clips = Clip.objects.filter(dataset__in=visible_datasets(user), name__icontains=search)
-    same_action_first = Case(When(action=clip.action_id, then=0), default=1)
-    clips = clips.exclude(poses="").exclude(pk=clip.pk).order_by(same_action_first, "pk")
-    return clips.select_related("action", "dataset").defer("labels", "source")
+        named = Clip.objects.filter(dataset__in=visible_datasets(user), name__icontains=search)
+        clips = Clip.objects.filter(pk__in=named.values("pk"))
+    clips = clips.exclude(poses="").exclude(pk=clip.pk).order_by("pk")
+    clips = clips.select_related("action", "dataset").defer("labels", "source")
+    alike = list(clips.filter(action=clip.action_id)[:most])
+    return alike + list(clips.exclude(action=clip.action_id)[: most - len(alike)])
 
 
 def _poses(clip: Clip) -> PoseSequence:

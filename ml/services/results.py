@@ -9,6 +9,7 @@ from safetensors import numpy as safetensors
 from safetensors import safe_open
 
 from datasets import storage
+from datasets.collector import collector_paused
 from jobs.errors import UserError
 from ml import metrics
 from ml.evaluation import ClipResult, Evaluation, counts_of, summarise
@@ -31,6 +32,7 @@ def clip_results(run: Run) -> list[ClipResult]:
 
 
 @lru_cache(maxsize=4)
+@collector_paused()
 def _read_results(sha256: str) -> list[ClipResult]:
     def badness(result: ClipResult) -> tuple[bool, float, int]:
         error = abs(result.counts[Protocol.BLIND] - result.true)

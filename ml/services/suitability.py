@@ -1,18 +1,23 @@
 """Whether a release has what a method needs, said before anything is queued."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+import inspect
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from django.conf import settings
 
+from datasets import storage
+from datasets.digest import sha256_of
 from datasets.models import Release, Video
 from datasets.records import ClipRecord
 from datasets.services.releases import open_release
 from ml.backbone import cache_bytes
 from ml.evaluation import scored_clips, training_clips
 from ml.methods.base import Method
-from ml.methods.registry import get_method
+from ml.methods.registry import get_method, method_names
 
 BASELINE = "constant"
 
@@ -22,25 +27,49 @@ class _Survey:
     lack: str | None
     has_scored_clips: bool
     has_test_input: bool
-    training_videos: frozenset[str]
-    videos: frozenset[str]
+    training_feature_bytes: int
+    feature_bytes: int
 
 
-@lru_cache(maxsize=32)
-def _survey(sha256: str, method_name: str) -> _Survey:
-    """Kept, since a release never changes and a large one takes a while to open."""
-    method, clips = get_method(method_name), open_release(Release(sha256=sha256)).clips
+def survey_ahead(release: Release, clips: Sequence[ClipRecord]) -> None:
+    """While a new release's clips are at hand, since a large one takes seconds to open."""
+    for name in method_names():
+        _take_survey(release, get_method(name), clips)
+
+
+def _survey(release: Release, method: Method) -> _Survey:
+    if (kept := _kept_at(release, method)).exists():
+        return _Survey(**json.loads(kept.read_bytes()))
+    return _take_survey(release, method, open_release(release).clips)
+
+
+def _kept_at(release: Release, method: Method) -> Path:
+    """A release never changes, but a method's code can."""
+    code = sha256_of(Path(inspect.getfile(type(method))))
+    return settings.REPLAB_CACHE / "surveys" / sha256_of(f"{release.sha256} {method.name} {code}".encode())
+
+
+def _take_survey(release: Release, method: Method, clips: Sequence[ClipRecord]) -> _Survey:
+    def videos(among: Sequence[ClipRecord]) -> set[str]:
+        return {clip.video.sha256 for clip in among if clip.video} if method.needs_video else set()
+
     training, tested = training_clips(clips), [clip for _, clip, _ in scored_clips(clips)]
-
-    def videos(among: Sequence[ClipRecord]) -> frozenset[str]:
-        return frozenset(clip.video.sha256 for clip in among if clip.video and method.needs_video)
-
-    has_input = any(clip.video if method.needs_video else clip.poses for clip in tested)
-    return _Survey(method.lacks(training), bool(tested), has_input, videos(training), videos(clips))
+    known = Video.objects.only("frame_count").in_bulk(videos(clips))
+    frames = {sha256: video.frame_count for sha256, video in known.items()}
+    survey = _Survey(
+        lack=method.lacks(training),
+        has_scored_clips=bool(tested),
+        has_test_input=any(clip.video if method.needs_video else clip.poses for clip in tested),
+        training_feature_bytes=cache_bytes(sum(frames.get(sha256, 0) for sha256 in videos(training))),
+        feature_bytes=cache_bytes(sum(frames.values())),
+    )
+    if all(frames.values()):  # a video that is not yet prepared has no length so far
+        storage.write_atomically(_kept_at(release, method), io.BytesIO(json.dumps(asdict(survey)).encode()))
+    return survey
 
 
 def cannot_score(release: Release, method: Method | None = None) -> str | None:
-    survey = _survey(release.sha256, method.name if method else BASELINE)
+    survey = _survey(release, method or get_method(BASELINE))
     if not survey.has_scored_clips:
         return (
             f"{release} has no test clip with a count or cycles, so nothing can be scored. Move some "
@@ -53,10 +82,10 @@ def cannot_score(release: Release, method: Method | None = None) -> str | None:
 
 
 def cannot_train(release: Release, method: Method) -> str | None:
-    survey = _survey(release.sha256, method.name)
+    survey = _survey(release, method)
     if survey.lack:
         return f"{method.title} cannot train on {release}. {survey.lack}"
-    if (size := _feature_bytes(survey.training_videos)) > (cap := settings.REPLAB_FEATURE_CACHE_BYTES):
+    if (size := survey.training_feature_bytes) > (cap := settings.REPLAB_FEATURE_CACHE_BYTES):
         return (
             f"The training clips' features would take {size / 2**30:.1f} GB, and the cache holds "
             f"{cap / 2**30:g} GB. Raise REPLAB_FEATURE_CACHE_GB here and on the workers."
@@ -66,9 +95,4 @@ def cannot_train(release: Release, method: Method) -> str | None:
 
 def feature_cache_bytes(release: Release, method: Method) -> int:
     """0 for a method that needs no video."""
-    return _feature_bytes(_survey(release.sha256, method.name).videos)
-
-
-def _feature_bytes(hashes: Collection[str]) -> int:
-    videos = Video.objects.only("frame_count").in_bulk(hashes)
-    return cache_bytes(sum(video.frame_count for video in videos.values()))
+    return _survey(release, method).feature_bytes

@@ -71,7 +71,7 @@ def command(
 
     counts = availability.counts_by_action(dataset)
     totals = availability.totals(counts)
-    missing = availability.with_status(dataset).filter(status__in=availability.MISSING)
+    missing = availability.missing(dataset)
     rows = [
         {"clip": clip, "status": status, "reason": reason}
         for clip, status, reason in missing.values_list("name", "status", "download__reason")

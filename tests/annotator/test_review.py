@@ -22,6 +22,21 @@ def test_in_a_team_submitted_marks_wait_for_a_reviewer_and_keep_their_credit(bos
     assert (ada.post(clip, "reopen").status_code, boss.post(clip, "reopen").status_code) == (403, 200)
 
 
+@pytest.mark.parametrize(
+    ("rule", "mender", "state"),
+    [(None, "owner", "accepted"), (None, "ada", "submitted"), ("always", "owner", "submitted")],
+)
+def test_a_reviewers_own_mending_needs_no_second_review(boss, join, clip, rule, mender, state):
+    ada = join("ada")
+    if rule:
+        boss.rule(review=rule)
+    ada.label(clip)
+    boss.submit(clip, "review")
+    boss.post(clip, "reopen")
+    (ada if mender == "ada" else boss).label(clip, [*ONE_CYCLE[:3], *marks(end=[44])])
+    assert clip.state == state
+
+
 def test_a_reviewers_edits_are_credited_to_the_reviewer(boss, join, clip):
     join("ada").label(clip)
     boss.label(clip, [*ONE_CYCLE[:3], *marks(end=[44])], route="review")
@@ -110,6 +125,8 @@ def test_agreement_and_time_are_worked_out_per_action_and_per_labeller(boss, joi
         ("ben", 1, 0, 7),
         ("owner", 0, 0, None),
     ]
+    boss.rule(tolerance=4)
+    assert ada.of_dataset("agreement").json()["all"]["f1"] == 0.8
 
 
 def test_each_mark_pairs_with_at_most_one_of_its_kind():

@@ -85,6 +85,14 @@ def test_no_marks_are_submitted_only_when_that_is_confirmed(boss, clip):
     assert (boss.submit(clip, empty=True).status_code, clip.count) == (200, 0)
 
 
+def test_an_imported_mark_past_the_end_does_not_keep_others_from_being_mended(boss, clip):
+    clip.labels, clip.state = Labels(pose1=(5, 140), pose2=(20,)).to_json(), "accepted"
+    clip.save()
+    boss.post(clip, "reopen")
+    boss.label(clip, marks(pose1=[6, 140], pose2=[20]))
+    assert (clip.state, clip.accepted_labels.pose1) == ("accepted", (6, 140))
+
+
 def test_imported_labels_with_no_count_get_a_count_of_zero_only_when_that_is_confirmed(boss, clip):
     accept_labels(clip, Labels())
     for empty, count in ((False, None), (True, 0)):

@@ -115,6 +115,13 @@ def test_a_labelled_clip_is_deleted_only_when_that_is_confirmed(api, demo):
     assert api.get(clip).status_code == 404
 
 
+def test_deleting_a_clip_ends_the_official_split(api, dataset):
+    dataset.official_split = True
+    dataset.save()
+    api.delete(f"/api/clips/{dataset.clips.create(name='a').pk}/")
+    assert api.get(f"/api/datasets/{dataset.pk}/").json()["official_split"] is False
+
+
 def test_moving_a_clip_beside_its_namesake_keeps_both_and_ends_the_official_split(api, dataset):
     dataset.official_split = True
     dataset.save()

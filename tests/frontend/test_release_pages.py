@@ -13,6 +13,7 @@ from datasets.services.uploads import start_upload
 from tests.tables import REPCOUNT, add, load, pose_layout
 
 ONE = Labels(stated_count=1)
+HTMX = {"HX-Request": "true"}
 
 
 def test_a_failed_preview_can_be_mended_with_an_option(site, dataset, run_jobs):
@@ -49,19 +50,19 @@ def test_each_finding_links_to_its_clip(site, dataset, tmp_path, run_jobs):
 def test_cutting_shows_the_audit_first_and_leads_to_a_download(site, dataset, tmp_path):
     load(dataset, pose_layout(tmp_path))
     new = f"/datasets/{dataset.pk}/releases/new/"
-    assert "No pose in any frame" in site.get(new).text
+    assert "No pose in any frame" in site.get(new, headers=HTMX).text
     assert not dataset.releases.exists()
     page = site.post(site.post(new).url, {"format": "countix-fitness-pose"}, follow=True).text
     assert "without a partner" in page
     assert (
         site.head(re.search(r'href="(/api/exports/\d+/file/)"', page)[1])["Content-Type"] == "application/zip"
     )
-    assert "same content as" in site.get(new).text
+    assert "same content as" in site.get(new, headers=HTMX).text
 
 
 def test_a_blocked_release_says_why_and_has_no_button(site, dataset):
     add(dataset, *(ClipRecord(split, split, 0, "squat", ONE, Source("a" * 11)) for split in Split))
-    page = site.get(f"/datasets/{dataset.pk}/releases/new/").text
+    page = site.get(f"/datasets/{dataset.pk}/releases/new/", headers=HTMX).text
     assert "share their source video" in page
     assert "Cut the release" not in page
 

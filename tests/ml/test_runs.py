@@ -1,8 +1,10 @@
+import shutil
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from datasets import storage
 from datasets.labels import Labels
@@ -10,11 +12,14 @@ from datasets.services.clips import accept_labels
 from datasets.services.releases import cut_release, open_release
 from jobs import services as jobs
 from jobs.errors import UserError
+from jobs.kinds import CUDA_QUEUE
+from jobs.models import Worker
 from ml.evaluation import evaluate, summarise
 from ml.methods import registry
 from ml.methods.base import Method, Model, Prediction, Predictions, Weights
 from ml.methods.settings import setting
 from ml.models import Run
+from ml.services import suitability
 from ml.services.results import clip_results
 
 
@@ -39,6 +44,7 @@ class Probe(Method):
     name = title = summary = "probe"
     settings_type = ProbeSettings
     presets = {"low": {"answer": 1}}
+    cpu_preset = "low"
     sweeps = {"Table 1": {"Three": {"answer": 3}, "Five": {"answer": 5}}}
 
     def lacks(self, clips):
@@ -217,6 +223,25 @@ def test_the_form_says_what_a_release_lacks_and_keeps_what_was_typed(site, demo,
     assert "has no test clip" in site.get(f"/releases/{cut_release(demo).pk}/train/").text
 
 
+@pytest.mark.parametrize(
+    ("queues", "asked", "answer"), [([], "", 1), ([], "&preset=", 4), ([CUDA_QUEUE], "", 4)]
+)
+def test_without_a_gpu_the_form_starts_from_the_preset_for_a_cpu(site, release, queues, asked, answer):
+    Worker.objects.create(name="worker", queues=queues, seen_at=timezone.now())
+    page = site.get(f"/releases/{release.pk}/train/?method=probe{asked}").text
+    assert f'name="set_answer" value="{answer}"' in page
+
+
+def test_the_form_does_not_open_a_release_that_was_cut_here(site, release, monkeypatch):
+    monkeypatch.setattr(suitability, "open_release", None)
+    assert "Start training" in site.get(f"/releases/{release.pk}/train/").text
+
+
+def test_the_form_works_when_the_cache_is_gone(site, release, settings):
+    shutil.rmtree(settings.REPLAB_CACHE / "surveys")
+    assert "Start training" in site.get(f"/releases/{release.pk}/train/").text
+
+
 def test_uploaded_predictions_rank_and_can_be_compared(api, site, release, train, board, upload, answers):
     uploaded = upload("\n".join(["Name;Count", *reversed(answers)]).replace(",", ";")).json()
     trained = train()[0]
@@ -243,13 +268,13 @@ def test_predictions_that_do_not_fit_the_release_are_refused(upload, answers, ch
 
 
 def test_exported_tables_keep_a_methods_name_as_text(api, release, upload, answers):
-    upload("\n".join(["name,count", *answers]), method="a_b | 50% <i>")
+    upload("\n".join(["name,count", *answers]), method="a _b_ | 50% <i>")
     files = {
         end: api.get(f"/api/releases/{release.pk}/leaderboard.{end}").text for end in ("csv", "md", "tex")
     }
-    assert '"1","a_b | 50% <i> (ran elsewhere)","1","0.000","1.000"' in files["csv"]
-    assert r"| a\_b \| 50% \<i\> (ran elsewhere) |" in files["md"]
-    assert r"1 & a\_b \textbar{} 50\% \textless{}i\textgreater{}" in files["tex"]
+    assert '"1","a _b_ | 50% <i> (ran elsewhere)","1","0.000","1.000"' in files["csv"]
+    assert r"| a \_b\_ \| 50% \<i\> (ran elsewhere) |" in files["md"]
+    assert r"1 & a \_b\_ \textbar{} 50\% \textless{}i\textgreater{}" in files["tex"]
 
 
 def test_a_runs_clips_come_worst_first_and_link_to_their_labels(api, site, release, train):

@@ -25,6 +25,19 @@ document.addEventListener("submit", (event) => {
   if (asker && !confirm(asker.getAttribute("data-confirm") ?? "")) event.preventDefault();
 });
 
+// Cutting a large release takes seconds, and a second click would cut another.
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+
+// The Back button can bring a page back as it was left.
+window.addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
 // A live refresh must not take away what someone is typing or has ticked.
 document.addEventListener("htmx:beforeSwap", (event) => {
   const part = /** @type {CustomEvent} */ (event).detail.target;

@@ -108,13 +108,15 @@ export class Bench {
   }
 
   /**
-   * Selects what is on that frame. A selection close by stays, so that it can be moved here.
+   * Selects what is on that frame, also an imported mark past the last one. A selection close by stays, so
+   * that it can be moved here.
    * @param {number} frame
    */
   goTo(frame) {
     const { player, editor } = this;
     player.seek(frame);
-    const here = editor.itemsAt(player.target);
+    const exact = editor.itemsAt(frame);
+    const here = exact.length ? exact : editor.itemsAt(player.target);
     const strayed = editor.selection.some((item) => Math.abs(item.frame - player.target) > SELECTION_REACH);
     if (here.length || strayed) editor.select(here);
   }

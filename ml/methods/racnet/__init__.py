@@ -86,6 +86,7 @@ class RacNet(_RacMethod[VideoSettings]):
     summary = "Finds where each cycle starts, from a frozen Swin's features of every frame. Wants a GPU."
     settings_type = VideoSettings
     presets = {"paper": _PAPER, "small": _SMALL}
+    cpu_preset = "small"
     needs_video = True
 
     def inputs(self, settings: VideoSettings, context: Context) -> "Inputs":

@@ -118,7 +118,7 @@ def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path):
 
 def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
     monkeypatch.setitem(sys.modules, "mediapipe.python.solutions.pose", None)
-    with pytest.raises(UserError, match=r"install replab\[mediapipe\]"):
+    with pytest.raises(UserError, match="pip install mediapipe=="):
         load_engine("mediapipe")
     monkeypatch.setenv("REPLAB_POSE_ENGINE", "fastest")
     with pytest.raises(UserError, match="Choose from openvino"):

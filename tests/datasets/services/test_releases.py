@@ -20,7 +20,7 @@ def test_a_release_stays_as_it_was_whatever_is_edited_or_deleted(dataset, tmp_pa
     export_release(release, "replab", tmp_path / "before")
     dataset.actions.filter(name="squat").update(name="knee_bend", pose1="Other words")
     describe_dataset(dataset, licence="Other terms")
-    delete_clips(dataset.clips.all(), with_labels=True)
+    delete_clips(dataset, dataset.clips.all(), with_labels=True)
     release.refresh_from_db()
     export_release(release, "replab", tmp_path / "after")
     assert files_of(tmp_path / "after") == files_of(tmp_path / "before")

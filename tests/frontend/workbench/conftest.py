@@ -8,7 +8,7 @@ from tests.installation import Api, Installation
 from tests.support import wait_until
 from tests.workbench_page import Workbench
 
-COPIES = 45  # one for each test
+COPIES = 46  # one for each test
 
 
 @pytest.fixture(scope="session")

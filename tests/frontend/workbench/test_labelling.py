@@ -122,6 +122,12 @@ def test_an_imported_clip_submitted_unchanged_keeps_its_labels_exactly(bench, la
     assert (clip["state"], clip["labels"]) == ("accepted", before)
 
 
+def test_an_imported_mark_past_the_last_frame_can_be_reached_and_deleted(bench, lab, server):
+    bench.open(lab.too_late).press("u").says("#clip-state", "In progress")
+    bench.says("#notes", "past the last frame").press("w", "x").says("#toast", "on frame 9000")
+    server.gets(lab.too_late, [(5, "pose1")])
+
+
 def test_a_reopened_import_with_no_frames_can_be_accepted_again(bench, lab, server):
     bench.open(lab.marks_only).press("u").says("#submit-text", "Submit").press("Enter").shows(lab.constant)
     clip = server.get(f"clips/{lab.marks_only}/")
