@@ -68,6 +68,18 @@ def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | N
     return None
 
 
+def why_none_is_free(dataset: Dataset) -> str:
+    unfinished = dataset.clips.filter(state__in=UNFINISHED).aggregate(
+        ready=Count("pk", filter=Q(frame_count__gt=0)), bare=Count("pk", filter=Q(frame_count=0))
+    )
+    reasons = {
+        "Waiting for a prepared video or poses": "bare",
+        "With other labellers, or left to them": "ready",
+    }
+    said = [f"{reason}: {unfinished[key]:,}." for reason, key in reasons.items() if unfinished[key]]
+    return " ".join(said) or "None is left to do."
+
+
 def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) -> None:
     rows = [Annotation(clip_id=clip_id, dataset=dataset, author=user, **how) for clip_id in clip_ids]
     identity = ["clip", "author", "is_review"]

@@ -51,7 +51,7 @@ class AssignForm(forms.Form):
 
 
 def _show(request: Request, dataset: Dataset, **bound_forms: forms.BaseForm) -> HttpResponse:
-    submitted = Annotation.objects.filter(state=AnnotationState.SUBMITTED).select_related("author")
+    submitted = Annotation.objects.filter(state=AnnotationState.SUBMITTED).select_related("author", "action")
     waiting = review_queue(dataset).select_related("action")
     counts = state_counts([dataset])[dataset.pk]
     context = {

@@ -32,7 +32,7 @@ def next_clip(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.LABELLER)
     if clip_id := queue.next_clip(dataset, request.user):
         return redirect("workbench", clip_id)
-    messages.info(request, "No clip is free for you to label. One needs a prepared video or poses first.")
+    messages.info(request, f"No clip is free for you to label. {queue.why_none_is_free(dataset)}")
     return redirect("labelling", dataset_id)
 
 
