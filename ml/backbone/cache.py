@@ -85,7 +85,7 @@ class FeatureCache:
             partial.unlink(missing_ok=True)
 
     def _batches(self, video: FileRef) -> Iterator[np.ndarray]:
-        frames = read_frames(video.path(), progress=self.progress, step="Computing frame features")
+        frames = read_frames(video.path(), progress=self.progress, step="frame features")
         while pictures := [frame.rgb(_PICTURE) for frame in islice(frames, _BATCH[self.device])]:
             yield np.stack(pictures)
 

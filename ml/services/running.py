@@ -74,11 +74,11 @@ def run_job(job: RunningJob, run_id: int, device: str) -> dict[str, int]:
     )
     clips = open_release(run.release).clips
     share = 0 if run.model else TRAINING_SHARE
-    reached = 0.0
+    reached, stage = 0.0, ""
 
     def progress(done: float, step: str) -> None:
-        nonlocal reached
-        reached = done
+        nonlocal reached, stage
+        reached, stage = done, step
         job.progress(done, step)
 
     features = FeatureCache(
@@ -86,7 +86,7 @@ def run_job(job: RunningJob, run_id: int, device: str) -> dict[str, int]:
         settings.REPLAB_FEATURE_CACHE_BYTES,
         device,
         settings.REPLAB_HOME / "backbones",
-        lambda done, step: job.progress(reached, f"{step}, {done:.0%}"),
+        lambda done, step: job.progress(reached, f"{stage}: {step}, {done:.0%}"),
     )
     context = Context(
         seed=run.seed,

@@ -24,6 +24,7 @@ class Track(Protocol):
 class Inputs(Protocol):
     augment: bool
     chunk: int  # steps that the aggregator takes at once when counting
+    reading_share: float  # of a first run's time
     reach: int  # a step's features depend on this many steps to either side
 
     def track(self, clip: ClipInput) -> Track: ...
@@ -46,6 +47,7 @@ class _VideoTrack:
 class VideoInputs:
     augment = False
     chunk = 256
+    reading_share = 0.5
     reach = 0
 
     def __init__(self, settings: VideoSettings, context: Context) -> None:
@@ -76,6 +78,7 @@ class _PoseTrack:
 
 class PoseInputs:
     chunk = 8192
+    reading_share = 0.0
     reach = REACH
 
     def __init__(self, settings: PoseSettings) -> None:

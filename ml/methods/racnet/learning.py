@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from datasets.records import ClipRecord, Split
 from jobs.errors import UserError
+from jobs.progress import within
 from ml.methods.base import ClipInput, Context, Weights
 from ml.methods.racnet.inputs import Inputs, Track
 from ml.methods.racnet.model import RacModel
@@ -125,7 +126,7 @@ def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, co
         settings.schedule,
         max_gradient_norm=50,
     )
-    fit(network, training, context)
+    fit(network, training, replace(context, progress=within(context.progress, inputs.reading_share, 1)))
     return Weights({"settings": asdict(settings), "step_shape": step_shape}, tensors_of(network))
 
 
@@ -137,7 +138,9 @@ def _lessons(
     checks: list[Lesson] = []
     for index, clip in enumerate(clips):
         assert clip.labels is not None
-        context.progress(0, f"Reading clip {index + 1} of {len(clips)}")
+        context.progress(
+            inputs.reading_share * index / len(clips), f"Reading clip {index + 1} of {len(clips)}"
+        )
         track = inputs.track(ClipInput(clip.poses() if clip.poses else None, clip.video))
         if len(track) <= 2 * _TEMPO * settings.stride:
             context.log(f"{clip.name} is left out: it has too few usable frames.")

@@ -91,6 +91,14 @@ def test_a_windows_cycles_stay_on_their_frames_at_any_stride_and_tempo():
         assert len(middles) and np.abs(middles % 40 - 20).max() <= 0.5
 
 
+def test_progress_rises_while_videos_are_read_and_never_falls():
+    shown = []
+    context = Context(frame_features=made_up_features, progress=lambda *now: shown.append(now))
+    RacNet().train([video_clip(10), video_clip(25)], replace(SMALL, epochs=1), context)
+    assert shown[1] == (0.25, "Reading clip 2 of 2")
+    assert [done for done, _ in shown] == sorted(done for done, _ in shown)
+
+
 def test_it_says_what_a_release_lacks():
     assert RacNet().lacks(demo_records()) == "No training clip has both a video and cycles."
     assert "a pose sequence" in RacNetPose().lacks([video_clip(10)])
