@@ -1,0 +1,3 @@
+from tests.isolation import forget_real_installation
+
+forget_real_installation()

@@ -8,13 +8,12 @@ Finding an hour's poses takes long. FOLDER keeps the installation, and a second 
 import json
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.looped_video import RATE, repeat, write_loop
+from benchmarks.timing import timed
 from datasets.pose.npy import read_npy
 from datasets.pose.sequence import PoseSequence
 from ml.counting import count
@@ -25,13 +24,6 @@ from tests.support import wait_until
 
 LENGTHS = {"5 seconds": 5, "1 hour": 3600}
 PATIENCE = 2 * 3600
-
-
-@contextmanager
-def timed(interface, feature):
-    started = time.perf_counter()
-    yield
-    print(f"  {interface:8}{feature:52}{time.perf_counter() - started:9.3f} s", flush=True)
 
 
 def upload(api, route, video):

@@ -163,8 +163,6 @@ def main() -> None:
         one_step(arguments.step[0], Path(arguments.step[1]))
         return
     with tempfile.TemporaryDirectory() as name:
-        for setting in ("DATABASE_URL", "REPLAB_FILES", "REPLAB_S3_BUCKET", "REPLAB_HTTPS"):
-            os.environ.pop(setting, None)  # never a real installation's
         os.environ["REPLAB_HOME"] = f"{name}/home"
         start()
         if SHARED_DATA.is_dir():

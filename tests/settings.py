@@ -5,9 +5,10 @@ import os
 import shutil
 import tempfile
 
+from tests.isolation import forget_real_installation
+
 _database_url = os.environ.get("REPLAB_TEST_DATABASE_URL")
-for _name in ("DATABASE_URL", "REPLAB_BROKER_URL", "REPLAB_FILES", "REPLAB_S3_BUCKET", "REPLAB_HTTPS"):
-    os.environ.pop(_name, None)
+forget_real_installation()
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # tests run side by side
 os.environ["REPLAB_HOME"] = tempfile.mkdtemp(prefix="replab-tests-")
 atexit.register(shutil.rmtree, os.environ["REPLAB_HOME"], ignore_errors=True)
