@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import dist
 from statistics import fmean
 from typing import Any
@@ -75,6 +75,13 @@ class Leaderboard:
 
 
 def leaderboard(release: Release, protocol: Protocol) -> Leaderboard:
+    scored = tuple(release.runs.exclude(results="").values_list("pk", "results"))
+    return _ranked(release, protocol, (release.created_at, scored))
+
+
+@lru_cache(maxsize=8)
+def _ranked(release: Release, protocol: Protocol, content: object) -> Leaderboard:
+    """Kept until another run is scored, since open pages keep asking. `content` is part of the key alone."""
     entries = sorted(_entries(release.runs.all(), protocol), key=Entry.order)
     own = [entry for entry in entries if entry.run["kind"] != RunKind.EVALUATED]
     if protocol == Protocol.BLIND:

@@ -242,6 +242,13 @@ def test_the_form_works_when_the_cache_is_gone(site, release, settings):
     assert "Start training" in site.get(f"/releases/{release.pk}/train/").text
 
 
+def test_a_leaderboard_that_was_read_shows_the_next_run(board, train):
+    train()
+    before = len(board()["entries"])
+    train(preset="low")
+    assert len(board()["entries"]) == before + 1
+
+
 def test_uploaded_predictions_rank_and_can_be_compared(api, site, release, train, board, upload, answers):
     uploaded = upload("\n".join(["Name;Count", *reversed(answers)]).replace(",", ";")).json()
     trained = train()[0]
