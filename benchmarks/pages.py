@@ -67,18 +67,20 @@ def time_address(client, address):
     from django.db import connection, reset_queries
     from django.test.utils import CaptureQueriesContext
 
-    times = []
-    while len(times) <= REPEATS and (sum(times) < 5000 or len(times) < 4):
-        reset_queries()
-        with CaptureQueriesContext(connection) as queries:
-            started = time.perf_counter()
-            status = client.get(address, follow=True).status_code
-            times.append(1000 * (time.perf_counter() - started))
-        if status == 405:
-            return
-        assert status == 200, (address, status)
-    p95 = statistics.quantiles(times[1:], n=20, method="inclusive")[-1]
-    print(f"  {address:64}{times[0]:8.0f}{p95:8.1f}{len(queries):9}", flush=True)
+    def request():
+        started = time.perf_counter()
+        return client.get(address, follow=True).status_code, 1000 * (time.perf_counter() - started)
+
+    status, first = request()
+    if status == 405:
+        return
+    assert status == 200, (address, status)
+    times = [request()[1] for _ in range(REPEATS)]
+    reset_queries()
+    with CaptureQueriesContext(connection) as queries:  # apart, since recording them takes time
+        request()
+    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"  {address:64}{first:8.0f}{p95:8.1f}{len(queries):9}", flush=True)
 
 
 def time_pages(sizes):

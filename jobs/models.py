@@ -41,7 +41,7 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "queue"]), models.Index(fields=["scope", "state"])]
+        indexes = [models.Index(fields=["state", "queue"]), models.Index(fields=["state", "scope"])]
         constraints = [
             models.UniqueConstraint(
                 fields=["key"], condition=Q(state__in=ACTIVE) & ~Q(key=""), name="one_active_job_per_key"

@@ -12,7 +12,7 @@ from ml.access import run_for
 from ml.methods.racnet.reference import shown_reference
 from ml.protocols import Protocol
 from ml.services.leaderboards import leaderboard
-from ml.services.results import clip_results, compare_runs, paired_results, picture
+from ml.services.results import clip_results, compare_runs, picture
 from ml.services.tables import TABLE_TYPES
 
 ENTRIES_PER_PAGE = 25
@@ -64,10 +64,7 @@ def comparison(request: Request, release_id: int) -> HttpResponse:
         messages.error(request, "Tick exactly two rows to compare.")
         return redirect("leaderboard", release.pk)
     first, second = (run_for(request.user, int(pk)) for pk in chosen)
-    tested = compare_runs(first, second)
-    pairs = paired_results(first, second)
-    apart = [(ours, theirs) for ours, theirs in pairs if ours.counts["blind"] != theirs.counts["blind"]]
-    apart.sort(key=lambda pair: -abs(pair[0].counts["blind"] - pair[1].counts["blind"]))
+    tested, apart = compare_runs(first, second)
     context = {
         "tab": "leaderboard",
         "release": release,

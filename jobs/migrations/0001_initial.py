@@ -46,7 +46,7 @@ class Migration(migrations.Migration):
                 ('finished_at', models.DateTimeField(null=True)),
             ],
             options={
-                'indexes': [models.Index(fields=['state', 'queue'], name='jobs_job_state_092962_idx'), models.Index(fields=['scope', 'state'], name='jobs_job_scope_c71c2f_idx')],
+                'indexes': [models.Index(fields=['state', 'queue'], name='jobs_job_state_092962_idx'), models.Index(fields=['state', 'scope'], name='jobs_job_state_dc5397_idx')],
                 'constraints': [models.UniqueConstraint(condition=models.Q(('state__in', ('queued', 'running')), models.Q(('key', ''), _negated=True)), fields=('key',), name='one_active_job_per_key')],
             },
         ),

@@ -108,7 +108,8 @@ class Comparison(Endpoint):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, run_id: int, other_id: int) -> Response:
         """A paired test: for `mae` and `obo`, the difference, its 95% interval and the p-value."""
-        return Response(asdict(compare_runs(run_for(request.user, run_id), run_for(request.user, other_id))))
+        first, second = run_for(request.user, run_id), run_for(request.user, other_id)
+        return Response(asdict(compare_runs(first, second).test))
 
 
 urlpatterns = [

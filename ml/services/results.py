@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import numpy as safetensors
@@ -26,9 +27,13 @@ def store_evaluation(run: Run, evaluation: Evaluation) -> None:
 
 def clip_results(run: Run) -> list[ClipResult]:
     """Worst first. Clips that had nothing to count from come last: there is nothing to see in them."""
+    return _read_results(_results_file(run))
+
+
+def _results_file(run: Run) -> str:
     if not run.results:
         raise UserError(f"Run {run.pk} has not been scored.")
-    return _read_results(run.results)
+    return run.results
 
 
 @lru_cache(maxsize=4)
@@ -49,16 +54,26 @@ def picture(run: Run, kind: str, position: int) -> np.ndarray | None:
         return file.get_tensor(name).astype(np.float32) if name in names else None
 
 
-def paired_results(first: Run, second: Run) -> list[tuple[ClipResult, ClipResult]]:
-    """The two runs' results on each test clip."""
+class RunComparison(NamedTuple):
+    test: metrics.Comparison
+    apart: list[tuple[ClipResult, ClipResult]]  # where the counts differ, the widest gap first
+
+
+def compare_runs(first: Run, second: Run) -> RunComparison:
+    """Over all test clips, under `blind`."""
     if first.release.sha256 != second.release.sha256:
         raise UserError("Two runs can be compared only on the same release.")
-    theirs = {result.position: result for result in clip_results(second)}
-    return [(result, theirs[result.position]) for result in clip_results(first)]
+    return _compared(_results_file(first), _results_file(second))
 
 
-def compare_runs(first: Run, second: Run) -> metrics.Comparison:
-    """Over all test clips, under `blind`."""
-    sides = zip(*paired_results(first, second), strict=True)
-    (ours, true), (theirs, _) = (counts_of(side, Protocol.BLIND) for side in sides)
-    return metrics.paired_test(ours, theirs, true)
+@lru_cache(maxsize=2)
+@collector_paused()
+def _compared(first: str, second: str) -> RunComparison:
+    def gap(pair: tuple[ClipResult, ClipResult]) -> float:
+        return abs(pair[0].counts[Protocol.BLIND] - pair[1].counts[Protocol.BLIND])
+
+    by_position = {result.position: result for result in _read_results(second)}
+    pairs = [(result, by_position[result.position]) for result in _read_results(first)]
+    (ours, true), (theirs, _) = (counts_of(side, Protocol.BLIND) for side in zip(*pairs, strict=True))
+    apart = sorted(filter(gap, pairs), key=gap, reverse=True)
+    return RunComparison(metrics.paired_test(ours, theirs, true), apart)
