@@ -115,9 +115,10 @@ def add_runs(release, runs):
             ClipResult(at, clip.name, clip.action, true, True, each, clip.action, *[clip.labels.cycles] * 2)
             for (at, clip, true), each in zip(tested, counts, strict=True)
         ]
+        run.model = storage.put_bytes(b"never loaded")
         run.history = {str(epoch): {"loss": 1 / epoch} for epoch in range(1, 41)}
         store_evaluation(run, Evaluation(results))
-    shared = ("release", "trained_on", "method", "scores", "results", "pictures", "history")
+    shared = ("release", "trained_on", "method", "model", "scores", "results", "pictures", "history")
     Run.objects.bulk_create(
         Run(
             **{field: getattr(scored[number % 2], field) for field in shared},

@@ -42,6 +42,7 @@ PAGE_MODULES = [
     "releases",
     "workbench",
     "labelling",
+    "labelling_rules",
     "review",
     "motion",
     "runs",
