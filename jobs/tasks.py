@@ -22,9 +22,11 @@ def run(job_id: int) -> None:
     claim = Claim.take(job_id, process_name(os.getppid()))
     if claim is None:
         return
-    # The job's temporary files go with it, even when it is killed.
-    scratch = settings.REPLAB_SCRATCH / f"job-{job_id}"
-    shutil.rmtree(scratch, ignore_errors=True)
+    # The job's temporary files go with it, even when it is killed. Each attempt has a folder of its own,
+    # since a retry can start before the attempt that failed has cleared up.
+    for left in settings.REPLAB_SCRATCH.glob(f"job-{job_id}-*"):
+        shutil.rmtree(left, ignore_errors=True)
+    scratch = settings.REPLAB_SCRATCH / f"job-{job_id}-{claim.number}"
     try:
         scratch.mkdir()
         _watch(claim, scratch=str(scratch))

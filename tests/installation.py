@@ -96,10 +96,12 @@ class Installation:
         return Api(self, token)
 
     def kill(self, process):
-        """As a power cut would."""
+        """As a power cut would. Its children hold its port until they are gone too."""
+        processes = process_tree(process.pid) if process.poll() is None else set()
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        wait_until_gone(processes)
 
     def close(self):
         for process in self.processes:

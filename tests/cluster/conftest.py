@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.installation import Api, Installation, wait_until_gone
+from tests.installation import Api, Installation
 from tests.servers import INITDB, REDIS, S3, Postgres, Redis
 from tests.support import ROOT, wait_until
 from tests.videos import write_bar_coded
@@ -119,10 +119,10 @@ class Team(Lab):
         self.installation.start("worker", "--device", "cpu", REPLAB_HOME=str(home))
 
     def kill_worker_of(self, job_id):
-        held, name = self.held(), self.api.get(f"jobs/{job_id}/")["worker"]
+        self.held()
+        name = self.api.get(f"jobs/{job_id}/")["worker"]
         (worker,) = [each for each in self.installation.processes if name.endswith(f":{each.pid}")]
         self.installation.kill(worker)
-        wait_until_gone([held])
         self.add_worker()
 
 

@@ -14,9 +14,8 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     installation, api = embedded.installation, embedded.api
 
     def cut_the_power():
-        held = embedded.held()
+        embedded.held()
         installation.kill(installation.server)
-        wait_until_gone([held])
 
     with embedded.holding("Epoch"):
         run = embedded.train()
@@ -53,7 +52,7 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
         held = embedded.held()
         api.post(f"jobs/{cancelled}/cancel/")
         wait_until_gone([held])
-    wait_until(lambda: not (installation.home / "scratch" / f"job-{cancelled}").exists())
+    wait_until(lambda: not list(installation.home.glob("scratch/job-*")))
     assert api.get(f"jobs/{cancelled}/")["state"] == "cancelled"
 
 

@@ -1,9 +1,10 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
 
-from jobs import broker, services, sweeper
+from jobs import broker, services, sweeper, tasks
 from jobs.claims import MAX_CRASHES, Claim
 from jobs.errors import Conflict, UserError
 from jobs.execution import execute
@@ -118,6 +119,24 @@ def test_a_job_that_keeps_crashing_fails_and_can_then_be_retried():
     assert (job.state, job.error) == ("failed", "Gave up after 3 tries. Its worker stopped answering.")
     services.retry(job)
     assert Claim.take(job.pk, "worker") is not None
+
+
+def test_a_failed_attempt_clears_up_without_taking_the_files_of_its_retry(monkeypatch):
+    job, folders = services.enqueue(new()), []
+
+    def watch(claim, scratch):
+        folders.append(Path(scratch))
+        if claim.number == 1:
+            claim.fail("The disk is full.")
+            services.retry(job)
+            tasks.run(job.pk)
+            folders[1].mkdir()  # as if the retry were still at work
+
+    monkeypatch.setattr(tasks, "_watch", watch)
+    monkeypatch.setattr(tasks, "close_old_connections", lambda: None)
+    tasks.run(job.pk)
+    assert [folder.exists() for folder in folders] == [False, True]
+    folders[1].rmdir()
 
 
 def test_the_sweeper_fills_an_empty_queue_and_no_further():
