@@ -7,7 +7,8 @@ from contextlib import contextmanager
 def collector_paused() -> Iterator[None]:
     """For code that builds millions of values and no cycles. Python would search them over and over."""
     was_on = gc.isenabled()
-    gc.disable()
+    if was_on:  # or a thread could turn it off just after another turned it on, and leave it so
+        gc.disable()
     try:
         yield
     finally:

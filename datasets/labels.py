@@ -74,15 +74,14 @@ class Labels:
 
     def marked_frames(self) -> dict[MarkKind, set[int]]:
         """A cycle that ends where the next starts needs no end mark."""
-        credited: dict[MarkKind, set[int]] = {kind: set() for kind in MarkKind}
+        frames: dict[MarkKind, set[int]] = {kind: set() for kind in MarkKind}
         for mark in self.credits:
-            credited[mark.kind].add(mark.frame)
-        pose1, pose2, starts, ends = credited.values()
-        pose1.update(self.pose1)
-        pose2.update(self.pose2)
-        starts.update(start for start, _ in self.cycles)
-        ends.update(end for _, end in self.cycles if end not in starts)
-        return credited
+            frames[mark.kind].add(mark.frame)
+        frames[MarkKind.POSE1].update(self.pose1)
+        frames[MarkKind.POSE2].update(self.pose2)
+        frames[MarkKind.START].update(start for start, _ in self.cycles)
+        frames[MarkKind.END].update({end for _, end in self.cycles} - frames[MarkKind.START])
+        return frames
 
     def marks(self) -> list[Mark]:
         """Every mark in frame order."""

@@ -91,8 +91,9 @@ class Method(ABC, Generic[Settings]):
     settings_type: type[Settings]
     """A frozen dataclass whose fields come from `ml.methods.settings.setting`."""
     presets: Mapping[str, Mapping[str, Any]] = {}
-    cpu_preset = ""  # where the defaults are meant for a GPU, the preset that the form offers without one
     """Named groups of settings."""
+    cpu_preset = ""
+    """Where the defaults are meant for a GPU, the preset that the form starts from without one."""
     sweeps: Mapping[str, Mapping[str, Mapping[str, Any]]] = {}
     """Tables of a paper: the table's title, then each row's title and settings."""
     needs_video: bool = False
