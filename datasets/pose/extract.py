@@ -60,7 +60,8 @@ def track_frames(
                 progress(min(frame.time / seconds, 1) if seconds else 0, _STEP)
             yield frame
 
-    with read_ahead(frames) if alone and core_count() > 1 else nullcontext(frames) as source:
+    has_spare_core = alone and core_count() > 1
+    with read_ahead(map(Frame.converted_ahead, frames)) if has_spare_core else nullcontext(frames) as source:
         tracker = load_engine(engine)
         for points in tracker.track(timed(source), subject):
             values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
@@ -84,6 +85,11 @@ def extract_many(
     paths: Sequence[Path], progress: Progress = ignore_progress, *, engine: str = ""
 ) -> Iterator[tuple[Path, PoseSequence | UserError]]:
     """Each file's poses, or why it has none, in the order given. One file runs on each core."""
+    if paths:
+        load_engine(engine)  # so that its failure is not put down to a file
+    if len(paths) == 1:  # in this thread, since each other one has to load the networks again
+        yield paths[0], _poses_or_error(paths[0], progress, engine, alone=True)
+        return
     shares = [0.0] * len(paths)
     stop = threading.Event()
 
@@ -94,16 +100,10 @@ def extract_many(
                 raise CancelledError
 
         try:
-            return extract_poses(paths[place], note, engine=engine, alone=len(paths) < core_count())
-        except UserError as error:
-            return error
-        except OSError as error:
-            return UserError(f"{paths[place]} cannot be read: {error.strerror}.")
+            return _poses_or_error(paths[place], note, engine, alone=len(paths) < core_count())
         finally:
             shares[place] = 1
 
-    if paths:
-        load_engine(engine)
     pool = ThreadPoolExecutor(core_count())
     try:
         pending = {place: pool.submit(work, place) for place in _work_order(paths)}
@@ -114,6 +114,15 @@ def extract_many(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _poses_or_error(path: Path, progress: Progress, engine: str, alone: bool) -> PoseSequence | UserError:
+    try:
+        return extract_poses(path, progress, engine=engine, alone=alone)
+    except UserError as error:
+        return error
+    except OSError as error:
+        return UserError(f"{path} cannot be read: {error.strerror}.")
 
 
 def _work_order(paths: Sequence[Path]) -> list[int]:

@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from av import VideoFrame
@@ -21,6 +21,7 @@ class Frame:
     time: float  # seconds from the first frame
     picture: VideoFrame  # as stored: not yet upright
     geometry: Geometry
+    converted: np.ndarray | None = None  # `stored_rgba`, where it was worked out ahead
 
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """(height, width, 3) uint8, upright; at `size` (width, height) if one is given."""
@@ -41,8 +42,13 @@ class Frame:
 
     def stored_rgba(self) -> np.ndarray:
         """Not yet upright. BT.601 whatever the file says, as OpenCV gave it for the published poses."""
+        if self.converted is not None:
+            return self.converted
         size = self.geometry.stored_width, self.geometry.stored_height
         return _convert(self.picture, *size, "rgba", src_colorspace=Colorspace.ITU601).to_ndarray()
+
+    def converted_ahead(self) -> Self:
+        return replace(self, converted=self.stored_rgba())
 
     def stored_planes(self) -> list[np.ndarray]:
         """Y, U and V in 8-bit 4:2:0, not yet upright. For most videos these are the decoder's own memory."""
