@@ -28,19 +28,19 @@ class Engine(Protocol):
         ...
 
 
-def load_engine(name: str = "") -> Engine:
+def load_engine(name: str = "", threads: int = 1) -> Engine:
     name = name or os.environ.get(ENGINE_VARIABLE) or ENGINES[0]
     if name not in ENGINES:
         raise UserError(f"There is no pose engine called {name}. Choose from {', '.join(ENGINES)}.")
-    return _load(name)
+    return _load(name, threads)
 
 
 @cache
-def _load(name: str) -> Engine:
+def _load(name: str, threads: int) -> Engine:
     if name == "mediapipe":
         from datasets.pose.mediapipe_engine import MediaPipeEngine
 
         return MediaPipeEngine()
     from datasets.pose.openvino_engine import OpenVinoEngine
 
-    return OpenVinoEngine(name.partition("-")[2])
+    return OpenVinoEngine(name.partition("-")[2], threads)

@@ -35,11 +35,14 @@ def extract_poses(
     engine: str = "",
     subject: Subject | None = None,
     alone: bool = True,
+    threads: int = 1,
 ) -> PoseSequence:
     """`alone` says that no other video is being worked on, so decoding may take a second core."""
     seconds = probe(path, shown_as).seconds
     with closing(read_frames(path, shown_as)) as frames:
-        return track_frames(frames, seconds, progress, engine=engine, subject=subject, alone=alone)
+        return track_frames(
+            frames, seconds, progress, engine=engine, subject=subject, alone=alone, threads=threads
+        )
 
 
 def track_frames(
@@ -50,6 +53,7 @@ def track_frames(
     engine: str = "",
     subject: Subject | None = None,
     alone: bool = True,
+    threads: int = 1,
 ) -> PoseSequence:
     times, values = array("d"), array("f")
 
@@ -62,7 +66,7 @@ def track_frames(
 
     has_spare_core = alone and core_count() > 1
     with read_ahead(map(Frame.converted_ahead, frames)) if has_spare_core else nullcontext(frames) as source:
-        tracker = load_engine(engine)
+        tracker = load_engine(engine, threads)
         for points in tracker.track(timed(source), subject):
             values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
     table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
@@ -85,10 +89,23 @@ def extract_many(
     paths: Sequence[Path], progress: Progress = ignore_progress, *, engine: str = ""
 ) -> Iterator[tuple[Path, PoseSequence | UserError]]:
     """Each file's poses, or why it has none, in the order given. One file runs on each core."""
+    # A second thread makes a network only a third faster, so cores go to whole videos where there are some.
+    threads = min(core_count(), 2) if len(paths) == 1 else 1
+
+    def poses_or_error(path: Path, progress: Progress) -> PoseSequence | UserError:
+        try:
+            return extract_poses(
+                path, progress, engine=engine, alone=len(paths) < core_count(), threads=threads
+            )
+        except UserError as error:
+            return error
+        except OSError as error:
+            return UserError(f"{path} cannot be read: {error.strerror}.")
+
     if paths:
-        load_engine(engine)  # so that its failure is not put down to a file
+        load_engine(engine, threads)  # so that its failure is not put down to a file
     if len(paths) == 1:  # in this thread, since each other one has to load the networks again
-        yield paths[0], _poses_or_error(paths[0], progress, engine, alone=True)
+        yield paths[0], poses_or_error(paths[0], progress)
         return
     shares = [0.0] * len(paths)
     stop = threading.Event()
@@ -100,7 +117,7 @@ def extract_many(
                 raise CancelledError
 
         try:
-            return _poses_or_error(paths[place], note, engine, alone=len(paths) < core_count())
+            return poses_or_error(paths[place], note)
         finally:
             shares[place] = 1
 
@@ -114,15 +131,6 @@ def extract_many(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
-
-
-def _poses_or_error(path: Path, progress: Progress, engine: str, alone: bool) -> PoseSequence | UserError:
-    try:
-        return extract_poses(path, progress, engine=engine, alone=alone)
-    except UserError as error:
-        return error
-    except OSError as error:
-        return UserError(f"{path} cannot be read: {error.strerror}.")
 
 
 def _work_order(paths: Sequence[Path]) -> list[int]:

@@ -16,10 +16,10 @@ cv2.setNumThreads(0)  # on crops this small, its threads cost more than they sav
 
 
 class Finder:
-    def __init__(self, precision: str) -> None:
+    def __init__(self, precision: str, threads: int = 1) -> None:
         # The detector runs seldom, and its near misses decide which frames have a pose at all.
-        self._detector = _Network(weights.DETECTOR, "f32", cv2.BORDER_CONSTANT)
-        self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE)
+        self._detector = _Network(weights.DETECTOR, "f32", cv2.BORDER_CONSTANT, threads)
+        self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE, threads)
         self._least_presence = 0.0 if precision == "int8" else 0.5  # the int8 network gives the logit
 
     def detect(self, frame: Frame, view: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
@@ -61,8 +61,8 @@ class Finder:
 class _Network(threading.local):
     """Each thread has a network of its own, since OpenVINO makes requests to a shared one take turns."""
 
-    def __init__(self, name: str, precision: str, border: int) -> None:
-        self._request = networks.load_network(name, precision).create_infer_request()
+    def __init__(self, name: str, precision: str, border: int, threads: int) -> None:
+        self._request = networks.load_network(name, precision, threads).create_infer_request()
         self._input, self._border = self._request.get_input_tensor().data[0], border
         self._outputs = [tensor.data[0] for tensor in self._request.output_tensors]
 

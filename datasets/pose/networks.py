@@ -33,27 +33,26 @@ def choose_precision(asked: str) -> str:
     return "int8" if _core.get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64" else "f32"
 
 
-def settings(precision: str) -> dict[str, object]:
+def settings(precision: str, threads: int = 1) -> dict[str, object]:
     # The precision is always stated: left alone, OpenVINO silently picks a lower one where it can.
-    # Threads inside so small a network mostly wait for each other, so cores go to whole videos instead.
     return {
         "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
-        "INFERENCE_NUM_THREADS": 1,
+        "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
 
 
-def load_network(name: str, precision: str) -> ov.CompiledModel:
+def load_network(name: str, precision: str, threads: int = 1) -> ov.CompiledModel:
     """It takes (1, side, side, 3) uint8 RGB."""
     kept = weights.cache_folder() / f"{Path(name).stem}-{precision}-{_recipe()}.blob"
     with suppress(OSError, RuntimeError):
-        return _core.import_model(io.BytesIO(kept.read_bytes()), "CPU", settings(precision))
+        return _core.import_model(io.BytesIO(kept.read_bytes()), "CPU", settings(precision, threads))
     model = read_network(name)
     if precision == "int8":
         model = int8.build(*int8.simplified(model), load_file(int8.CALIBRATION))
     else:
         model = _on_bytes(model, low=-1 if name == weights.DETECTOR else 0)
-    network = _core.compile_model(model, "CPU", settings(precision))
+    network = _core.compile_model(model, "CPU", settings(precision, threads))
     with suppress(OSError):  # a read-only cache costs only time
         _keep(network, kept)
     return network

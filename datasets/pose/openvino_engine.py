@@ -13,10 +13,10 @@ from datasets.video.frame import Frame
 
 
 class OpenVinoEngine:
-    def __init__(self, precision: str = "") -> None:
+    def __init__(self, precision: str = "", threads: int = 1) -> None:
         precision = networks.choose_precision(precision)
         self.name = f"openvino-{precision}"
-        self._finder = Finder(precision)
+        self._finder = Finder(precision, threads)
 
     def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
         return map(Tracker(self._finder, subject).step, frames)

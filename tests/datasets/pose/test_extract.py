@@ -116,6 +116,14 @@ def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path):
     assert distance(np.load(tmp_path / "a.npy")[:25], reference_of(SQUAT)[:25]) < 0.002
 
 
+@needs_shared_data
+def test_a_video_gives_the_same_poses_alone_as_among_others(tmp_path):
+    video = excerpt(SQUAT, tmp_path / "squat.mp4", 12)
+    [(_, alone)], [(_, among), _] = extract_many([video]), extract_many([video] * 2)
+    assert alone.found.all()
+    np.testing.assert_allclose(alone.landmarks, among.landmarks, atol=1)
+
+
 def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
     monkeypatch.setitem(sys.modules, "mediapipe.python.solutions.pose", None)
     with pytest.raises(UserError, match="pip install mediapipe=="):
