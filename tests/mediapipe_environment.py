@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
 
 from filelock import FileLock
 
@@ -9,8 +10,9 @@ from datasets.pose.weights import MEDIAPIPE
 from tests.support import ROOT
 
 FOLDER = ROOT / ".venv-mediapipe"
-# All that `replab poses --engine mediapipe` imports.
-PACKAGES = (MEDIAPIPE, "av", "click", "platformdirs", "safetensors", "tqdm")
+# All that `replab poses --engine mediapipe` imports, in the versions that the other tests run on.
+IMPORTED = ("av", "click", "platformdirs", "safetensors", "tqdm")
+PACKAGES = (MEDIAPIPE, *(f"{name}=={version(name)}" for name in IMPORTED))
 
 
 def mediapipe_python():

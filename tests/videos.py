@@ -130,10 +130,11 @@ def write_pictures(path, pictures, ticks, form):
         if form.codec == "libx264":
             options["x264-params"] = "b-adapt=0:scenecut=0"
         stream = container.add_stream(form.codec, form.rate, options)
-        stream.width, stream.height, stream.pix_fmt = width, height, form.pixel_format
-        stream.codec_context.sample_aspect_ratio = form.pixel_aspect
-        stream.codec_context.color_range = colour_range
-        stream.codec_context.thread_count = 1
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt = width, height, form.pixel_format
+        context.sample_aspect_ratio = form.pixel_aspect
+        context.color_range = colour_range
+        context.thread_count = 1
         if form.rotation or form.mirrored:
             stream.set_display_rotation(form.rotation, hflip=form.mirrored)
         scaler = av.video.reformatter.VideoReformatter()

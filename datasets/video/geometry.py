@@ -1,12 +1,11 @@
 """How a stored picture becomes the upright one with square pixels."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from av import VideoFrame
+from av import AVRational, VideoFrame
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Geometry:
     flip_y: bool = False
 
     @classmethod
-    def of(cls, picture: VideoFrame, pixel_aspect: Fraction | None) -> Self:
-        aspect = pixel_aspect or 1
+    def of(cls, picture: VideoFrame, pixel_aspect: AVRational) -> Self:
+        aspect = float(pixel_aspect or 1)
         # Like a browser, stretch one side and never shrink the other.
         width, height = round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))
         a, b, c, d = _display_matrix(picture)

@@ -47,7 +47,6 @@ def open_video(path: Path, shown_as: str = "") -> Iterator[tuple[InputContainer,
             f"file:{path}",
             options=_BOUNDED_DECODER,
             container_options=_ONLY_PLAIN_VIDEO | _TRUE_TIMES,
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         raise BadVideo(

@@ -45,7 +45,7 @@ def proxy_frame(proxy: Path, index: int, width: int, height: int) -> Frame:
         assert stream.time_base
         container.seek(int((index + 0.5) / header.rate / stream.time_base), stream=stream)
         for picture in container.decode(stream):
-            if round(picture.time * header.rate) == index:
+            if picture.time is not None and round(picture.time * header.rate) == index:
                 return Frame(
                     index, picture.time, picture, Geometry(picture.width, picture.height, width, height)
                 )

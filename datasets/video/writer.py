@@ -44,8 +44,8 @@ class VideoWriter:
     def _add_stream(self, first: av.VideoFrame, unit: Fraction) -> av.VideoStream:
         stream = self._container.add_stream("libx264", self._rate, self._options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = first.width, first.height, "yuv420p"
         context = stream.codec_context
+        context.width, context.height, context.pix_fmt = first.width, first.height, "yuv420p"
         context.time_base = unit
         context.color_range = ColorRange.MPEG
         context.thread_count = 1  # the same bytes on every machine, for files that are stored by their hash

@@ -111,7 +111,8 @@ def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path):
     done = poses_command(
         video, "--out", tmp_path, "--engine", "mediapipe", "--json", python=mediapipe_python()
     )
-    assert json.loads(done.stdout)["engine"] == "mediapipe-f32", done.stderr
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["engine"] == "mediapipe-f32"
     # The excerpt's last frames may be ones that the whole clip shows later.
     assert distance(np.load(tmp_path / "a.npy")[:25], reference_of(SQUAT)[:25]) < 0.002
 

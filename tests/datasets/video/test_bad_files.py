@@ -106,6 +106,15 @@ def test_only_real_containers_are_opened(tmp_path, name, content, cause):
         probe(tmp_path / name)
 
 
+@pytest.mark.parametrize("form", CONTAINERS.values(), ids=CONTAINERS)
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path, form):
+    video = write_bar_coded(tmp_path / "a", 3, form)
+    # The muxer names itself in a tag, as an old camera does in its own code page.
+    assert b"Lavf" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert numbers_in(video) == [0, 1, 2]
+
+
 def test_sound_alone_is_no_video(tmp_path):
     with av.open(tmp_path / "a.mp4", "w") as container:
         stream = container.add_stream("aac", 8000, layout="mono")

@@ -77,7 +77,8 @@ def test_a_proxy_is_small_starts_at_once_and_has_a_key_frame_near_every_frame(tm
     assert data.index(b"moov") < data.index(b"mdat")
     with av.open(prepared.proxy) as proxy:
         packets = [packet for packet in proxy.demux() if packet.size]
-        assert (proxy.streams.video[0].width, proxy.streams.video[0].height) == (540, 960)
+        context = proxy.streams.video[0].codec_context
+        assert (context.width, context.height) == (540, 960)
     assert all(packet.pts == packet.dts for packet in packets)
     keys = [index for index, packet in enumerate(packets) if packet.is_keyframe]
     assert np.diff([*keys, 20]).max() <= PROXY_KEY_EVERY
