@@ -52,7 +52,7 @@ def backbone(cache: FeatureCache) -> None:
     swin, plain = cache.load_backbone("swin-t"), SwinModel.from_pretrained(HUB_MODEL).eval()
 
     def ours() -> np.ndarray:
-        return np.concatenate([swin(pair) for pair in np.split(pictures, len(pictures) // 2)])
+        return np.concatenate([swin(picture[None]) for picture in pictures])
 
     first, second = (
         torch.tensor(each).flatten(1).double() for each in (ours(), features_of(plain, pictures))
@@ -70,7 +70,7 @@ def long_clip(cache: FeatureCache) -> None:
         for _ in range(LONG_CLIP // len(features)):
             file.write(features.tobytes())
     swin = cache.load_backbone("swin-t")
-    swin(np.zeros((2, 224, 224, 3), np.uint8))
+    swin(np.zeros((1, 224, 224, 3), np.uint8))
     settings, started = VideoSettings(), time.process_time()
     inputs = VideoInputs(settings, Context(frame_features=cache))
     model = RacModel(RacNetwork(features.shape[1:], settings).eval(), inputs, settings)

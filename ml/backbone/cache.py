@@ -22,7 +22,7 @@ from ml.backbone import CHANNELS, GRID
 Backbone = Callable[[np.ndarray], np.ndarray]
 """(frames, 224, 224, 3) RGB bytes to (frames, 7, 7, 768) in half precision."""
 _PICTURE = (224, 224)
-_BATCH = {"cpu": 2, "cuda": 64}
+_BATCH = {"cpu": 1, "cuda": 64}
 _SUFFIX = ".f16"
 _MOST_EXTRACTIONS = 2  # of one video in one job: to train, and to score
 

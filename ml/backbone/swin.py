@@ -28,7 +28,8 @@ def best_precision(device: str) -> torch.dtype:
     if device != "cpu":
         return torch.float16
     has_bf16 = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return torch.bfloat16 if has_bf16 else torch.float32
+    # oneDNN alone also says yes where it only emulates bfloat16, and no where it is limited to AVX2.
+    return torch.bfloat16 if has_bf16 and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Swin:
     def __init__(self, weights: Mapping[str, Tensor], device: str, precision: torch.dtype) -> None:
         self.device = device
         self.weights = {
-            name: value.to(device, torch.float32 if _EXACT.search(name) else precision)
+            name: _placed(name, value, device, torch.float32 if _EXACT.search(name) else precision)
             for name, value in weights.items()
         }
         self.mean, self.deviation = (
@@ -96,8 +97,11 @@ class Swin:
         return tokens
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        weight, bias = self.weights[f"{name}.weight"].flatten(1), self.weights.get(f"{name}.bias")
-        return functional.linear(tokens.to(weight.dtype), weight, bias)
+        weight, bias = self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias")
+        tokens = tokens.to(weight.dtype)
+        if weight.is_mkldnn:
+            return torch.ops.mkldnn._linear_pointwise(tokens, weight, bias, "none", [], "")
+        return functional.linear(tokens, weight, bias)
 
     def _norm(self, tokens: Tensor, name: str) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
@@ -114,6 +118,17 @@ class Swin:
         wrapped = (torch.arange(side, device=self.device) >= side - shift).long()
         region = _windows(2 * wrapped[:, None] + wrapped)
         return bias + (_APART * (region[:, None, :, None] != region[:, None, None, :])).to(bias.dtype)
+
+
+def _placed(name: str, value: Tensor, device: str, precision: torch.dtype) -> Tensor:
+    value = value.to(device, precision)
+    if not name.endswith(".weight") or value.dim() == 1:
+        return value
+    matrix = value.flatten(1)
+    if device == "cpu" and torch.backends.mkldnn.is_available():
+        # As torch.compile does. Left alone, torch multiplies with MKL, at under half the speed on AMD.
+        return torch.ops.mkldnn._reorder_linear_weight(matrix, SIZE)
+    return matrix
 
 
 def _windows(grid: Tensor) -> Tensor:

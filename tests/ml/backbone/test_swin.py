@@ -6,11 +6,14 @@ from transformers import SwinConfig, SwinForImageClassification
 
 from benchmarks.literal.swin import features_of
 from jobs.errors import UserError
-from ml.backbone.swin import Swin
+from ml.backbone.swin import Swin, best_precision
 from ml.backbone.weights import from_video_swin, load_weights
 
 
-def test_it_gives_the_features_that_transformers_does(tmp_path):
+@pytest.mark.parametrize("onednn", [True, False], ids=["with oneDNN", "without, as on a GPU"])
+def test_it_gives_the_features_that_transformers_does(tmp_path, monkeypatch, onednn):
+    if not onednn:
+        monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
     torch.manual_seed(0)
     theirs = SwinForImageClassification(SwinConfig()).eval()
     for name, value in theirs.named_parameters():
@@ -19,8 +22,10 @@ def test_it_gives_the_features_that_transformers_does(tmp_path):
     theirs.save_pretrained(tmp_path)
     (tmp_path / "model.safetensors").rename(tmp_path / "swin-t.safetensors")
     pictures = np.random.default_rng(0).integers(0, 256, (2, 224, 224, 3), np.uint8)
-    ours = Swin(load_weights("swin-t", tmp_path), "cpu", torch.float32)(pictures)
-    np.testing.assert_allclose(ours, features_of(theirs.swin, pictures), atol=5e-3)
+    weights, expected = load_weights("swin-t", tmp_path), features_of(theirs.swin, pictures)
+    np.testing.assert_allclose(Swin(weights, "cpu", torch.float32)(pictures), expected, atol=5e-3)
+    default = Swin(weights, "cpu", best_precision("cpu"))(pictures)
+    assert np.corrcoef(default.ravel(), expected.ravel())[0, 1] > 0.999
 
 
 def test_a_video_swin_gives_its_first_patch_slice_and_its_table_for_no_offset():
