@@ -21,12 +21,12 @@ _EVERY = 12  # frames
 def crops_of(videos: Iterable[Path]) -> Iterator[np.ndarray]:
     """What the landmark network is shown; then the same, mirrored and in other colours and light."""
     finder, random = Finder("f32"), np.random.default_rng(0)
-    rgb = np.empty((LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3), np.uint8)
     for video in videos:
         for frame in islice(read_frames(video), 0, None, _EVERY):
             for alignment in finder.detect(frame, region.views(frame.geometry)[0])[:1]:
-                region.fill(rgb, frame, region.around(alignment, LANDMARKER_PIXELS), cv2.BORDER_REPLICATE)
-                yield rgb.copy()
+                crop = region.around(alignment, LANDMARKER_PIXELS)
+                rgb = region.cut_out(frame, crop, LANDMARKER_PIXELS, cv2.BORDER_REPLICATE)
+                yield rgb
                 yield ((rgb[:, ::-1, random.permutation(3)] / 255) ** random.uniform(0.5, 2) * 255).astype(
                     np.uint8
                 )

@@ -7,9 +7,12 @@ LANDMARKER_PIXELS = 256
 POINT_COUNT = 35  # the 33 joints, then the two alignment points
 HEATMAP_CELLS = 64
 
-_REACH = np.arange(-4, 5)  # a 9 × 9 window of heatmap cells
 _CELL = LANDMARKER_PIXELS // HEATMAP_CELLS
 _POINTS = np.arange(POINT_COUNT)[:, None, None]
+# For each cell along one axis, the 9 around it. Those past the edge repeat the edge, and weigh nothing.
+_AROUND = np.arange(HEATMAP_CELLS)[:, None] + np.arange(-4, 5)
+_WINDOWS = _AROUND.clip(0, HEATMAP_CELLS - 1)
+_WEIGHTS = np.stack([np.ones_like(_AROUND), _AROUND * _CELL], axis=2) * (_AROUND == _WINDOWS)[..., None] * 1.0
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -19,11 +22,9 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 def refine(points: np.ndarray, heatmaps: np.ndarray) -> None:
     """Move (35, 2) points to the centroids of the (64, 64, 35 or more) logits around them, if confident."""
     cells = (points * (1 / _CELL)).astype(np.intp)
-    window = cells[:, :, None] + _REACH  # (35, x or y, 9)
-    clipped = np.minimum(np.maximum(window, 0), HEATMAP_CELLS - 1)
-    inside = window == clipped
-    heat = sigmoid(heatmaps[clipped[:, 1, :, None], clipped[:, 0, None, :], _POINTS])
-    heat *= inside[:, 1, :, None] & inside[:, 0, None, :]
-    confident = (heat.max(axis=(1, 2)) >= 0.5) & inside[:, 0, 4] & inside[:, 1, 4]
-    margins = np.stack([heat.sum(axis=1), heat.sum(axis=2)], axis=1)
-    np.divide((margins * window).sum(axis=2) * _CELL, margins.sum(axis=2), points, where=confident[:, None])
+    windows, weights = _WINDOWS.take(cells, 0, mode="clip"), _WEIGHTS.take(cells, 0, mode="clip")
+    logits = heatmaps[windows[:, 1, None, :], windows[:, 0, :, None], _POINTS]  # (35, along x, along y)
+    confident = (logits.max(axis=(1, 2)) >= 0) & (windows[:, :, 4] == cells).all(axis=1)
+    # (35, 4): the heat's sum, then the sums of heat times y, x and both.
+    sums = (weights[:, 0].swapaxes(1, 2) @ sigmoid(logits) @ weights[:, 1]).reshape(-1, 4)
+    np.divide(sums[:, 2:0:-1], sums[:, :1], points, where=confident[:, None])

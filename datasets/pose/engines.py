@@ -12,7 +12,7 @@ from datasets.pose.people import Person, Subject
 from datasets.video.frame import Frame
 from jobs.errors import UserError
 
-ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "openvino-int8", "mediapipe")
+ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "openvino-int8", "openvino-int8-bf16", "mediapipe")
 ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
 
 

@@ -17,10 +17,10 @@ cv2.setNumThreads(0)  # on crops this small, its threads cost more than they sav
 
 class Finder:
     def __init__(self, precision: str, threads: int = 1) -> None:
-        # The detector runs seldom, and its near misses decide which frames have a pose at all.
-        self._detector = _Network(weights.DETECTOR, "f32", cv2.BORDER_CONSTANT, threads)
+        # The detector is never in integers: its near misses decide which frames have a pose at all.
+        floating = "bf16" if "bf16" in precision else "f32"
+        self._detector = _Network(weights.DETECTOR, floating, cv2.BORDER_CONSTANT, threads)
         self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE, threads)
-        self._least_presence = 0.0 if precision == "int8" else 0.5  # the int8 network gives the logit
 
     def detect(self, frame: Frame, view: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
         """Each person's (2, 2) alignment points in upright pixels, the likeliest first."""
@@ -31,7 +31,7 @@ class Finder:
         """(35, 4): x, y and z in upright pixels, and visibility."""
         crop = region.around(alignment, decoding.LANDMARKER_PIXELS)
         raw, presence, heatmaps = self._landmarker.run(frame, crop)
-        if not presence.item() > self._least_presence:
+        if not presence.item() > 0:  # a logit
             return None
         points = raw.reshape(-1, 5)[: decoding.POINT_COUNT, :4].astype(np.float64)
         decoding.refine(points[:, :2], heatmaps)
@@ -68,6 +68,6 @@ class _Network(threading.local):
 
     def run(self, frame: Frame, crop: np.ndarray) -> list[np.ndarray]:
         """The results hold until this thread's next run."""
-        region.fill(self._input, frame, crop, self._border)
+        self._input[:] = region.cut_out(frame, crop, len(self._input), self._border)
         self._request.infer(share_outputs=True)
         return self._outputs

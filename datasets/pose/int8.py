@@ -49,8 +49,8 @@ def integer_layers(layers: list[Layer]) -> list[int]:
 
 def build(layers: list[Layer], outputs: list[int], calibration: Mapping[str, np.ndarray]) -> ov.Model:
     """Channels come last, in and out. A layer whose source has no `calibration` stays in floating point."""
-    picture = ops.parameter([1, LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3], np.uint8)
-    values = [ops.transpose(ops.convert(picture, np.float32), np.array([0, 3, 1, 2]))]
+    picture = ops.parameter([1, LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3], np.float32)
+    values = [ops.transpose(picture, np.array([0, 3, 1, 2]))]
     integer = integer_layers(layers)
     for place, layer in enumerate(layers[1:], start=1):
         source = layer.sources[0]

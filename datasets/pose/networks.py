@@ -26,32 +26,36 @@ def capabilities() -> list[str]:
 
 
 def choose_precision(asked: str) -> str:
-    if asked == "bf16" and "BF16" not in capabilities():
+    has_bf16 = "BF16" in capabilities()
+    if "bf16" in asked and not has_bf16:
         raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
     if asked:
         return asked
-    return "int8" if _core.get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64" else "f32"
+    if _core.get_property("CPU", "DEVICE_ARCHITECTURE") != "intel64":
+        return "f32"
+    return "int8-bf16" if has_bf16 else "int8"
 
 
 def settings(precision: str, threads: int = 1) -> dict[str, object]:
     # The precision is always stated: left alone, OpenVINO silently picks a lower one where it can.
     return {
-        "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if "bf16" in precision else "f32",
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
 
 
 def load_network(name: str, precision: str, threads: int = 1) -> ov.CompiledModel:
-    """It takes (1, side, side, 3) uint8 RGB."""
+    """It takes (1, side, side, 3) RGB from 0 to 255, as float32: bytes cost OpenVINO two more copies."""
     kept = weights.cache_folder() / f"{Path(name).stem}-{precision}-{_recipe()}.blob"
     with suppress(OSError, RuntimeError):
         return _core.import_model(io.BytesIO(kept.read_bytes()), "CPU", settings(precision, threads))
     model = read_network(name)
-    if precision == "int8":
-        model = int8.build(*int8.simplified(model), load_file(int8.CALIBRATION))
+    if name == weights.DETECTOR:
+        model = _on_pixels(model)
     else:
-        model = _on_bytes(model, low=-1 if name == weights.DETECTOR else 0)
+        calibration = load_file(int8.CALIBRATION) if "int8" in precision else {}
+        model = int8.build(*int8.simplified(model), calibration)
     network = _core.compile_model(model, "CPU", settings(precision, threads))
     with suppress(OSError):  # a read-only cache costs only time
         _keep(network, kept)
@@ -63,12 +67,10 @@ def read_network(name: str) -> ov.Model:
     return ov.Model([whole.output(output).node for output in _OUTPUTS[name]], whole.get_parameters())
 
 
-def _on_bytes(model: ov.Model, low: int) -> ov.Model:
-    """For a model whose input runs from `low` to 1."""
+def _on_pixels(model: ov.Model) -> ov.Model:
+    """For a model whose input runs from -1 to 1."""
     steps = ov.preprocess.PrePostProcessor(model)
-    steps.input().tensor().set_element_type(ov.Type.u8)
-    scale = 255 / (1 - low)
-    steps.input().preprocess().convert_element_type(ov.Type.f32).mean(-low * scale).scale(scale)
+    steps.input().preprocess().mean(255 / 2).scale(255 / 2)
     return steps.build()
 
 

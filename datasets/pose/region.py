@@ -45,9 +45,9 @@ def views(geometry: Geometry) -> list[np.ndarray]:
     ]
 
 
-def fill(rgb: np.ndarray, frame: Frame, crop: np.ndarray, border: int) -> None:
-    """Write a crop's pixels into `rgb`. The one warp also turns the picture upright."""
+def cut_out(frame: Frame, crop: np.ndarray, pixels: int, border: int) -> np.ndarray:
+    """A crop as (pixels, pixels, 3) uint8 RGB. The one warp also turns the picture upright."""
     # Warping the Y, U and V planes instead is 2% faster in all, and moves the joints by 0.9% of a torso.
     matrix = (frame.geometry.to_stored @ crop)[:2]
-    warped = cv2.warpAffine(frame.stored_rgba(), matrix, rgb.shape[:2], flags=_WARP, borderMode=border)
-    cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB, rgb)
+    warped = cv2.warpAffine(frame.stored_rgba(), matrix, (pixels, pixels), flags=_WARP, borderMode=border)
+    return cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)

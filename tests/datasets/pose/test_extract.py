@@ -134,13 +134,14 @@ def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
         load_engine()
 
 
-def test_bf16_is_used_only_on_request_and_where_the_cpu_has_it(monkeypatch):
+@pytest.mark.parametrize("precision", ["bf16", "int8-bf16"])
+def test_bf16_is_used_only_where_the_cpu_has_it(monkeypatch, precision):
     monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "BF16", "INT8"])
-    assert [networks.choose_precision(asked) for asked in ("bf16", "f32")] == ["bf16", "f32"]
-    assert networks.choose_precision("") != "bf16"
+    assert [networks.choose_precision(asked) for asked in (precision, "f32")] == [precision, "f32"]
     monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "INT8"])
+    assert "bf16" not in networks.choose_precision("")
     with pytest.raises(UserError, match="no bf16"):
-        networks.choose_precision("bf16")
+        networks.choose_precision(precision)
 
 
 def test_no_pair_of_int8_weights_can_overflow_avx2s_16_bit_sum():
