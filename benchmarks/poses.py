@@ -57,7 +57,7 @@ def time_baseline(clip: Path) -> dict[str, float]:
 
 def main(parts: list[str]) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    precisions = ["f32", "int8", *(["bf16", "int8-bf16"] if "BF16" in networks.capabilities() else [])]
+    precisions = ["f32", "int8", *(["bf16", "int8-bf16"] if networks.has_bf16() else [])]
     baseline, tallies = Tally(), {precision: Tally() for precision in precisions}
     for precision in precisions:
         load_engine(f"openvino-{precision}")

@@ -18,6 +18,7 @@ _OUTPUTS = {
     weights.DETECTOR: ("Identity", "Identity_1"),
     weights.LANDMARKER: ("Identity", "Identity_1", "Identity_3"),
 }
+_INSTRUCTION_LIMIT = "ONEDNN_MAX_CPU_ISA"
 _core = ov.Core()
 
 
@@ -25,15 +26,20 @@ def capabilities() -> list[str]:
     return _core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
+def has_bf16() -> bool:
+    # BF16 is also listed for AVX2 CPUs that can only convert it, and under a limit that rules it out.
+    # WINOGRAD stands for AVX-512.
+    return {"BF16", "WINOGRAD"} <= set(capabilities()) and _INSTRUCTION_LIMIT not in os.environ
+
+
 def choose_precision(asked: str) -> str:
-    has_bf16 = "BF16" in capabilities()
-    if "bf16" in asked and not has_bf16:
+    if "bf16" in asked and not has_bf16():
         raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
     if asked:
         return asked
     if _core.get_property("CPU", "DEVICE_ARCHITECTURE") != "intel64":
         return "f32"
-    return "int8-bf16" if has_bf16 else "int8"
+    return "int8-bf16" if has_bf16() else "int8"
 
 
 def settings(precision: str, threads: int = 1) -> dict[str, object]:
@@ -77,7 +83,7 @@ def _on_pixels(model: ov.Model) -> ov.Model:
 def _recipe() -> str:
     """A hash of everything that a compiled network depends on."""
     machine = ov.get_version(), _core.get_property("CPU", "FULL_DEVICE_NAME"), capabilities()
-    digest = hashlib.sha256(repr((machine, os.environ.get("ONEDNN_MAX_CPU_ISA"), weights.SHA256)).encode())
+    digest = hashlib.sha256(repr((machine, os.environ.get(_INSTRUCTION_LIMIT), weights.SHA256)).encode())
     for source in (__file__, int8.__file__, layers.__file__, int8.CALIBRATION):
         digest.update(Path(source).read_bytes())
     return digest.hexdigest()[:16]

@@ -135,10 +135,16 @@ def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
 
 
 @pytest.mark.parametrize("precision", ["bf16", "int8-bf16"])
-def test_bf16_is_used_only_where_the_cpu_has_it(monkeypatch, precision):
-    monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "BF16", "INT8"])
+@pytest.mark.parametrize(
+    ("left", "limit"), [(["WINOGRAD"], ""), (["BF16"], ""), (["BF16", "WINOGRAD"], "AVX2")]
+)
+def test_bf16_is_used_only_where_the_cpu_computes_in_it(monkeypatch, precision, left, limit):
+    monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
+    monkeypatch.setattr(networks, "capabilities", lambda: ["BF16", "WINOGRAD"])
     assert [networks.choose_precision(asked) for asked in (precision, "f32")] == [precision, "f32"]
-    monkeypatch.setattr(networks, "capabilities", lambda: ["FP32", "INT8"])
+    monkeypatch.setattr(networks, "capabilities", lambda: left)
+    if limit:
+        monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
     assert "bf16" not in networks.choose_precision("")
     with pytest.raises(UserError, match="no bf16"):
         networks.choose_precision(precision)
