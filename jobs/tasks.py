@@ -1,6 +1,7 @@
 """The one Celery task: claim a job and watch over the process that does it."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,13 +20,12 @@ from jobs.claims import HEARTBEAT_SECONDS, Claim, process_name, recover
 @shared_task(name=TASK_NAME)
 def run(job_id: int) -> None:
     close_old_connections()
+    _clear_ended_attempts()
     claim = Claim.take(job_id, process_name(os.getppid()))
     if claim is None:
         return
     # The job's temporary files go with it, even when it is killed. Each attempt has a folder of its own,
     # since a retry can start before the attempt that failed has cleared up.
-    for left in settings.REPLAB_SCRATCH.glob(f"job-{job_id}-*"):
-        shutil.rmtree(left, ignore_errors=True)
     scratch = settings.REPLAB_SCRATCH / f"job-{job_id}-{claim.number}"
     try:
         scratch.mkdir()
@@ -34,6 +34,14 @@ def run(job_id: int) -> None:
         claim.fail(str(error))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _clear_ended_attempts() -> None:
+    """A worker that is killed leaves its folder behind, also for a job that never runs again."""
+    for folder in settings.REPLAB_SCRATCH.glob("job-*"):
+        named = re.fullmatch(r"job-(\d+)-(\d+)", folder.name)
+        if named and not Claim(int(named[1]), int(named[2])).row.exists():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _watch(claim: Claim, scratch: str) -> None:

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from jobs import broker, services, sweeper, tasks
-from jobs.claims import MAX_CRASHES, Claim
+from jobs.claims import MAX_CRASHES, Claim, recover
 from jobs.errors import Conflict, UserError
 from jobs.execution import execute
 from jobs.foreground import run_here, save_claimed
@@ -137,6 +137,19 @@ def test_a_failed_attempt_clears_up_without_taking_the_files_of_its_retry(monkey
     tasks.run(job.pk)
     assert [folder.exists() for folder in folders] == [False, True]
     folders[1].rmdir()
+
+
+def test_any_job_clears_what_a_killed_worker_left_and_nothing_in_use(monkeypatch, settings, tmp_path):
+    settings.REPLAB_SCRATCH = tmp_path
+    done, running = after_running(), services.enqueue(new())
+    recover(Claim.take(running.pk, "worker").row, "Its worker stopped answering.")
+    assert Claim.take(running.pk, "worker").number == 2
+    for name in (f"job-{done.pk}-1", f"job-{running.pk}-1", f"job-{running.pk}-2", "upload"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(tasks, "_watch", lambda claim, scratch: None)
+    monkeypatch.setattr(tasks, "close_old_connections", lambda: None)
+    tasks.run(services.enqueue(new()).pk)
+    assert {path.name for path in tmp_path.iterdir()} == {f"job-{running.pk}-2", "upload"}
 
 
 def test_the_sweeper_fills_an_empty_queue_and_no_further():
