@@ -18,7 +18,7 @@ cv2.setNumThreads(0)  # on crops this small, its threads cost more than they sav
 class Finder:
     def __init__(self, precision: str, threads: int = 1) -> None:
         # The detector is never in integers: its near misses decide which frames have a pose at all.
-        floating = "bf16" if "bf16" in precision else "f32"
+        floating = networks.floating_type(precision)
         self._detector = _Network(weights.DETECTOR, floating, cv2.BORDER_CONSTANT, threads)
         self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE, threads)
 

@@ -1,4 +1,4 @@
-"""The landmark network with its costly layers in 8-bit integers.
+"""The landmark network, rebuilt for every precision. Given a calibration, its costly layers are in int8.
 
 The integers are made here from Google's weights and from `calibration.safetensors`, which holds only the
 lowest, highest and mean value of each channel. See `calibrate.py`.

@@ -33,7 +33,7 @@ def has_bf16() -> bool:
 
 
 def choose_precision(asked: str) -> str:
-    if "bf16" in asked and not has_bf16():
+    if floating_type(asked) == "bf16" and not has_bf16():
         raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
     if asked:
         return asked
@@ -42,10 +42,15 @@ def choose_precision(asked: str) -> str:
     return "int8-bf16" if has_bf16() else "int8"
 
 
+def floating_type(precision: str) -> str:
+    """What a precision computes in wherever it does not use integers."""
+    return "bf16" if "bf16" in precision else "f32"
+
+
 def settings(precision: str, threads: int = 1) -> dict[str, object]:
     # The precision is always stated: left alone, OpenVINO silently picks a lower one where it can.
     return {
-        "INFERENCE_PRECISION_HINT": "bf16" if "bf16" in precision else "f32",
+        "INFERENCE_PRECISION_HINT": floating_type(precision),
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }

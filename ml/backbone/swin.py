@@ -28,7 +28,7 @@ def best_precision(device: str) -> torch.dtype:
     if device != "cpu":
         return torch.float16
     has_bf16 = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    # oneDNN alone also says yes where it only emulates bfloat16, and no where it is limited to AVX2.
+    # The CPU's flags miss a limit set on oneDNN, and oneDNN also counts bfloat16 that it only emulates.
     return torch.bfloat16 if has_bf16 and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
 
 
