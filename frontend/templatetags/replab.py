@@ -58,7 +58,7 @@ def with_interval(shown: Figure | None) -> str:
         return "–"
     spread = "" if shown.spread is None else f" ± {shown.spread:.3f}"
     interval = "{:.3f} to {:.3f}".format(*shown.interval) if shown.interval else ""
-    return format_html("{}{}<small>{}</small>", figure(shown.mean), spread, interval)
+    return format_html("{}{} <small>{}</small>", figure(shown.mean), spread, interval)
 
 
 @register.filter

@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import dataclass, replace
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from datasets import storage
 from datasets.labels import Labels
@@ -165,6 +167,12 @@ def test_the_leaderboard_ranks_blind_runs_beside_the_baseline_and_pools_seeds(tr
     assert pooled["all"]["mae"]["mean"] == pytest.approx((0.35 + 0.5) / 2)
     assert pooled["all"]["mae"]["spread"] == pytest.approx(0.15 / 2**0.5)
     assert {entry["rank"] for entry in board(protocol="oracle")["entries"]} == {None}
+
+
+def test_a_score_stands_apart_from_its_interval_without_the_stylesheet(site, release, train):
+    train(settings={"answer": 2})
+    text = strip_tags(site.get(f"/releases/{release.pk}/leaderboard/").text)
+    assert re.search(r"0\.350 0\.\d{3} to 0\.\d{3}", text)
 
 
 def test_a_model_from_another_release_never_ranks_and_its_overlap_is_stated(api, demo, train, run_jobs):
