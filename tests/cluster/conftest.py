@@ -1,37 +1,28 @@
 import hashlib
 import io
-import os
 import zipfile
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
-from tests.installation import Api, Installation
+from tests.holding import HoldingInstallation
+from tests.installation import Api
 from tests.servers import INITDB, REDIS, S3, Postgres, Redis
-from tests.support import ROOT, wait_until
 from tests.videos import write_bar_coded
 
 EPOCHS = 10
 
 
 def breakable(home, **environment):
-    """An installation whose jobs can be held, and which soon notices a dead worker."""
-    return Installation(
-        home,
-        PYTHONPATH=os.pathsep.join([str(ROOT), str(Path(__file__).with_name("holding"))]),
-        HOLD_FOLDER=str(home),
-        REPLAB_ORPHANED_AFTER_SECONDS="8",
-        **environment,
-    )
+    """An installation that soon notices a dead worker."""
+    return HoldingInstallation(home, REPLAB_ORPHANED_AFTER_SECONDS="8", **environment)
 
 
 @dataclass
 class Lab:
     """A running installation with the demo released, and jobs to break."""
 
-    installation: Installation
+    installation: HoldingInstallation
     api: Api
     dataset: int = 0
     release: int = 0
@@ -40,24 +31,6 @@ class Lab:
         self.dataset = self.api.finished(self.api.post("demo/")["id"])["result"]["dataset"]
         self.release = self.api.post(f"datasets/{self.dataset}/releases/")["id"]
         return self
-
-    @contextmanager
-    def holding(self, step):
-        """Until it ends, a job stops part of the way through the step that starts with these words."""
-        gate = self.installation.home / "step"
-        gate.write_text(step)
-        try:
-            yield
-        finally:
-            gate.unlink()
-
-    def held(self):
-        """Waits until a job is held, and gives the id of its process."""
-        marker = wait_until(
-            lambda: next(self.installation.home.glob("*.held"), None), what="a job to be held"
-        )
-        marker.unlink()
-        return int(marker.stem)
 
     def train(self):
         asked = {"method": "gmfl-net", "settings": {"epochs": EPOCHS, "augment": False}}
@@ -119,7 +92,7 @@ class Team(Lab):
         self.installation.start("worker", "--device", "cpu", REPLAB_HOME=str(home))
 
     def kill_worker_of(self, job_id):
-        self.held()
+        self.installation.held()
         name = self.api.get(f"jobs/{job_id}/")["worker"]
         (worker,) = [each for each in self.installation.processes if name.endswith(f":{each.pid}")]
         self.installation.kill(worker)

@@ -14,30 +14,30 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     installation, api = embedded.installation, embedded.api
 
     def cut_the_power():
-        embedded.held()
+        installation.held()
         installation.kill(installation.server)
 
-    with embedded.holding("Epoch"):
+    with installation.holding("Epoch"):
         run = embedded.train()
-        embedded.held()
+        installation.held()
         processes = process_tree(installation.server.pid)
         installation.server.kill()  # the supervisor alone: the rest must notice
         wait_until_gone(processes)
     installation.serve()
     embedded.check_resumed(run)
 
-    with embedded.holding("Copying videos"):
+    with installation.holding("Copying videos"):
         export = embedded.export()
         cut_the_power()
     installation.serve()
     assert embedded.finished_on_attempt(export["job"]["id"]) == 2
     embedded.check_export(export)
 
-    with embedded.holding("Finding poses"):
+    with installation.holding("Finding poses"):
         clip, preparing = embedded.upload(60)
         cut_the_power()
         installation.serve()
-        embedded.held()
+        installation.held()
         processes = process_tree(installation.server.pid)
         os.killpg(installation.server.pid, signal.SIGINT)
         assert installation.server.wait(60) == 0
@@ -47,9 +47,9 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     assert embedded.finished_on_attempt(preparing) == 3
     assert api.get(f"clips/{clip['id']}/")["frame_count"] == 60
 
-    with embedded.holding("Finding poses"):
+    with installation.holding("Finding poses"):
         _, cancelled = embedded.upload(61)
-        held = embedded.held()
+        held = installation.held()
         api.post(f"jobs/{cancelled}/cancel/")
         wait_until_gone([held])
     wait_until(lambda: not list(installation.home.glob("scratch/job-*")))

@@ -8,14 +8,14 @@ pytestmark = pytest.mark.cluster
 
 
 def test_a_run_whose_worker_is_killed_goes_on_from_its_checkpoint(team):
-    with team.holding("Epoch"):
+    with team.installation.holding("Epoch"):
         run = team.train()
         team.kill_worker_of(run["job"])
     team.check_resumed(run)
 
 
 def test_a_video_whose_worker_is_killed_is_prepared_by_another(team):
-    with team.holding("Finding poses"):
+    with team.installation.holding("Finding poses"):
         clip, job_id = team.upload(60)
         team.kill_worker_of(job_id)
         assert team.api.send("GET", f"clips/{clip['id']}/media/proxy/").status_code == 404
@@ -27,7 +27,7 @@ def test_a_video_whose_worker_is_killed_is_prepared_by_another(team):
 
 
 def test_an_export_whose_worker_is_killed_is_served_only_once_it_is_whole(team):
-    with team.holding("Copying videos"):
+    with team.installation.holding("Copying videos"):
         export = team.export()
         team.kill_worker_of(export["job"]["id"])
         assert team.api.send("GET", f"exports/{export['id']}/file/").status_code == 404
@@ -36,9 +36,9 @@ def test_an_export_whose_worker_is_killed_is_served_only_once_it_is_whole(team):
 
 
 def test_a_running_job_that_the_broker_hands_out_again_still_runs_once(team):
-    with team.holding("Epoch"):
+    with team.installation.holding("Epoch"):
         run = team.train()
-        team.held()
+        team.installation.held()
         team.installation.python(
             f"from jobs import broker, models; broker.send([models.Job.objects.get(pk={run['job']})] * 3)"
         )
@@ -49,9 +49,9 @@ def test_a_running_job_that_the_broker_hands_out_again_still_runs_once(team):
 
 def test_jobs_outlive_a_broker_that_restarts_empty(team, servers):
     _, redis, _ = servers
-    with team.holding("Finding poses"):
+    with team.installation.holding("Finding poses"):
         _, running = team.upload(61)
-        team.held()
+        team.installation.held()
         redis.stop()
         _, queued_meanwhile = team.upload(10)
     redis.start()
@@ -60,9 +60,9 @@ def test_jobs_outlive_a_broker_that_restarts_empty(team, servers):
 
 def test_a_run_outlives_a_crash_of_the_database(team, servers):
     postgres, _, _ = servers
-    with team.holding("Epoch"):
+    with team.installation.holding("Epoch"):
         run = team.train()
-        team.held()
+        team.installation.held()
         postgres.stop()
     assert requests.get(f"{team.installation.url}/health/", timeout=60).status_code == 503
     postgres.start()

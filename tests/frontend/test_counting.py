@@ -66,6 +66,7 @@ def test_a_chosen_video_leads_to_its_count_and_plays_from_a_repetition(
     expect(page.get_by_role("heading", name="<b>squats.mp4")).to_be_visible()
     run_jobs()
     expect(page.get_by_text("3 repetitions")).to_be_visible()
+    page.wait_for_load_state()  # the page loaded itself again, and its buttons need its script
     page.get_by_role("button", name="Play from repetition 3").click()
     expect(page.locator("video")).to_have_js_property("ended", True)
     assert page.locator("video").evaluate("video => video.played.start(0)") == pytest.approx(56 / 24, abs=0.2)

@@ -5,13 +5,22 @@ import io
 import shutil
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.chromium import sign_in
+from tests.holding import HoldingInstallation
 from tests.support import PASSWORD, SHARED_DATA, needs_shared_data
 
 pytestmark = needs_shared_data
 SLOW_MS = 600_000
+
+
+@pytest.fixture
+def installation(tmp_path):
+    installation = HoldingInstallation(tmp_path / "home")
+    yield installation
+    installation.close()
 
 
 def create_dataset(page, offer, name):
@@ -62,8 +71,9 @@ def test_frames_marked_in_the_browser_are_the_frames_in_the_exported_table(insta
 
     create_dataset(page, "Upload videos", "gym")
     page.get_by_label("Action of new clips").select_option("squat")
-    page.get_by_label("Choose videos").set_input_files(SHARED_DATA / "clips" / "squat_06.mp4")
-    expect(page.locator("#activity")).to_contain_text("Prepare squat_06.mp4", timeout=SLOW_MS)
+    with installation.holding("Finding poses"):
+        page.get_by_label("Choose videos").set_input_files(SHARED_DATA / "clips" / "squat_06.mp4")
+        expect(page.locator("#activity")).to_contain_text("Prepare squat_06.mp4", timeout=SLOW_MS)
     expect(page.get_by_role("cell", name="347")).to_be_visible(timeout=SLOW_MS)
 
     page.get_by_role("link", name="squat_06.mp4").click()
@@ -92,16 +102,16 @@ def test_training_on_a_published_release_ends_at_its_leaderboard(installation, p
 
     page.get_by_role("link", name="Train on it").click()
     page.get_by_label("Epochs").fill("2")
-    page.get_by_role("button", name="Start training").click()
-    expect(page.locator("#live[hx-get]").get_by_role("img", name="loss", exact=True)).to_be_visible(
-        timeout=SLOW_MS
-    )
+    with installation.holding("Epoch 2"):
+        page.get_by_role("button", name="Start training").click()
+        live = page.locator("#live[hx-get]")
+        expect(live.get_by_role("img", name="loss", exact=True)).to_be_visible(timeout=SLOW_MS)
     page.get_by_role("link", name="See the leaderboard").click(timeout=SLOW_MS)
 
     board = page.get_by_role("table", name="Leaderboard")
     for method in ("gmfl-net", "constant"):
         row = board.get_by_role("row").filter(has_text=method)
         expect(row).to_contain_text("76 of 85")
-        mae, obo = (float(cell.split()[0]) for cell in row.locator(".lead").all_inner_texts())
+        mae, obo = (float(cell.split()[0]) for cell in row.locator(".lead").all_text_contents())
         assert 0 < mae < 1
         assert 0.2 < obo < 1

@@ -1,7 +1,4 @@
-"""Holds a job part of the way through, so that a fault meets it at work however fast the machine is.
-
-Python runs this at start-up where it is on PYTHONPATH. `Lab.holding` in ../conftest.py is the other side.
-"""
+"""The job's side of `HoldingInstallation`. Python runs this at start-up where it is on PYTHONPATH."""
 
 import os
 import sys
