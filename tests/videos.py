@@ -4,6 +4,7 @@ The upright picture has three bands: the number in 16 bars (white is 1, highest 
 inverted, and a band that is red on the left and blue on the right. Only an upright, unmirrored picture reads.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -137,6 +138,10 @@ def write_pictures(path, pictures, ticks, form):
         context.thread_count = 1
         if form.rotation or form.mirrored:
             stream.set_display_rotation(form.rotation, hflip=form.mirrored)
+        # As root, SVT-AV1 makes the thread that opens it real-time. Every process that the thread
+        # starts later would be too, and would starve the tests beside it.
+        with ThreadPoolExecutor(1) as throwaway:
+            throwaway.submit(container.start_encoding).result()
         scaler = av.video.reformatter.VideoReformatter()
         for picture, tick in zip(pictures, ticks, strict=True):
             stored = np.rot90(picture[:, ::-1] if form.mirrored else picture, -form.rotation // 90)
