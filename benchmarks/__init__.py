@@ -1,3 +1,3 @@
-from tests.isolation import forget_real_installation
+from tests.support.isolation import forget_real_installation
 
 forget_real_installation()

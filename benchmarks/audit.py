@@ -6,11 +6,11 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from datasets.formats import read
-from datasets.labels import Labels
-from datasets.records import ClipRecord
-from jobs.progress import ignore_progress
 from replab.bootstrap import start_django
+from replab_core.progress import ignore_progress
+from replab_datasets.formats import read
+from replab_datasets.labels import Labels
+from replab_datasets.records import ClipRecord
 from tests.support import SHARED_DATA
 
 
@@ -26,7 +26,7 @@ def tripled(clip: ClipRecord) -> ClipRecord:
 
 
 def main() -> None:
-    from ml.audit import check_labels
+    from replab_ml.audit import check_labels
 
     clips = read(SHARED_DATA / "countix-fitness-pose").collection.clips
     posed = [clip for clip in clips if clip.key_poses]

@@ -10,26 +10,26 @@ from datetime import UTC, datetime
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from annotator.marks import pack
-from annotator.models import Annotation, Suggestion
-from annotator.services.pairs import compare_labellers
-from annotator.services.policy import policy_of
-from datasets import storage
-from datasets.demo.clips import demo_clips
-from datasets.digest import sha256_of
-from datasets.labels import Labels, Origin
-from datasets.models import Clip, Role, Video
-from datasets.models.audits import PoseFacts
-from datasets.models.downloads import Download
-from datasets.services.audits import audit_dataset
-from datasets.services.bulk import insert_rows
-from datasets.services.datasets import create_dataset
-from datasets.services.releases import cut_release, open_release
-from jobs.models import Job
-from ml.evaluation import ClipResult, Evaluation, scored_clips
-from ml.models import Run, Sweep
-from ml.protocols import Protocol
-from ml.services.results import store_evaluation
+from replab_annotator.marks import pack
+from replab_annotator.models import Annotation, Suggestion
+from replab_annotator.services.pairs import compare_labellers
+from replab_annotator.services.policy import policy_of
+from replab_core.digest import sha256_of
+from replab_datasets import storage
+from replab_datasets.demo.clips import demo_clips
+from replab_datasets.labels import Labels, Origin
+from replab_datasets.models import Clip, Role, Video
+from replab_datasets.models.audits import PoseFacts
+from replab_datasets.models.downloads import Download
+from replab_datasets.services.audits import audit_dataset
+from replab_datasets.services.bulk import insert_rows
+from replab_datasets.services.datasets import create_dataset
+from replab_datasets.services.releases import cut_release, open_release
+from replab_jobs.models import Job
+from replab_ml.evaluation import ClipResult, Evaluation, scored_clips
+from replab_ml.models import Run, Sweep
+from replab_ml.protocols import Protocol
+from replab_ml.services.results import store_evaluation
 
 NOW = datetime.now(UTC)
 SHEET = {"tile_width": 8, "tile_height": 6, "columns": 1, "count": 1, "step": 1000}

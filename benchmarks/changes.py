@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import timed
-from tests.installation import Installation
+from tests.support.installation import Installation
 
 SIZES = (10, 8_611, 100_000)
 MARKS = [{"kind": "start", "frame": 5}, {"kind": "end", "frame": 30}]

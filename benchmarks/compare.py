@@ -14,19 +14,19 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from datasets import formats
-from datasets.pose.extract import extract_poses
-from datasets.pose.sequence import PoseSequence
-from datasets.video.reader import read_frames
-from datasets.video.writer import VideoWriter
-from ml.motion.comparison import compare
-from tests.movements import REFERENCE_POSES, perform, real_clips, repetition, retimed, with_knee_bent
+from replab_datasets import formats
+from replab_ml.motion.comparison import compare
+from replab_vision.pose.extract import extract_poses
+from replab_vision.pose.sequence import PoseSequence
+from replab_vision.video.reader import read_frames
+from replab_vision.video.writer import VideoWriter
 from tests.support import SHARED_DATA
+from tests.support.movements import REFERENCE_POSES, perform, real_clips, repetition, retimed, with_knee_bent
 
 WHOLE_TABLE = """
 import sys, numpy
 from dtaidistance import dtw_ndim
-from ml.motion.angles import body_angles
+from replab_ml.motion.angles import body_angles
 dtw_ndim.warping_path(*(body_angles(numpy.load(name)).astype(float) for name in sys.argv[1:]), use_c=True)
 """
 # A child's peak memory starts from its parent's, so a small process in between starts the one to measure.

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from datasets.actions import STANDARD_ACTIONS, names_by_spelling, spelling_key
-from ml.metrics import score
-from tests.mediapipe_environment import mediapipe_python
+from replab_datasets.actions import STANDARD_ACTIONS, names_by_spelling, spelling_key
+from replab_ml.metrics import score
 from tests.support import ROOT, SHARED_DATA
+from tests.support.mediapipe_environment import mediapipe_python
 
 CLIPS = SHARED_DATA / "clips"
 TEN_SECONDS = ("jumping_jack_01.mp4", "push_up_07.mp4", "squat_04.mp4")

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from datasets import formats
-from datasets.pose.sequence import PoseSequence
-from jobs.errors import UserError
-from ml.metrics import Cycle, cycle_f1
-from ml.motion.consistency import measure_repetitions
-from ml.motion.curve import movement_curve, turning_points
-from ml.motion.repeats import find_the_rest
-from tests.movements import REFERENCE_POSES, perform, real_clips, repetition
+from replab_core.errors import UserError
+from replab_datasets import formats
+from replab_ml.metrics import Cycle, cycle_f1
+from replab_ml.motion.consistency import measure_repetitions
+from replab_ml.motion.curve import movement_curve, turning_points
+from replab_ml.motion.repeats import find_the_rest
+from replab_vision.pose.sequence import PoseSequence
 from tests.support import SHARED_DATA
+from tests.support.movements import REFERENCE_POSES, perform, real_clips, repetition
 
 # Model-labelled, from contact sheets and a curve of the joint angles.
 FIRST_CYCLES = {

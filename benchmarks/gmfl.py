@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from benchmarks.literal import gmfl as literal
-from benchmarks.literal.race import race
-from ml.methods.gmfl import GmflSettings
-from ml.methods.gmfl.network import GmflNetwork
-from ml.methods.pose_level.learning import triplet_loss
-from ml.methods.pose_level.model import logits_of
+from benchmarks.race import race
+from replab_ml.methods.gmfl import GmflSettings
+from replab_ml.methods.gmfl.network import GmflNetwork
+from replab_ml.methods.pose_level.learning import triplet_loss
+from replab_ml.methods.pose_level.model import logits_of
+from tests.support.literal import gmfl as literal
 
 OUTPUTS = 16
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from benchmarks.looped_video import RATE, repeat, write_loop
 from benchmarks.timing import timed
-from datasets.pose.npy import read_npy
-from datasets.pose.sequence import PoseSequence
-from ml.counting import count
-from ml.motion.comparison import compare
-from tests.chromium import launch_chromium, sign_in
-from tests.installation import Api, Installation
+from replab_ml.counting import count
+from replab_ml.motion.comparison import compare
+from replab_vision.pose.npy import read_npy
+from replab_vision.pose.sequence import PoseSequence
 from tests.support import wait_until
+from tests.support.chromium import launch_chromium, sign_in
+from tests.support.installation import Api, Installation
 
 LENGTHS = {"5 seconds": 5, "1 hour": 3600}
 PATIENCE = 2 * 3600

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import av
 
-from datasets.video.reader import read_frames
-from datasets.video.writer import VideoWriter
-from tests.reference_poses import CLIPS
+from replab_vision.video.reader import read_frames
+from replab_vision.video.writer import VideoWriter
+from tests.support.reference_poses import CLIPS
 
 RATE = 30
 LOOP_FRAMES = 10 * RATE

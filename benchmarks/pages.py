@@ -12,7 +12,7 @@ from pathlib import Path
 
 import requests
 
-from tests.installation import Installation
+from tests.support.installation import Installation
 
 SIZES = ((10, 1), (8_611, 500), (100_000, 500))  # clips and runs
 REPEATS = 40
@@ -27,8 +27,8 @@ def addresses(dataset, before, release, run, other, sweep):
     """Every route that answers GET, and the lists again with filters."""
     from django.urls import reverse
 
-    from jobs.models import Job
-    from tests.frontend.test_routes import routes
+    from replab_jobs.models import Job
+    from tests.support.routes import routes
 
     clip = dataset.clips.order_by("pk").first()
     job = Job.objects.filter(scope=dataset.scope).first()

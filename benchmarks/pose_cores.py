@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.reference_poses import CLIPS
 from tests.support import ROOT
+from tests.support.reference_poses import CLIPS
 
 
 def wall_seconds(clips: list[Path], cores: list[int]) -> float:

@@ -14,14 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from datasets.pose import networks, weights
-from datasets.pose.engines import load_engine
-from datasets.pose.extract import extract_poses
-from datasets.pose.sequence import PoseSequence, PoseSpace
-from ml.counting.counter import load_counter
-from tests.mediapipe_environment import mediapipe_python
-from tests.reference_poses import CLIPS, agreeing_frames, distance, reference_of
+from replab_ml.counting.counter import load_counter
+from replab_vision.pose import networks, weights
+from replab_vision.pose.engines import load_engine
+from replab_vision.pose.extract import extract_poses
+from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from tests.support import ROOT, SHARED_DATA
+from tests.support.mediapipe_environment import mediapipe_python
+from tests.support.reference_poses import CLIPS, agreeing_frames, distance, reference_of
 
 
 @dataclass

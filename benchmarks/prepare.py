@@ -8,12 +8,12 @@ from fractions import Fraction
 from pathlib import Path
 
 from benchmarks.looped_video import LOOP_FRAMES, RATE, repeat, write_loop
-from datasets.video.errors import BadVideo
-from datasets.video.limits import MAX_SECONDS
-from datasets.video.probe import probe
+from replab_vision.video.errors import BadVideo
+from replab_vision.video.limits import MAX_SECONDS
+from replab_vision.video.probe import probe
 
 _PREPARE = (
-    "import sys, pathlib; from datasets.video.prepare import prepare_video; "
+    "import sys, pathlib; from replab_vision.video.prepare import prepare_video; "
     "prepare_video(*map(pathlib.Path, sys.argv[1:]))"
 )
 

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.literal import racnet as literal
-from benchmarks.literal.race import race
-from datasets.records import FileRef
-from ml.backbone import CHANNELS, GRID
-from ml.backbone.cache import FeatureCache
-from ml.methods.base import ClipInput, Context
-from ml.methods.racnet.inputs import VideoInputs
-from ml.methods.racnet.model import RacModel
-from ml.methods.racnet.network import RacNetwork
-from ml.methods.racnet.reference import reference_matrix
-from ml.methods.racnet.settings import VideoSettings
+from benchmarks.race import race
+from replab_datasets.records import FileRef
+from replab_ml.backbone import CHANNELS, GRID
+from replab_ml.backbone.cache import FeatureCache
+from replab_ml.methods.base import ClipInput, Context
+from replab_ml.methods.racnet.inputs import VideoInputs
+from replab_ml.methods.racnet.model import RacModel
+from replab_ml.methods.racnet.network import RacNetwork
+from replab_ml.methods.racnet.reference import reference_matrix
+from replab_ml.methods.racnet.settings import VideoSettings
+from tests.support.literal import racnet as literal
 
 LONG_CLIP = 20_000
 REAL_CLIP = Path(__file__).resolve().parents[2] / "shared/data/clips/squat_06.mp4"
@@ -41,9 +41,9 @@ def backbone(cache: FeatureCache) -> None:
     # Imported here, to keep them out of the long clip's memory.
     from transformers import SwinModel
 
-    from benchmarks.literal.swin import features_of
-    from datasets.video.reader import read_frames
-    from ml.backbone.weights import HUB_MODEL
+    from replab_ml.backbone.weights import HUB_MODEL
+    from replab_vision.video.reader import read_frames
+    from tests.support.literal.swin import features_of
 
     if not REAL_CLIP.exists():
         print(f"Backbone: skipped, since it needs {REAL_CLIP}")

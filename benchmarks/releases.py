@@ -52,8 +52,8 @@ def timed(work: Callable[[], Any]) -> tuple[float, float]:
 
 
 def countix_import() -> None:
-    from datasets.formats import read
-    from datasets.services.importing import import_into
+    from replab_datasets.formats import read
+    from replab_datasets.services.importing import import_into
 
     imported = read(SHARED_DATA / "countix")
     reading = timed(lambda: read(SHARED_DATA / "countix"))[0]
@@ -67,8 +67,8 @@ def label_export(folder: Path, label_studio: str | None) -> None:
     from django.contrib.auth.models import User
     from rest_framework.test import APIClient
 
-    from datasets.formats import read
-    from datasets.services.importing import import_into
+    from replab_datasets.formats import read
+    from replab_datasets.services.importing import import_into
 
     dataset, _ = import_into("labels", read(write_tables(folder / "labels", EXPORT_CLIPS)))
     client = APIClient(HTTP_HOST="localhost")
@@ -119,9 +119,9 @@ def label_studio_export(folder: Path, python: str) -> dict[str, float]:
 
 def one_step(step: str, folder: Path) -> None:
     """In a process of its own, so that the peak of memory is this step's."""
-    from datasets.formats import read
-    from datasets.services import audits, exports, importing, releases
-    from datasets.services.datasets import find_dataset, find_release
+    from replab_datasets.formats import read
+    from replab_datasets.services import audits, exports, importing, releases
+    from replab_datasets.services.datasets import find_dataset, find_release
 
     name = folder.name
     work = {

@@ -12,17 +12,17 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.installation import Installation
-from tests.servers import INITDB, Postgres
+from tests.support.installation import Installation
+from tests.support.servers import INITDB, Postgres
 
 CLIENTS, MARKS, CLIPS, SECONDS = 16, 24, 20_000, 15
 LABEL_STUDIO_PER_SECOND = 10.6  # version 1.23 with its defaults, measured apart from this run
 CSRF = "x" * 32
 SEED = f"""
 import json
-from datasets.models import Clip
-from datasets.services.datasets import create_dataset
-from tests.workbench_data import person
+from replab_datasets.models import Clip
+from replab_datasets.services.datasets import create_dataset
+from tests.support.workbench_data import person
 dataset = create_dataset("lab")
 Clip.objects.bulk_create(Clip(dataset=dataset, name=str(n), frame_count=10**6) for n in range({CLIPS}))
 people = [person(f"person{{n}}") for n in range({CLIENTS})]

@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
-from datasets.pose.engines import load_engine
-from datasets.pose.extract import extract_poses, subject_at
-from datasets.video.stills import pick_frames
-from ml.counting.counter import load_counter
-from tests.reference_poses import CLIPS
-from tests.side_by_side import hips_x, write_side_by_side
+from replab_ml.counting.counter import load_counter
+from replab_vision.pose.engines import load_engine
+from replab_vision.pose.extract import extract_poses, subject_at
+from replab_vision.video.stills import pick_frames
+from tests.support.reference_poses import CLIPS
+from tests.support.side_by_side import hips_x, write_side_by_side
 
 # With their counts from clips.csv.
 PAIRS = (

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.chromium import launch_chromium
-from tests.installation import Api, Installation
-from tests.workbench_page import WITHOUT_WEBCODECS, Workbench, in_page
+from tests.support.chromium import launch_chromium
+from tests.support.installation import Api, Installation
+from tests.support.workbench_page import WITHOUT_WEBCODECS, Workbench, in_page
 
 PERIOD, TIMES, RATE = 600, 30, 30  # a bar code shows the frame's number modulo the period
 DEEP, STEPS, KEY_REPEAT, QUEUED = 15_000, 150, 1 / 30, 12

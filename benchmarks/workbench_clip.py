@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from django.conf import settings
 
-from datasets import storage
-from datasets.models import Video
-from datasets.services.datasets import create_dataset
-from tests.videos import Form, draw_bar_code, write_pictures
-from tests.workbench_data import add_clip, looped_poses, person, prepared_video, suggest
+from replab_datasets import storage
+from replab_datasets.models import Video
+from replab_datasets.services.datasets import create_dataset
+from tests.support.videos import Form, draw_bar_code, write_pictures
+from tests.support.workbench_data import add_clip, looped_poses, person, prepared_video, suggest
 
 FORM = Form(size=(1280, 720), key_every=150, b_frames=2, fast_start=True)
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from tests.isolation import forget_real_installation
+from tests.support.isolation import forget_real_installation
 
 _database_url = os.environ.get("REPLAB_TEST_DATABASE_URL")
 forget_real_installation()

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.videos import FORMS, write_bar_coded
+from tests.support.videos import FORMS, write_bar_coded
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="needs Linux")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.holding import HoldingInstallation
-from tests.installation import Api
-from tests.servers import INITDB, REDIS, S3, Postgres, Redis
-from tests.videos import write_bar_coded
+from tests.support.holding import HoldingInstallation
+from tests.support.installation import Api
+from tests.support.servers import INITDB, REDIS, S3, Postgres, Redis
+from tests.support.videos import write_bar_coded
 
 EPOCHS = 10
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from tests.installation import Installation, process_tree, wait_until_gone
 from tests.support import wait_until
-from tests.videos import write_bar_coded
+from tests.support.installation import Installation, process_tree, wait_until_gone
+from tests.support.videos import write_bar_coded
 
 
 def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):

@@ -1,8 +1,8 @@
 import pytest
 import requests
 
-from tests.installation import Installation
 from tests.support import wait_until
+from tests.support.installation import Installation
 
 pytestmark = pytest.mark.cluster
 

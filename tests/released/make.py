@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.installation import Installation
+from tests.support.installation import Installation
 
 SHORT_TRAINING = {
     "phasenet": ["--preset", "quick"],

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.installation import Api, Installation
-from tests.servers import INITDB, Postgres
 from tests.support import PASSWORD
+from tests.support.installation import Api, Installation
+from tests.support.servers import INITDB, Postgres
 
 FIXTURE = Path(__file__).with_name("a07e27c")
 ANSWERS = json.loads((FIXTURE / "answers.json").read_text())

@@ -1,0 +1,1 @@
+"""Sign-in, tokens, and the API's base classes."""

@@ -1,0 +1,13 @@
+from django.contrib.auth.models import User
+from rest_framework import authentication, exceptions
+
+from replab_datasets.models import ApiToken
+from replab_datasets.services.accounts import find_api_token
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
+        token = find_api_token(key)
+        if token is None:
+            raise exceptions.AuthenticationFailed("This token is not known. It may have been revoked.")
+        return token.user, token

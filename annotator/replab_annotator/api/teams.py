@@ -1,0 +1,154 @@
+"""A dataset's queue, rules and statistics."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from replab_accounts.api.views import Endpoint
+from replab_annotator.models import Policy
+from replab_annotator.services import queue, review, statistics
+from replab_annotator.services.policy import policy_of, save_policy
+from replab_annotator.services.suggestions import suggest_ahead
+from replab_datasets.access import dataset_for
+from replab_datasets.api.clips import ClipFilterSerializer
+from replab_datasets.models import Role
+from replab_datasets.services.clips import search_clips
+
+
+def _id_field(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=10**18, **options)
+
+
+class AfterSerializer(serializers.Serializer):
+    after = _id_field(required=False, help_text="A clip to pass over: the one that is open.")
+
+
+class NextSerializer(serializers.Serializer):
+    clip = serializers.IntegerField(allow_null=True, help_text="Null when none is left.")
+
+
+class PolicySerializer(serializers.ModelSerializer):
+    run = _id_field(source="run_id", allow_null=True, help_text="Null for the PhaseNet that RepLab ships.")
+
+    class Meta:
+        model = Policy
+        fields = ["review", "suggestions", "run", "order", "double_percent", "tolerance"]
+
+
+class AssignmentSerializer(ClipFilterSerializer):
+    labellers = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=1000)
+    clips = serializers.ListField(child=_id_field(), required=False, max_length=10_000)
+    most = _id_field(required=False, help_text="How many clips to deal out in all.")
+
+
+class HolderSerializer(serializers.Serializer):
+    labeller = serializers.CharField()
+
+
+class ClipCountSerializer(serializers.Serializer):
+    clips = serializers.IntegerField()
+
+
+class ProgressSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    held = serializers.IntegerField(help_text="Assigned or leased now.")
+    submitted = serializers.IntegerField()
+    accepted = serializers.IntegerField(help_text="Accepted with no change.")
+    returned = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    median_seconds = serializers.FloatField(allow_null=True)
+
+
+class AgreementRowSerializer(serializers.Serializer):
+    name = serializers.CharField(allow_blank=True)
+    pairs = serializers.IntegerField()
+    count_difference = serializers.FloatField(allow_null=True, help_text="The mean, without its sign.")
+    f1 = serializers.FloatField(allow_null=True)
+    suggested = serializers.FloatField(allow_null=True, help_text="The share of marks from suggestions.")
+
+
+class AgreementSerializer(serializers.Serializer):
+    tolerance = serializers.IntegerField()
+    all = AgreementRowSerializer()
+    actions = AgreementRowSerializer(many=True)
+    labellers = AgreementRowSerializer(many=True)
+
+
+class NextClip(Endpoint):
+    @extend_schema(request=AfterSerializer, responses=NextSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Lease a clip to label. Asking again gives the same one until it is submitted or skipped."""
+        dataset = dataset_for(self.user, dataset_id, Role.LABELLER)
+        return Response({"clip": queue.next_clip(dataset, self.user, **self.checked(AfterSerializer))})
+
+
+class NextReview(Endpoint):
+    @extend_schema(request=AfterSerializer, responses=NextSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """The next clip that waits for review."""
+        dataset = dataset_for(self.user, dataset_id, Role.REVIEWER)
+        return Response({"clip": review.next_to_review(dataset, self.user, **self.checked(AfterSerializer))})
+
+
+class Rules(Endpoint):
+    serializer_class = PolicySerializer
+
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """How the dataset is labelled and reviewed."""
+        return Response(PolicySerializer(policy_of(dataset_for(self.user, dataset_id))).data)
+
+    def patch(self, request: Request, dataset_id: int) -> Response:
+        policy = policy_of(dataset_for(self.user, dataset_id, Role.OWNER))
+        for name, value in self.checked(PolicySerializer, partial=True).items():
+            setattr(policy, name, value)
+        save_policy(policy)
+        suggest_ahead(policy.dataset)
+        return Response(PolicySerializer(policy).data)
+
+
+class Assignments(Endpoint):
+    @extend_schema(request=AssignmentSerializer, responses=ClipCountSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Deal the free clips that match to these labellers, in turn."""
+        dataset = dataset_for(self.user, dataset_id, Role.OWNER)
+        given = dict(self.checked(AssignmentSerializer))
+        names, most, ids = given.pop("labellers"), given.pop("most", None), given.pop("clips", None)
+        clips = search_clips(dataset, **given)
+        chosen = clips if ids is None else clips.filter(pk__in=ids)
+        return Response({"clips": queue.assign(dataset, chosen, names, most)})
+
+    @extend_schema(parameters=[HolderSerializer], responses={200: ClipCountSerializer})
+    def delete(self, request: Request, dataset_id: int) -> Response:
+        """Free every clip that this labeller holds. Their drafts stay."""
+        dataset = dataset_for(self.user, dataset_id, Role.OWNER)
+        name = self.checked(HolderSerializer, request.query_params)["labeller"]
+        return Response({"clips": queue.release(dataset, name)})
+
+
+class Progress(Endpoint):
+    @extend_schema(responses=ProgressSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Clips and time for each labeller."""
+        return self.paged(statistics.progress(dataset_for(self.user, dataset_id)), ProgressSerializer)
+
+
+class Agreement(Endpoint):
+    @extend_schema(responses=AgreementSerializer)
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """Between people who labelled the same clips, each as they first submitted it."""
+        return Response(statistics.agreement(dataset_for(self.user, dataset_id)))
+
+
+DATASET = "datasets/<id:dataset_id>"
+urlpatterns = [
+    path(f"{DATASET}/next-clip/", NextClip.as_view(), name="api-next-clip"),
+    path(f"{DATASET}/next-review/", NextReview.as_view(), name="api-next-review"),
+    path(f"{DATASET}/labelling/", Rules.as_view(), name="api-labelling"),
+    path(f"{DATASET}/assignments/", Assignments.as_view(), name="api-assignments"),
+    path(f"{DATASET}/progress/", Progress.as_view(), name="api-progress"),
+    path(f"{DATASET}/agreement/", Agreement.as_view(), name="api-agreement"),
+]

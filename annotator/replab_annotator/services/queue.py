@@ -1,0 +1,121 @@
+"""Hand out clips. An annotation's row is also its author's lease on the clip."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from replab_annotator.models import FINISHED, IN_HAND, Annotation, AnnotationState, Order
+from replab_annotator.services.drafts import lease_end
+from replab_annotator.services.policy import labellers, labellers_wanted, policy_of
+from replab_annotator.services.turns import atomic_in_turn
+from replab_core.errors import UserError
+from replab_datasets.models import Clip, ClipState, Dataset
+from replab_datasets.services.clips import lock_clip_names
+
+UNFINISHED = (ClipState.TODO, ClipState.DRAFT)
+
+
+def holders(dataset: Dataset) -> QuerySet[Annotation]:
+    """Work that fills one of a clip's places. An assignment ends with its labeller's membership."""
+    assigned = Q(assigned=True) & (Q(author__in=labellers(dataset)) | Q(author__is_superuser=True))
+    held = Q(state__in=IN_HAND) & (assigned | Q(held_until__gt=timezone.now()))
+    return Annotation.objects.filter(
+        held | Q(state=AnnotationState.SUBMITTED), dataset=dataset, is_review=False
+    )
+
+
+def _with_a_free_place(
+    dataset: Dataset, clips: QuerySet[Clip], taken: QuerySet[Annotation]
+) -> QuerySet[Clip]:
+    per_clip = taken.filter(clip=OuterRef("pk")).values("clip").annotate(people=Count("pk")).values("people")
+    return clips.alias(taken=Coalesce(Subquery(per_clip), 0)).filter(taken__lt=labellers_wanted(dataset))
+
+
+def _unfinished_in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Clip]:
+    clips = clips.filter(state__in=UNFINISHED)
+    if policy_of(dataset).order == Order.LEAST_CERTAIN:
+        return clips.order_by(F("suggestion__certainty").asc(nulls_last=True), "pk")
+    return clips.order_by("pk")
+
+
+@atomic_in_turn()
+def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | None:
+    """Leases a clip and gives its id: returned work first, then the person's own, then a free one."""
+    lock_clip_names(dataset)
+    clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
+    own = Annotation.objects.filter(dataset=dataset, author=user, is_review=False)
+    held = own & holders(dataset).filter(state__in=IN_HAND)
+    free = _with_a_free_place(dataset, clips, holders(dataset).exclude(author=user))
+    done_with = own.filter(
+        clip=OuterRef("pk"), state__in=(AnnotationState.SUBMITTED, AnnotationState.SKIPPED)
+    )
+    begun = own.filter(state__in=IN_HAND).exclude(marks=None)
+    for choice in (
+        clips.filter(pk__in=held.filter(state=AnnotationState.RETURNED).values("clip")),
+        clips.filter(pk__in=held.exclude(marks=None).values("clip")),
+        clips.filter(pk__in=held.values("clip")),
+        free.filter(pk__in=begun.values("clip")),
+        free.exclude(Exists(done_with)),
+    ):
+        if clip_id := choice.values_list("pk", flat=True).first():
+            _hold(dataset, user, [clip_id], held_until=lease_end())
+            return clip_id
+    return None
+
+
+def why_none_is_free(dataset: Dataset) -> str:
+    unfinished = dataset.clips.filter(state__in=UNFINISHED).aggregate(
+        ready=Count("pk", filter=Q(frame_count__gt=0)), bare=Count("pk", filter=Q(frame_count=0))
+    )
+    reasons = {
+        "Waiting for a prepared video or poses": "bare",
+        "With other labellers, or left to them": "ready",
+    }
+    said = [f"{reason}: {unfinished[key]:,}." for reason, key in reasons.items() if unfinished[key]]
+    return " ".join(said) or "None is left to do."
+
+
+def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) -> None:
+    rows = [Annotation(clip_id=clip_id, dataset=dataset, author=user, **how) for clip_id in clip_ids]
+    identity = ["clip", "author", "is_review"]
+    Annotation.objects.bulk_create(
+        rows, batch_size=500, update_conflicts=True, unique_fields=identity, update_fields=list(how)
+    )
+    resting = Annotation.objects.filter(
+        dataset=dataset, author=user, is_review=False, state__in=(*FINISHED, AnnotationState.SKIPPED)
+    )
+    resting.filter(**how).update(state=AnnotationState.DRAFT)
+
+
+@transaction.atomic
+def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: int | None = None) -> int:
+    """Deals out in turn those of `clips` that have a free place. Gives how many that was."""
+    lock_clip_names(dataset)
+    people = list(labellers(dataset).filter(username__in=names).order_by("username"))
+    if unknown := set(names) - {person.username for person in people}:
+        raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
+    free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holders(dataset))
+    on_it = set(holders(dataset).values_list("clip", "author"))
+    dealt: dict[User, list[int]] = {person: [] for person in people}
+    turns, total = cycle(people), 0
+    for clip_id in free.values_list("pk", flat=True):
+        if total == most:
+            break
+        in_turn = (next(turns) for _ in people)
+        if person := next((one for one in in_turn if (clip_id, one.pk) not in on_it), None):
+            dealt[person].append(clip_id)
+            total += 1
+    for person, clip_ids in dealt.items():
+        _hold(dataset, person, clip_ids, assigned=True)
+    return total
+
+
+def release(dataset: Dataset, name: str) -> int:
+    """Frees every clip that this person holds. Their drafts stay."""
+    held = holders(dataset).filter(author__username=name, state__in=IN_HAND)
+    return held.update(assigned=False, held_until=None)

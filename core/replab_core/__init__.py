@@ -1,0 +1,1 @@
+"""What every package needs: errors, progress, digests and the number of cores."""

@@ -1,0 +1,21 @@
+from django.apps import AppConfig
+
+from replab_jobs.kinds import Queue, register
+
+
+class DatasetsConfig(AppConfig):
+    name = "replab_datasets"
+    label = "datasets"
+
+    def ready(self) -> None:
+        register("prepare", Queue.PREPARE, "replab_datasets.services.preparing:run_prepare")
+        register("demo", Queue.INTERACTIVE, "replab_datasets.services.demo:run_demo")
+        register("download", Queue.DOWNLOAD, "replab_datasets.services.downloads:run_download")
+        register("attach", Queue.PREPARE, "replab_datasets.services.attaching:run_attach")
+        register("people", Queue.INTERACTIVE, "replab_datasets.services.subjects:run_people")
+        register("subject", Queue.INTERACTIVE, "replab_datasets.services.subjects:run_subject")
+        register("preview", Queue.INTERACTIVE, "replab_datasets.services.uploads:run_preview")
+        register("import", Queue.INTERACTIVE, "replab_datasets.services.uploads:run_import")
+        register("fetch", Queue.DOWNLOAD, "replab_datasets.services.uploads:run_fetch")
+        register("audit", Queue.INTERACTIVE, "replab_datasets.services.audits:run_audit")
+        register("export", Queue.INTERACTIVE, "replab_datasets.services.exports:run_export")

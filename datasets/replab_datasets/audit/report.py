@@ -1,0 +1,51 @@
+"""The whole audit: findings about clips, and an overview of the dataset."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from replab_core.collector import collector_paused
+from replab_datasets.actions import ActionSpec
+from replab_datasets.audit.clip_checks import check_clip
+from replab_datasets.audit.codes import CODES, Found
+from replab_datasets.audit.dataset_checks import check_actions, check_key_poses, check_twins
+from replab_datasets.audit.subject import Subject
+from replab_datasets.records import Split
+
+_SPLIT_TITLES = {Split.TRAIN: "training", Split.VALID: "validation", Split.TEST: "test"}
+_PLACE = {code: place for place, code in enumerate(CODES)}
+
+
+@collector_paused()
+def find_defects(subjects: Sequence[Subject], actions: Sequence[ActionSpec]) -> list[Found]:
+    alone = (Found(at, *finding) for at, subject in enumerate(subjects) for finding in check_clip(subject))
+    return in_order(
+        [*alone, *check_twins(subjects), *check_key_poses(subjects), *check_actions(subjects, actions)]
+    )
+
+
+def in_order(findings: Iterable[Found]) -> list[Found]:
+    return sorted(findings, key=lambda found: (_PLACE[found.code], found.position))
+
+
+def overview(subjects: Sequence[Subject]) -> Iterator[str]:
+    """What is true of the dataset and the fault of no one clip."""
+    clips = [subject.clip for subject in subjects]
+    for split in Split:
+        members = [subject for subject in subjects if subject.clip.split is split]
+        covered = [subject.coverage for subject in members if subject.coverage]
+        frames, found = sum(each.frames for each in covered), sum(each.found for each in covered)
+        if not members:
+            yield f"There is no {_SPLIT_TITLES[split]} split."
+        elif found < frames:
+            yield f"{1 - found / frames:.1%} of the {frames:,} {_SPLIT_TITLES[split]} frames have no pose."
+    if unknown := sum(clip.source is None for clip in clips):
+        yield f"{unknown:,} of {len(clips):,} clips have no YouTube id, so a shared source could go unseen."
+    both = [clip.labels for clip in clips if clip.labels and clip.labels.pose1 and clip.labels.cycles]
+    pairs = sum(min(len(labels.pose1), len(labels.pose2)) for labels in both)
+    if pairs < (cycles := sum(len(labels.cycles) for labels in both)):
+        yield f"Pose marks cover only some repetitions: {pairs:,} pairs for {cycles:,} cycles."
+    if unmatched := sum(
+        subject.key_pose_count != len(labels.pose1) + len(labels.pose2)
+        for subject in subjects
+        if subject.key_pose_count and (labels := subject.clip.labels)
+    ):
+        yield f"In {unmatched:,} clips the key poses do not match the marks one to one. They are kept apart."

@@ -1,0 +1,52 @@
+"""The files beside a release's tables: `SPLIT_poses/STEM.npy` and `video/SPLIT/NAME`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from replab_datasets.formats.entry import Entry
+from replab_datasets.formats.imported import Notepad, split_named, stem_of
+from replab_datasets.records import Split
+from replab_vision.pose.npy import VALUES_PER_POSE
+
+
+def attach_files(root: Entry, notepad: Notepad) -> None:
+    pose_folders = {split: root.find(f"{split}_poses") for split in Split}
+    videos = root.find("video") or root.find("videos")
+    video_folders = {split_named(name): folder for name, folder in videos.children.items()} if videos else {}
+    by_stem = {
+        (split, stem_of(name)): file
+        for split, folder in video_folders.items()
+        for name, file in folder.children.items()
+    }
+    used = set()
+    for key, clip in notepad.clips.items():
+        pose_folder, video_folder = pose_folders[clip.split], video_folders.get(clip.split)
+        poses = pose_folder and pose_folder.find(f"{stem_of(clip.name)}.npy")
+        video = video_folder and (
+            video_folder.find(clip.name) or by_stem.get((clip.split, stem_of(clip.name)))
+        )
+        if poses:
+            used.add(poses.path)
+            clip = replace(clip, poses=poses.read_poses)
+            # Read now and again when needed: a broken file stops the preview, and memory holds one at a time.
+            if not poses.read_poses().found.any():
+                notepad.note("Pose files with nobody in them", poses.name)
+            if np.load(poses.path, mmap_mode="r").shape[1:] > (VALUES_PER_POSE,):
+                notepad.note(
+                    f"Pose files whose columns after the first {VALUES_PER_POSE} were left out", poses.name
+                )
+        elif pose_folder and clip.split is Split.TEST:
+            notepad.note("Test clips with no pose file", clip.name)
+        if video and video.path.is_file():
+            used.add(video.path)
+            clip = replace(clip, video=video.as_file())
+        notepad.clips[key] = clip
+    for folder in filter(None, pose_folders.values()):
+        for name, file in folder.children.items():
+            if file.path not in used and name.casefold().endswith(".npy"):
+                notepad.note("Pose files that no row names, left out", file.name)
+    for folder in video_folders.values():
+        for file in folder.children.values():
+            if file.path not in used:
+                notepad.note("Videos that no row names, left out", file.name)

@@ -1,0 +1,85 @@
+"""A file or folder that is being imported, under the name that its owner knows it by."""
+
+import shutil
+import tempfile
+import unicodedata
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from replab_core.errors import UserError
+from replab_datasets.formats.archive import unpack
+from replab_datasets.records import FileRef
+from replab_vision.pose.npy import read_npy
+from replab_vision.pose.sequence import PoseSequence
+
+
+class _Unpacked:
+    """An archive's files. They last as long as anything that may still read them."""
+
+    def __init__(self, scratch: Path | None) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="replab-import-", dir=scratch))
+        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold line breaks, or bytes that are no text."""
+    return name if name.isprintable() else "".join(each if each.isprintable() else "?" for each in name)
+
+
+def folded(name: str) -> str:
+    """Equal for names that are one file on macOS or Windows."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    shown_as: str
+    _unpacked: _Unpacked | None = None
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        if not (path.is_file() or path.is_dir()):
+            raise UserError(f"There is no file or folder at {path}.")
+        return cls(path, path.name if path.name not in ("", "..") else path.resolve().name)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.shown_as).name
+
+    @cached_property
+    def children(self) -> dict[str, Self]:
+        """By name, without the hidden files that archivers and spreadsheets leave behind."""
+        names = sorted(path.name for path in self.path.iterdir()) if self.path.is_dir() else []
+        return {
+            name: type(self)(self.path / name, f"{self.shown_as}/{_printable(name)}", self._unpacked)
+            for name in names
+            if not name.startswith((".", "~$", "__MACOSX"))
+        }
+
+    @cached_property
+    def _folded_children(self) -> dict[str, Self]:
+        return {folded(name): child for name, child in self.children.items()}
+
+    def find(self, *names: str) -> Self | None:
+        """Looks names up in listings, in any letter case, so that no name from a table can lead outside."""
+        child = self.children.get(names[0]) or self._folded_children.get(folded(names[0]))
+        return child.find(*names[1:]) if child and names[1:] else child
+
+    def unpacked(self, scratch: Path | None) -> Self:
+        unpacked = _Unpacked(scratch)
+        try:
+            unpack(self.path, self.shown_as, unpacked.folder)
+        except BaseException:
+            unpacked.remove()
+            raise
+        return type(self)(unpacked.folder, self.shown_as, unpacked)
+
+    def as_file(self) -> FileRef:
+        return FileRef(lambda: self.path)
+
+    def read_poses(self) -> PoseSequence:
+        return read_npy(self.path, self.shown_as)

@@ -1,0 +1,78 @@
+"""`annotation_pose/train.csv`, with no header: an image's path, the action, and 99 values in pixels."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from replab_datasets.formats.imported import Notepad, split_named
+from replab_datasets.formats.table import Cells, Row, Table
+from replab_datasets.records import ClipRecord, Split
+from replab_vision.pose.npy import VALUES_PER_POSE
+from replab_vision.pose.sequence import KeyPoses
+from replab_vision.pose.skeleton import JOINT_COUNT
+
+_PATH = re.compile(r"([^/]+)/[^/]*/salient([12])/([^/]+)/([0-9]{1,9})\.\w+", re.IGNORECASE)
+_LARGEST = float(np.finfo(np.float32).max)
+
+_KeyPose = tuple[np.ndarray, int, int]
+
+
+def is_key_pose_row(cells: Cells) -> bool:
+    return len(cells) > 2 and _PATH.fullmatch(cells[0].strip().replace("\\", "/")) is not None
+
+
+def read_key_poses(table: Table, notepad: Notepad) -> None:
+    """Read it after the tables of marks: key poses go to the first row with their clip's name."""
+    found: dict[tuple[Split, str], list[_KeyPose]] = defaultdict(list)
+    has_rows = bool(notepad.clips)
+    for row in table:
+        match = _PATH.fullmatch(row.cells[0].strip().replace("\\", "/"))
+        split = match and split_named(match[1])
+        if not match or not split:
+            raise row.error(0, "expected a path like train/ACTION/salient1/NAME/0.jpg.")
+        name = replace(row, cells=[match[3]]).text(0, required=True)
+        action, spelling = notepad.action_in(row, 1)
+        key = (split, name, 0)
+        if key not in notepad.clips:
+            notepad.clips[key] = ClipRecord(split, name, action=action, spelling=spelling)
+            notepad.without_row.add(key)
+            if has_rows:
+                notepad.note("Clips with key poses and no row, kept without labels", name)
+        elif notepad.clips[key].action != action and (split, name) not in found:
+            notepad.note("Clips whose key poses name another action than their row, which holds", name)
+        found[split, name].append((_values(row), int(match[2]), int(match[4])))
+    for (split, name), poses in found.items():
+        notepad.clips[split, name, 0] = replace(
+            notepad.clips[split, name, 0], key_poses=partial(_stack, poses)
+        )
+
+
+def _values(row: Row) -> np.ndarray:
+    end = 2 + VALUES_PER_POSE
+    if any(map(str.strip, row.cells[end:])):
+        raise row.error(end, f"a key pose has {VALUES_PER_POSE} values, and this row has more.")
+    try:
+        values = np.array(row.cells[2:end], np.float64)
+        if len(values) == VALUES_PER_POSE and (np.abs(values) <= _LARGEST).all():
+            return values.astype(np.float32)
+    except ValueError:
+        pass  # Cell by cell is slower, but reads decimal commas and can say which cell is wrong.
+    return np.array([_value(row, at) for at in range(2, end)], np.float32)
+
+
+def _value(row: Row, at: int) -> float:
+    value = row.decimal(at)
+    if value is None or abs(value) > _LARGEST:
+        raise row.error(
+            at, f"a key pose needs {VALUES_PER_POSE} coordinates, and this one is missing or too large."
+        )
+    return value
+
+
+def _stack(poses: list[_KeyPose]) -> KeyPoses:
+    values, salient, numbers = zip(*poses, strict=True)
+    landmarks = np.stack(values).reshape(-1, JOINT_COUNT, 3)
+    return KeyPoses(landmarks, np.array(salient, np.uint8), np.array(numbers, np.int64))

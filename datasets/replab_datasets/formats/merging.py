@@ -1,0 +1,103 @@
+"""What becomes of a clip that a dataset has already when an import brings it again."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TypeVar
+
+from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.labels import Labels, Mark, MarkKind
+from replab_datasets.records import Source
+
+Value = TypeVar("Value")
+
+_POSE_KINDS = (MarkKind.POSE1, MarkKind.POSE2)
+
+
+class OnConflict(StrEnum):
+    ASK = "ask"
+    KEEP = "keep"
+    REPLACE = "replace"
+
+
+@dataclass
+class Merger:
+    """Gaps are filled. Where both sides say something else, `differing` names the part."""
+
+    overwrite: bool
+    differing: list[str] = field(default_factory=list)
+
+    def clip(self, ours: StoredClip, theirs: StoredClip, worked_on: bool) -> StoredClip:
+        action = self._choose("action", ours.action, theirs.action)
+        spellings = [clip.spelling for clip in (ours, theirs) if clip.action == action and clip.spelling]
+        source = self._source(ours.source, theirs.source)
+        # A count, like a frame number, holds for one cut of the video alone.
+        same_cut = not (source and theirs.source) or source.span == theirs.source.span
+        return StoredClip(
+            *ours.key,
+            action=action,
+            spelling=spellings[0] if spellings else "",
+            labels=self._labels(ours.labels, theirs.labels if same_cut else None, worked_on),
+            source=source,
+            video=self._choose("video", ours.video, theirs.video),
+            poses=self._choose("poses", ours.poses, theirs.poses),
+            key_poses=self._choose("key poses", ours.key_poses, theirs.key_poses),
+        )
+
+    def _choose(self, part: str, ours: Value, theirs: Value, empty: object = "") -> Value:
+        if theirs in (empty, ours):
+            return ours
+        if ours == empty:
+            return theirs
+        if part not in self.differing:
+            self.differing.append(part)
+        return theirs if self.overwrite else ours
+
+    def _source(self, ours: Source | None, theirs: Source | None) -> Source | None:
+        if ours is None or theirs is None or ours.youtube_id != theirs.youtube_id:
+            return self._choose("source", ours, theirs, None)
+        return replace(
+            ours,  # Its span stays, since its video may have been cut to it.
+            kinetics_span=self._choose("source", ours.kinetics_span, theirs.kinetics_span, None),
+            repetition_span=self._choose("source", ours.repetition_span, theirs.repetition_span, None),
+            repetition_count=self._choose("source", ours.repetition_count, theirs.repetition_count, None),
+        )
+
+    def _labels(self, ours: Labels | None, theirs: Labels | None, worked_on: bool) -> Labels | None:
+        if theirs is None:
+            return ours
+        old = ours or Labels()
+        poses = self._part("pose marks", _pose_part(old), _pose_part(theirs))
+        cycles = self._part("count or cycles", _cycle_part(old), _cycle_part(theirs))
+        if ours and (poses, cycles) == (_pose_part(old), _cycle_part(old)):
+            return ours
+        if worked_on and not self.differing:
+            # What a person left empty may be empty on purpose.
+            self.differing.append("labels that someone has worked on")
+        if worked_on and not self.overwrite:
+            return ours
+        if (poses, cycles) == (_pose_part(theirs), _cycle_part(theirs)):
+            return theirs
+        return replace(cycles, pose1=poses.pose1, pose2=poses.pose2, credits=poses.credits + cycles.credits)
+
+    def _part(self, part: str, ours: Labels, theirs: Labels) -> Labels:
+        if _says(ours) == _says(theirs) or (theirs.count == ours.count is not None and not theirs.cycles):
+            return ours  # A table knows nothing of who placed a mark, and may give the count alone.
+        if ours.count == theirs.count is not None and not ours.cycles:
+            return theirs
+        return self._choose(part, ours, theirs, Labels())
+
+
+def _says(labels: Labels) -> tuple:
+    return labels.pose1, labels.pose2, labels.cycles, labels.count
+
+
+def _credits(labels: Labels, of_poses: bool) -> tuple[Mark, ...]:
+    return tuple(mark for mark in labels.credits if (mark.kind in _POSE_KINDS) == of_poses)
+
+
+def _pose_part(labels: Labels) -> Labels:
+    return Labels(labels.pose1, labels.pose2, credits=_credits(labels, True))
+
+
+def _cycle_part(labels: Labels) -> Labels:
+    return Labels(cycles=labels.cycles, stated_count=labels.stated_count, credits=_credits(labels, False))

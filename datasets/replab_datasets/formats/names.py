@@ -1,0 +1,69 @@
+"""Users' names, made safe as file names on any system and as cells in any spreadsheet."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count
+
+from replab_datasets.formats.entry import folded
+from replab_datasets.formats.imported import stem_of
+from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.spreadsheet import starts_like_formula
+
+MAX_STEM_BYTES = 200
+
+# After a semicolon, a spreadsheet that splits there would find a formula.
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|;(?=\s*[=+@-])|^\s|[\s.]$')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def safe_name(name: str) -> str:
+    name = _UNSAFE.sub("_", name)
+    if not name or name.startswith((".", "~$")) or starts_like_formula(name) or _WINDOWS_DEVICE.match(name):
+        name = f"_{name}"
+    if len(name) * 4 > MAX_STEM_BYTES:
+        stem = stem_of(name)
+        name = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ") + name[len(stem) :]
+    return name
+
+
+def safe_cell(text: str) -> str:
+    """For a name that is no file's."""
+    text = re.sub(r";(?=\s*[=+@-])", "_", text)
+    return f"_{text}" if starts_like_formula(text) else text
+
+
+def file_names(
+    clips: Iterable[StoredClip],
+    has_file: Callable[[StoredClip], bool],
+    shape: Callable[[StoredClip, bool], Hashable] = lambda clip, is_first: None,
+) -> list[str]:
+    """A name for each clip. Clips keep one name between them unless that would mix up their files.
+
+    Two with no file still need the same `shape`, which is told whether the clip is the first of its name.
+    """
+    wanted = [(clip, safe_name(clip.name)) for clip in clips]
+    taken = {(clip.split, _slot(name)) for clip, name in wanted}
+    holders: dict[tuple[str, str], tuple[StoredClip, str]] = {}
+    spares: dict[tuple[str, str], Iterator[int]] = {}
+    names = []
+    for clip, name in wanted:
+        slot = (clip.split, _slot(name))
+        first, first_name = holders.setdefault(slot, (clip, name))
+        if first is not clip and (
+            has_file(first)
+            or has_file(clip)
+            or (name == first_name and shape(first, True) != shape(clip, False))
+        ):
+            stem = stem_of(name)
+            candidates = (
+                f"{stem}_{number}{name[len(stem) :]}" for number in spares.setdefault(slot, count(2))
+            )
+            name = next(each for each in candidates if (clip.split, _slot(each)) not in taken)
+            taken.add((clip.split, _slot(name)))
+        names.append(name)
+    return names
+
+
+def _slot(name: str) -> str:
+    """Poses are filed by stem, and some file systems ignore letter case."""
+    return folded(stem_of(name))

@@ -1,0 +1,63 @@
+"""RepLab's own format: `clips.jsonl`, pose files by their hash, and the rest in `manifest.json`."""
+
+from collections.abc import Iterator
+
+from replab_datasets.formats.exporting import NO_VIDEO, Output, Writing
+from replab_datasets.formats.snapshot import Snapshot, json_lines
+from replab_datasets.formats.spreadsheet import csv_for_people
+from replab_datasets.labels import Labels
+
+CLIPS_FILE = "clips.jsonl"
+
+
+def poses_path(sha256: str) -> str:
+    return f"poses/{sha256}.safetensors"
+
+
+def video_path(sha256: str) -> str:
+    return f"videos/{sha256}"
+
+
+def write_native(writing: Writing) -> Output:
+    clips = writing.snapshot.clips
+    writing.written = len(clips)
+    writing.columns[CLIPS_FILE] = ("split", "name", "occurrence", "action", "spelling")
+    yield CLIPS_FILE, json_lines(clip.to_json() for clip in clips)
+    yield "clips.csv", csv_for_people(_overview_rows(writing.snapshot))
+    paths = {
+        poses_path(sha256): sha256 for clip in clips for sha256 in (clip.poses, clip.key_poses) if sha256
+    }
+    for clip in clips if writing.options.videos else ():
+        if clip.video:
+            paths[video_path(clip.video)] = clip.video
+        else:
+            writing.leave_out(NO_VIDEO, clip)
+    for done, (path, sha256) in enumerate(paths.items()):
+        writing.progress(done / len(paths), "Copying files")
+        yield path, writing.files(sha256)
+
+
+def _overview_rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
+    yield (
+        "split",
+        "clip",
+        "action",
+        "repetitions",
+        "cycles",
+        "pose I marks",
+        "pose II marks",
+        "YouTube id",
+        "has video",
+    )
+    for clip in snapshot.clips:
+        labels, youtube_id = clip.labels or Labels(), clip.source.youtube_id if clip.source else ""
+        marks = (len(labels.cycles), len(labels.pose1), len(labels.pose2))
+        yield (
+            clip.split.value,
+            clip.name,
+            clip.action,
+            labels.count,
+            *marks,
+            youtube_id,
+            "yes" if clip.video else "no",
+        )

@@ -1,0 +1,114 @@
+"""Reads a folder, archive or table, or several of them as one import."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from replab_core.collector import collector_paused
+from replab_core.errors import UserError
+from replab_datasets.formats.archive import is_archive
+from replab_datasets.formats.clip_files import attach_files
+from replab_datasets.formats.credits import credit_for
+from replab_datasets.formats.entry import Entry
+from replab_datasets.formats.imported import (
+    MAX_ACTIONS,
+    MAX_CLIPS,
+    Imported,
+    Notepad,
+    ReadOptions,
+    Vocabulary,
+    kinetics_label,
+    some,
+)
+from replab_datasets.formats.native import CLIPS_FILE
+from replab_datasets.formats.native_reading import read_manifest, read_native
+from replab_datasets.formats.recognising import find_root, read_tables
+from replab_datasets.formats.snapshot import About
+from replab_datasets.formats.ucfrep import mat_files, read_ucfrep
+from replab_datasets.records import Collection, Split
+
+
+def read(path: Path, options: ReadOptions | None = None, scratch: Path | None = None) -> Imported:
+    """Poses and videos are read when they are asked for. An archive is unpacked under `scratch`."""
+    return read_together([Entry.at(path)], options, scratch)
+
+
+@collector_paused()
+def read_together(
+    entries: Sequence[Entry], options: ReadOptions | None = None, scratch: Path | None = None
+) -> Imported:
+    roots = [_root(entry, scratch) for entry in entries]
+    notepad = Notepad(options or ReadOptions(), is_one_table=len(roots) == 1 and roots[0].path.is_file())
+    name = some([root.shown_as for root in roots])
+    about, actions = next(filter(None, map(read_manifest, roots)), (None, ()))
+    for root in roots:
+        if table := root.find(CLIPS_FILE):
+            if about is None or len(roots) > 1:
+                raise UserError(
+                    f"{table.shown_as} is imported with its manifest.json, and with nothing else."
+                )
+            read_native(root, table, actions, notepad)
+            return _finish(name, "replab", notepad, about)
+    notepad.vocabulary = Vocabulary(notepad.options.actions, offered=actions)
+    matlab = [root for root in roots if mat_files(root)]
+    for root in matlab:
+        read_ucfrep(root, notepad)
+    layout = read_tables([root for root in roots if root not in matlab], notepad) or "ucfrep"
+    for root in roots:
+        attach_files(root, notepad)
+    about = about or About(credit=credit_for(layout, list(notepad.clips.values())), official_split=True)
+    return _finish(name, layout, notepad, about)
+
+
+def _root(entry: Entry, scratch: Path | None) -> Entry:
+    if entry.path.is_file() and is_archive(entry.name):
+        entry = entry.unpacked(scratch)
+    return find_root(entry) if entry.path.is_dir() else entry
+
+
+def _finish(name: str, layout: str, notepad: Notepad, about: About) -> Imported:
+    if not (notepad.clips or notepad.youtube_ids or notepad.kinetics_labels):
+        raise UserError(f"{name} has no rows to import.")
+    _apply_kinetics_labels(notepad)
+    if notepad.options.classes and notepad.clips:
+        _keep_classes(name, notepad)
+    order = list(Split)
+    clips = tuple(sorted(notepad.clips.values(), key=lambda clip: order.index(clip.split)))
+    used = {clip.action for clip in clips}
+    for what, number, limit in (("clips", len(clips), MAX_CLIPS), ("actions", len(used), MAX_ACTIONS)):
+        if number > limit:
+            raise UserError(f"{name} has {number:,} {what}; the limit is {limit:,}.")
+    for clip in clips:
+        if not clip.action:
+            notepad.note("Clips with no action yet", clip.name)
+    return Imported(
+        layout,
+        Collection(notepad.vocabulary.specs(used), clips, about.synthetic),
+        notepad.notes(),
+        frozenset(notepad.without_row & notepad.clips.keys()),
+        notepad.youtube_ids,
+        notepad.kinetics_labels,
+        about,
+    )
+
+
+def _apply_kinetics_labels(notepad: Notepad) -> None:
+    for key, clip in notepad.clips.items():
+        if not clip.action and (label := kinetics_label(notepad.kinetics_labels, clip.source)):
+            notepad.clips[key] = replace(clip, action=notepad.vocabulary.name_of(label), spelling=label)
+
+
+def _keep_classes(name: str, notepad: Notepad) -> None:
+    wanted = {notepad.vocabulary.name_of(spelling): spelling for spelling in notepad.options.classes}
+    present = {clip.action for clip in notepad.clips.values()} - {""}
+    if not present & wanted.keys():
+        known = some(sorted(present), 8) or "none; add a Kinetics label table"
+        raise UserError(f"{name} has no clip of the chosen classes. Its classes: {known}.")
+    for action, spelling in wanted.items():
+        if action not in present:
+            notepad.note("Chosen classes with no clip", spelling)
+    for key, clip in list(notepad.clips.items()):
+        if not clip.action or clip.action not in wanted:
+            del notepad.clips[key]
+            unknown = "Clips with no class, left out; a Kinetics label table gives them one"
+            notepad.note("Clips of other classes, left out" if clip.action else unknown, clip.name)

@@ -1,0 +1,218 @@
+"""The one reader of tables: CSV with commas, semicolons or tabs, and .xlsx, as people save them."""
+
+import csv
+import math
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from replab_core.errors import UserError
+from replab_datasets.actions import spelling_key
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+MAX_TABLE_BYTES = 2 * 1024**3
+MAX_ROWS = 2_000_000
+MAX_TEXT = 255
+MAX_WHOLE = 100_000_000
+HEADER_WITHIN = 50
+
+_NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
+_END = "\uffff"  # no text holds this character
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+Cells = Sequence[str]
+Column = str | int
+"""A column's title, in any letter case and punctuation, or its position from 0."""
+
+
+class _Unsplittable(UserError):
+    """With this delimiter, at least."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Iterate over it for the rows under the header. They are read as they are asked for."""
+
+    name: str
+    header: Cells
+    first_row: int
+    decimal_comma: bool
+    _cells: Callable[[], Iterator[Cells]]
+    _positions: dict[str, int | None]
+
+    def has(self, column: str) -> bool:
+        return self.position(column) is not None
+
+    def position(self, column: str) -> int | None:
+        if column not in self._positions:
+            found = [
+                at for at, title in enumerate(self.header) if spelling_key(title) == spelling_key(column)
+            ]
+            if len(found) > 1:
+                raise UserError(f"{self.name} has {len(found)} columns called {column}. Keep one.")
+            self._positions[column] = found[0] if found else None
+        return self._positions[column]
+
+    def __iter__(self) -> Iterator["Row"]:
+        width = len(self.header)
+        for number, cells in enumerate(islice(self._cells(), self.first_row - 1, None), self.first_row):
+            if number > MAX_ROWS:
+                raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows, which is the limit.")
+            if not any(map(str.strip, cells)) or cells == self.header:
+                continue
+            row = Row(self, number, cells)
+            if width and any(map(str.strip, cells[width:])):
+                raise row.error(width, "the row has more cells than the header.")
+            yield row
+
+
+@dataclass(slots=True)
+class Row:
+    """Each getter gives "" or None for an empty cell or a column that the table lacks."""
+
+    table: Table
+    number: int  # as a spreadsheet shows it
+    cells: Cells
+
+    def error(self, column: Column, problem: str) -> UserError:
+        if isinstance(column, int):
+            title = self.table.header[column].strip() if column < len(self.table.header) else ""
+            column = title or column + 1
+        return UserError(f"{self.table.name}, row {self.number}, column {column}: {problem}")
+
+    def text(self, column: Column, required: bool = False) -> str:
+        at = column if isinstance(column, int) else self.table.position(column)
+        text = self.cells[at].strip() if at is not None and at < len(self.cells) else ""
+        if required and not text:
+            raise self.error(column, "the cell is empty.")
+        if len(text) > MAX_TEXT:
+            raise self.error(column, f"the cell has {len(text):,} characters; the limit is {MAX_TEXT}.")
+        if _CONTROL.search(text):
+            raise self.error(column, "the cell holds a line break or another control character.")
+        return text if text.isascii() else unicodedata.normalize("NFC", text)  # macOS spells é in two parts
+
+    def decimal(self, column: Column) -> float | None:
+        text = self.text(column).replace("−", "-")
+        if text.casefold() in _NO_VALUE:
+            return None
+        if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+            raise self.error(column, f"“{text}” is not a number.")
+        if "," in text and not self.table.decimal_comma:
+            self._refuse_thousands(column, text)
+        return value
+
+    def whole(self, column: Column) -> int | None:
+        """A count or a frame number: `12` or `12.0`, and never below 0."""
+        # Plain digits first: a table of marks has millions of them.
+        text = self.cells[column] if type(column) is int and column < len(self.cells) else self.text(column)
+        if text.isascii() and text.isdigit() and len(text) < 9:
+            return int(text)
+        value = self.decimal(column)
+        if value is None:
+            return None
+        text = text.strip()
+        self._refuse_thousands(column, text)
+        if not value.is_integer() or not 0 <= value <= MAX_WHOLE:
+            raise self.error(column, f"“{text}” is not a whole number from 0 to {MAX_WHOLE:,}.")
+        return int(value)
+
+    def _refuse_thousands(self, column: Column, text: str) -> None:
+        if _MAYBE_THOUSANDS.fullmatch(text):
+            thousands, fraction = re.sub("[.,]", "", text), float(text.replace(",", "."))
+            raise self.error(column, f"“{text}” could be {thousands} or {fraction:g}. Write one of those.")
+
+
+def has_columns(cells: Cells, columns: Iterable[str]) -> bool:
+    return set(map(spelling_key, columns)) <= set(map(spelling_key, cells))
+
+
+def read_table(path: Path, columns: Sequence[str], shown_as: str = "") -> Table:
+    """The table whose header has at least `columns`. Messages call the file `shown_as`."""
+    name = shown_as or path.name
+    table = find_table(path, name, lambda cells: has_columns(cells, columns))
+    if table is None:
+        raise UserError(f"{name} has no header row with the columns {', '.join(columns)}.")
+    return table
+
+
+def find_table(path: Path, name: str, starts: Callable[[Cells], bool], headed: bool = True) -> Table | None:
+    """The table from the first row that `starts` it: its header, or without one its first row of data."""
+    _check_size(name, path.stat().st_size)
+    readings = _sheets(path, name) if zipfile.is_zipfile(path) else _delimited(path, name)
+    for cells_of, decimal_comma in readings:
+        with suppress(_Unsplittable):
+            for number, cells in enumerate(islice(cells_of(), HEADER_WITHIN), 1):
+                if starts(cells):
+                    return Table(name, cells if headed else (), number + headed, decimal_comma, cells_of, {})
+    return None
+
+
+Reading = tuple[Callable[[], Iterator[Cells]], bool]
+"""One way to read a file: its rows, and whether a comma is a decimal mark."""
+
+
+def _delimited(path: Path, name: str) -> list[Reading]:
+    def rows(delimiter: str) -> Iterator[Cells]:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            # Strict quoting would refuse a space after a quote. A quote left open swallows this last line.
+            reader = csv.reader(chain(file, [_END]), delimiter=delimiter, skipinitialspace=True)
+            try:
+                for number, cells in enumerate(reader, 1):
+                    if not cells or not cells[-1].endswith(_END):
+                        yield cells
+                    elif cells != [_END]:
+                        raise _Unsplittable(f"{name}, row {number}: a quotation mark is never closed.")
+            except UnicodeDecodeError as error:
+                raise UserError(f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
+            except csv.Error as error:
+                raise _Unsplittable(
+                    f"{name}, line {reader.line_num}: {error}. Is a quote left open?"
+                ) from error
+
+    return [(partial(rows, delimiter), delimiter == ";") for delimiter in ",;\t"]
+
+
+def _sheets(path: Path, name: str) -> Iterator[Reading]:
+    from openpyxl import load_workbook  # slow to import, and most tables are text
+
+    def unreadable(error: Exception) -> UserError:
+        return UserError(f"{name} is not a readable .xlsx workbook ({error}).")
+
+    def rows(index: int) -> Iterator[Cells]:
+        try:
+            with path.open("rb") as file:
+                sheet = load_workbook(file, read_only=True, data_only=True).worksheets[index]
+                sheet.reset_dimensions()  # some programs write wrong ones, which would cut the table short
+                for values in sheet.iter_rows(values_only=True):
+                    yield [_cell_text(value) for value in values]
+        except Exception as error:  # openpyxl lets every error of zipfile and the XML parser through
+            raise unreadable(error) from error
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            parts = archive.infolist()
+    except zipfile.BadZipFile as error:
+        raise unreadable(error) from error
+    _check_size(name, sum(part.file_size for part in parts))
+    sheets = sum(bool(re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename)) for part in parts)
+    for index in range(min(sheets, HEADER_WITHIN)):
+        yield partial(rows, index), False
+
+
+def _cell_text(value: object) -> str:
+    return "" if value is None else str(value)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_TABLE_BYTES:
+        raise UserError(
+            f"{name} holds {size:,} bytes; the limit for a table is {MAX_TABLE_BYTES // 1024**3} GB."
+        )

@@ -1,0 +1,45 @@
+from django.db import models
+
+from replab_datasets.actions import ActionSpec
+
+
+class Dataset(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    description = models.TextField(blank=True)
+    credit = models.TextField(blank=True, help_text="Who made the videos and labels.")
+    licence = models.CharField(max_length=200, blank=True)
+    synthetic = models.BooleanField(default=False)
+    official_split = models.BooleanField(
+        default=False, help_text="Every clip is in the split that its published source gave it."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def scope(self) -> str:
+        """What this dataset's jobs carry."""
+        return f"dataset:{self.pk}"
+
+
+class Action(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="actions")
+    name = models.CharField(max_length=80)
+    pose1 = models.CharField("pose I", max_length=200, blank=True)
+    pose2 = models.CharField("pose II", max_length=200, blank=True)
+    spellings = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_action_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def spec(self) -> ActionSpec:
+        return ActionSpec(self.name, self.pose1, self.pose2, tuple(self.spellings))

@@ -1,0 +1,52 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+from replab_datasets.models.datasets import Dataset
+
+
+class Role(models.TextChoices):
+    """In rising order: each may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    LABELLER = "labeller"
+    REVIEWER = "reviewer"
+    OWNER = "owner"
+
+    def includes(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Member(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_role_per_dataset")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+class Invitation(models.Model):
+    """A link that lets one person join. Only its secret's hash is kept."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} of {self.dataset}"
+
+
+class ApiToken(models.Model):
+    """Only its secret's hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,189 @@
+"""Works out what an import would change. The preview shows this plan, and the import carries it out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from replab_core.digest import sha256_of
+from replab_core.errors import UserError
+from replab_core.progress import Progress
+from replab_datasets import storage
+from replab_datasets.actions import ActionSpec
+from replab_datasets.audit.subject import Coverage
+from replab_datasets.formats.imported import Imported, Vocabulary, kinetics_label, some, stem_of
+from replab_datasets.formats.merging import Merger, OnConflict
+from replab_datasets.formats.snapshot import StoredClip, json_lines
+from replab_datasets.labels import Origin
+from replab_datasets.models import ClipState
+from replab_datasets.records import ClipRecord, Source
+from replab_datasets.services.live_clips import LiveClip
+
+
+@dataclass
+class Staged:
+    """An import whose files have been read and hashed."""
+
+    imported: Imported
+    clips: list[StoredClip] = field(default_factory=list)
+    coverage: dict[str, Coverage] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    new: list[StoredClip] = field(default_factory=list)
+    new_from: list[str] = field(default_factory=list)  # each new clip's `row_of`
+    changed: list[tuple[LiveClip, StoredClip]] = field(default_factory=list)
+    conflicts: list[tuple[LiveClip, list[str]]] = field(default_factory=list)
+    unchanged: int = 0
+    new_actions: tuple[ActionSpec, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def conflicts_hash(self) -> str:
+        """Changes when anyone touches what replacing would overwrite."""
+        at_stake = json_lines([live.state, live.clip.to_json()] for live, _ in self.conflicts)
+        return sha256_of(at_stake)
+
+
+def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
+    """Done before the transaction, so that nobody waits for the database while files are copied."""
+    staged, records = Staged(imported), imported.collection.clips
+    _check_videos(records)
+    put_bytes = storage.put_bytes if store else sha256_of
+    put_file = storage.put_file if store else sha256_of
+    for done, record in enumerate(records):
+        key = (record.split, record.name, record.occurrence)
+        clip = StoredClip(*key, record.action, record.spelling, record.labels, record.source)
+        if record.video or record.poses or record.key_poses:
+            progress(done / len(records), "Storing files" if store else "Reading files")
+        if record.video:
+            clip.video = put_file(record.video.path())
+        if record.poses:
+            poses = record.poses()
+            clip.poses = put_bytes(poses.to_bytes())
+            staged.coverage[clip.poses] = Coverage.of(poses.found)
+        if record.key_poses:
+            key_poses = record.key_poses()
+            clip.key_poses = put_bytes(key_poses.to_bytes())
+            staged.coverage[clip.key_poses] = Coverage(len(key_poses), len(key_poses))
+        staged.clips.append(clip)
+    return staged
+
+
+def _check_videos(records: Sequence[ClipRecord]) -> None:
+    for record in records:
+        if record.video:
+            from replab_vision.video.probe import (
+                probe,  # PyAV is slow to import, and most imports have no video
+            )
+
+            probe(record.video.path(), record.name)
+
+
+def make_plan(
+    staged: Staged, existing: Sequence[LiveClip], actions: Sequence[ActionSpec], on_conflict: OnConflict
+) -> Plan:
+    plan, imported = Plan(), staged.imported
+    vocabulary = Vocabulary(actions, offered=imported.collection.actions)
+    matches = _matches(staged.clips, existing)
+    pairs = [(_renamed(clip, vocabulary), live) for clip, live in zip(staged.clips, matches, strict=True)]
+    taken = {live.clip.key for live in existing}
+    for theirs, live in pairs:
+        theirs = _completed(theirs, live.clip if live else theirs, imported, vocabulary)
+        if live:
+            _merge(plan, live, theirs, staged, on_conflict)
+            continue
+        plan.new_from.append(row_of(theirs))
+        while theirs.key in taken:  # by a clip that was moved here
+            theirs = replace(theirs, occurrence=theirs.occurrence + 1)
+        taken.add(theirs.key)
+        plan.new.append(theirs)
+    # A table of ids or classes also speaks of clips that this import does not list.
+    listed = {live.id for live in matches if live}
+    for other in existing if imported.has_lookups else ():
+        theirs = _completed(StoredClip(*other.clip.key), other.clip, imported, vocabulary)
+        if other.id not in listed and (theirs.source or theirs.action):
+            _merge(plan, other, theirs, staged, on_conflict)
+    if not (plan.new or plan.changed or plan.unchanged or plan.conflicts) and imported.has_lookups:
+        raise UserError(
+            "This table completes clips that a dataset has already, and it names none of this one's. "
+            "Import their labels first."
+        )
+    used = {clip.action for clip in plan.new} | {clip.action for _, clip in plan.changed}
+    plan.new_actions = vocabulary.specs(used - {action.name for action in actions})
+    plan.notes = list(_differences_kept([(theirs, live.clip) for theirs, live in pairs if live]))
+    return plan
+
+
+def row_of(clip: StoredClip) -> str:
+    return f"{clip.split}:{clip.occurrence}"
+
+
+def _matches(incoming: Sequence[StoredClip], existing: Sequence[LiveClip]) -> list[LiveClip | None]:
+    """A row goes to the clip that it once made, wherever that is now, and else to the clip in its place."""
+    made = {(live.imported_as, live.clip.name): live for live in existing}
+    matches = [made.get((row_of(clip), clip.name)) for clip in incoming]
+    matched = {live.id for live in matches if live}
+    in_place = {live.clip.key: live for live in existing if live.id not in matched}
+    return [live or in_place.get(clip.key) for clip, live in zip(incoming, matches, strict=True)]
+
+
+def _differences_kept(pairs: Sequence[tuple[StoredClip, StoredClip]]) -> Iterator[str]:
+    moved = [ours.name for theirs, ours in pairs if theirs.split != ours.split]
+    other_cuts = [
+        ours.name
+        for theirs, ours in pairs
+        if theirs.source and ours.source and theirs.source.span != ours.source.span
+    ]
+    for what, names in (
+        ("Clips that were moved to another split, and stay there", moved),
+        ("Clips that keep the span they have, and its labels", other_cuts),
+    ):
+        if names:
+            yield f"{what} ({len(names):,}): {some(names)}."
+
+
+def _renamed(clip: StoredClip, vocabulary: Vocabulary) -> StoredClip:
+    """With the name that this dataset has for its action."""
+    action = vocabulary.name_of(clip.action)
+    return clip if action == clip.action else replace(clip, action=action)
+
+
+def _completed(clip: StoredClip, known: StoredClip, imported: Imported, vocabulary: Vocabulary) -> StoredClip:
+    if not imported.has_lookups:
+        return clip
+    source = known.source
+    if not clip.source and (youtube_id := imported.youtube_ids.get(stem_of(clip.name))):
+        clip = replace(
+            clip, source=source if source and source.youtube_id == youtube_id else Source(youtube_id)
+        )
+    # Kinetics has renamed classes since Countix was made, so its table only fills gaps.
+    if not clip.action and (label := kinetics_label(imported.kinetics_labels, source)):
+        clip = replace(
+            clip,
+            action=known.action or vocabulary.name_of(label),
+            spelling=known.spelling if known.action else label,
+        )
+    return clip
+
+
+def _merge(plan: Plan, live: LiveClip, theirs: StoredClip, staged: Staged, on_conflict: OnConflict) -> None:
+    ours = live.clip
+    same_video = theirs.video in ("", ours.video)
+    if (
+        theirs.poses
+        and ours.poses
+        and ((live.has_video_poses and same_video) or not staged.coverage[theirs.poses].found)
+    ):
+        # Poses in pixels from the clip's own video beat published ones, and any beat none.
+        theirs = replace(theirs, poses="")
+    credits = ours.labels.credits if ours.labels else ()
+    worked_on = live.state not in (ClipState.TODO, ClipState.ACCEPTED) or any(
+        mark.origin is not Origin.IMPORTED for mark in credits
+    )
+    merger = Merger(overwrite=on_conflict is OnConflict.REPLACE)
+    merged = merger.clip(ours, theirs, worked_on)
+    if merger.differing:
+        plan.conflicts.append((live, merger.differing))
+    if merged != ours:
+        plan.changed.append((live, merged))
+    elif not merger.differing:
+        plan.unchanged += 1

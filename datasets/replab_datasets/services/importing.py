@@ -1,0 +1,226 @@
+"""Import into a dataset: all of it or nothing, and a second time changes nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from django.db import transaction
+
+from replab_core.collector import collector_paused
+from replab_core.errors import Conflict
+from replab_core.progress import Progress, ignore_progress, within
+from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from replab_datasets.events import poses_ready
+from replab_datasets.formats.imported import Imported, some
+from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.snapshot import About, StoredClip, source_to_json
+from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
+from replab_datasets.records import Split
+from replab_datasets.services.bulk import insert_rows, update_rows
+from replab_datasets.services.clips import lock_clip_names
+from replab_datasets.services.datasets import check_name, create_dataset
+from replab_datasets.services.import_plan import Plan, Staged, make_plan, stage
+from replab_datasets.services.live_clips import LiveClip, live_clips, remember_coverage
+from replab_datasets.services.videos import set_video
+
+MAX_CONFLICTS_LISTED = 200
+
+_CONTENT = ("action", "spelling", "labels", "count", "source", "youtube_id", "poses", "key_poses")
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    layout: str
+    clips: dict[str, int]  # the rows of each split
+    clips_without_row: int
+    key_poses: int
+    pose_sequences: int
+    videos: int
+    actions: dict[str, int]
+    new_actions: list[str]
+    new: int
+    changed: int
+    unchanged: int
+    conflicting: int
+    conflicts: list[dict[str, Any]]  # the first few
+    conflicts_hash: str
+    notes: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """For people: each figure that is not 0, with its title."""
+
+        def listed(numbers: dict[str, int]) -> str:
+            return ", ".join(f"{number:,} {what}" for what, number in numbers.items() if number)
+
+        files = {"key poses": self.key_poses, "pose sequences": self.pose_sequences, "videos": self.videos}
+        fates = {"new": self.new, "changed": self.changed, "unchanged": self.unchanged}
+        facts = {
+            "Layout": self.layout,
+            "Rows": listed({split.value: self.clips.get(split, 0) for split in Split}),
+            "With them": listed(files | {"clips with key poses and no row": self.clips_without_row}),
+            "New actions": some(self.new_actions, 12),
+            "Clips": listed(fates | {"in conflict": self.conflicting}),
+        }
+        return [(title, text) for title, text in facts.items() if text]
+
+
+def known_actions(dataset: Dataset | None) -> tuple[ActionSpec, ...]:
+    return tuple(action.spec for action in dataset.actions.all()) if dataset else STANDARD_ACTIONS
+
+
+@collector_paused()
+def preview_import(
+    dataset: Dataset | None, imported: Imported, progress: Progress = ignore_progress
+) -> ImportReport:
+    """Changes and stores nothing. Clips that conflict are counted as if they were kept."""
+    staged = stage(imported, progress, store=False)
+    existing = live_clips(dataset) if dataset else []
+    return _report(staged, make_plan(staged, existing, known_actions(dataset), OnConflict.KEEP))
+
+
+@collector_paused()
+def import_into(
+    target: Dataset | str,
+    imported: Imported,
+    *,
+    on_conflict: OnConflict = OnConflict.ASK,
+    conflicts_seen: str = "",
+    progress: Progress = ignore_progress,
+) -> tuple[Dataset, ImportReport]:
+    """`target` is a dataset, or the name of one to create. `conflicts_seen` is a preview's hash."""
+    if isinstance(target, str):
+        check_name(target, "A dataset")
+    staged = stage(imported, within(progress, 0, 0.9), store=True)
+    progress(0.9, "Saving clips")
+    with transaction.atomic():
+        dataset = target if isinstance(target, Dataset) else _create(target, imported)
+        lock_clip_names(dataset)
+        existing = live_clips(dataset, lock=True)
+        plan = make_plan(staged, existing, known_actions(dataset), on_conflict)
+        if plan.conflicts and on_conflict is OnConflict.ASK:
+            raise Conflict(_conflict_message(dataset, plan))
+        if (
+            plan.conflicts
+            and on_conflict is OnConflict.REPLACE
+            and conflicts_seen not in ("", plan.conflicts_hash())
+        ):
+            raise Conflict(
+                f"Nothing was imported, since {dataset} has changed since the preview. Preview it again."
+            )
+        _save(dataset, staged, plan)
+        _describe(dataset, imported.about, plan, was_empty=not existing)
+    return dataset, _report(staged, plan)
+
+
+def _create(name: str, imported: Imported) -> Dataset:
+    """An export's own description of a standard action goes before the standard one."""
+    own = imported.collection.actions
+    taken = names_by_spelling(own)
+    rest = [spec for spec in STANDARD_ACTIONS if not names_by_spelling([spec]).keys() & taken.keys()]
+    return create_dataset(
+        name, actions=(*rest, *(spec for spec in own if spec.pose1 or spec.pose2 or spec.spellings))
+    )
+
+
+def _conflict_message(dataset: Dataset, plan: Plan) -> str:
+    examples = some([f"{live.clip.name} ({', '.join(parts)})" for live, parts in plan.conflicts])
+    return (
+        f"Nothing was imported, since {dataset} has other values for {examples}. "
+        "Choose whether to keep or replace them (--on-conflict keep or replace)."
+    )
+
+
+def _save(dataset: Dataset, staged: Staged, plan: Plan) -> None:
+    action_ids = _add_actions(dataset, plan.new_actions)
+    remember_coverage(staged.coverage)
+
+    def content(clip: StoredClip, was: LiveClip | None) -> tuple[Any, ...]:
+        """The values of `_CONTENT`, then the state and the frame count."""
+        state, frame_count = (was.state, was.frame_count) if was else (ClipState.TODO.value, 0)
+        if clip.labels != (was and was.clip.labels):
+            state = ClipState.ACCEPTED.value
+        if clip.poses in staged.coverage and not (was and was.rate):
+            frame_count = staged.coverage[clip.poses].frames
+        labels, source = clip.labels and clip.labels.to_json(), source_to_json(clip.source)
+        youtube_id = clip.source.youtube_id if clip.source else ""
+        texts = (action_ids.get(clip.action), clip.spelling, labels, clip.count, source, youtube_id)
+        return *texts, clip.poses, clip.key_poses, state, frame_count
+
+    fields = (*_CONTENT, "state", "frame_count")
+    new_rows = (
+        (dataset.pk, clip.split.value, clip.name, clip.occurrence, row, *content(clip, None))
+        for clip, row in zip(plan.new, plan.new_from, strict=True)
+    )
+    insert_rows(Clip, ("dataset", "split", "name", "occurrence", "imported_as", *fields), new_rows)
+    update_rows(Clip, fields, ((*content(clip, was), was.id) for was, clip in plan.changed))
+    _adopt_files(
+        dataset,
+        [
+            *((StoredClip(*clip.key), clip) for clip in plan.new if clip.video or clip.poses),
+            *((was.clip, clip) for was, clip in plan.changed),
+        ],
+    )
+
+
+def _add_actions(dataset: Dataset, specs: Sequence[ActionSpec]) -> dict[str, int]:
+    taken = names_by_spelling(known_actions(dataset))
+    for spec in specs:
+        free = replace(
+            spec, spellings=tuple(text for text in spec.spellings if spelling_key(text) not in taken)
+        )
+        Action.objects.create(dataset=dataset, **asdict(free))
+        taken |= names_by_spelling([free])
+    return dict(dataset.actions.values_list("name", "pk"))
+
+
+def _adopt_files(dataset: Dataset, changes: Sequence[tuple[StoredClip, StoredClip]]) -> None:
+    videos = {clip.key: clip.video for was, clip in changes if clip.video != was.video}
+    posed = [clip.key for was, clip in changes if clip.poses != was.poses]
+    if not videos and not posed:
+        return
+    ids = {tuple(key): pk for pk, *key in dataset.clips.values_list("pk", "split", "name", "occurrence")}
+    for key, sha256 in videos.items():
+        set_video(dataset.clips.get(pk=ids[key]), Video.objects.get_or_create(sha256=sha256)[0])
+    if clip_ids := [ids[key] for key in posed]:
+        transaction.on_commit(lambda: poses_ready.send(Clip, dataset=dataset, clip_ids=clip_ids))
+
+
+def _describe(dataset: Dataset, about: About, plan: Plan, was_empty: bool) -> None:
+    dataset.refresh_from_db()
+    if plan.new:
+        dataset.official_split = about.official_split and (was_empty or dataset.official_split)
+        dataset.synthetic |= about.synthetic
+        if about.credit not in dataset.credit:
+            dataset.credit = "\n".join(filter(None, (dataset.credit, about.credit)))
+    if was_empty:  # Another source's licence says nothing of the clips that were here before.
+        dataset.description = dataset.description or about.description
+        dataset.licence = dataset.licence or about.licence
+    dataset.save(update_fields=["official_split", "synthetic", "credit", "description", "licence"])
+
+
+def _report(staged: Staged, plan: Plan) -> ImportReport:
+    imported, clips = staged.imported, staged.clips
+    return ImportReport(
+        layout=imported.layout,
+        clips=imported.rows_by_split(),
+        clips_without_row=len(imported.without_row),
+        key_poses=sum(staged.coverage[clip.key_poses].frames for clip in clips if clip.key_poses),
+        pose_sequences=sum(bool(clip.poses) for clip in clips),
+        videos=sum(bool(clip.video) for clip in clips),
+        actions=dict(Counter(clip.action for clip in clips if clip.action).most_common()),
+        new_actions=[spec.name for spec in plan.new_actions],
+        new=len(plan.new),
+        changed=len(plan.changed),
+        unchanged=plan.unchanged,
+        conflicting=len(plan.conflicts),
+        conflicts=[
+            {"id": live.id, "split": live.clip.split.value, "clip": live.clip.name, "differs_in": parts}
+            for live, parts in plan.conflicts[:MAX_CONFLICTS_LISTED]
+        ],
+        conflicts_hash=plan.conflicts_hash(),
+        notes=[*imported.notes, *plan.notes],
+    )

@@ -1,0 +1,90 @@
+"""A dataset's clips as plain values, read in one query, for imports, audits and releases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Q
+
+from replab_core.collector import collector_paused
+from replab_core.progress import Progress, ignore_progress
+from replab_datasets import storage
+from replab_datasets.audit.subject import Coverage, Subject
+from replab_datasets.formats.snapshot import StoredClip, source_from_json
+from replab_datasets.labels import Labels
+from replab_datasets.models import ClipState, Dataset
+from replab_datasets.models.audits import PoseFacts
+from replab_datasets.records import Split
+from replab_datasets.services.bulk import insert_rows
+
+SET_ASIDE = (ClipState.SKIPPED, ClipState.REJECTED)
+
+_SPLITS = {split.value: split for split in Split}
+_COLUMNS = ("split", "name", "occurrence", "action__name", "spelling", "labels", "source", "video")
+
+
+@dataclass(slots=True)
+class LiveClip:
+    id: int
+    clip: StoredClip
+    state: str
+    frame_count: int
+    rate: float  # 0 without a prepared video
+    has_video_poses: bool  # and not imported ones
+    imported_as: str
+
+
+@collector_paused()
+def live_clips(dataset: Dataset, lock: bool = False) -> list[LiveClip]:
+    """In the order in which they were added. A lock lasts to the end of the transaction."""
+    clips = dataset.clips.select_for_update(of=["self"], no_key=True) if lock else dataset.clips.all()
+    facts = ("pk", "state", "frame_count", "video__rate", "video__poses", "imported_as")
+    rows = clips.order_by("pk").values_list(*facts, *_COLUMNS, "poses", "key_poses")
+    return [_live_clip(row) for row in rows.iterator(chunk_size=5000)]
+
+
+def _live_clip(row: tuple) -> LiveClip:
+    pk, state, frame_count, rate, video_poses, imported_as = row[:6]
+    split, name, occurrence, action, spelling, labels, source, video, poses, key_poses = row[6:]
+    labels, source = labels and Labels.from_json(labels), source_from_json(source)
+    key = (_SPLITS[split], name, occurrence)
+    clip = StoredClip(*key, action or "", spelling, labels, source, video or "", poses, key_poses)
+    return LiveClip(pk, clip, state, frame_count, rate or 0, poses == video_poses, imported_as)
+
+
+def subjects_of(
+    dataset: Dataset, clips: Sequence[LiveClip], progress: Progress = ignore_progress
+) -> list[Subject]:
+    """Opens only the pose files that no import, audit or release has opened before."""
+    own = Q(pk__in=dataset.clips.values("poses")) | Q(pk__in=dataset.clips.values("key_poses"))
+    rows = PoseFacts.objects.filter(own).values_list("pk", *Coverage._fields)
+    known = {sha256: Coverage(*facts) for sha256, *facts in rows}
+    measured = {}
+    for done, live in enumerate(clips):
+        poses, key_poses = live.clip.poses, live.clip.key_poses
+        if poses and poses not in known:
+            progress(done / len(clips), "Reading poses")
+            known[poses] = measured[poses] = Coverage.of(storage.read_poses(poses).found)
+        if key_poses and key_poses not in known:
+            count = len(storage.read_key_poses(key_poses))
+            known[key_poses] = measured[key_poses] = Coverage(count, count)
+    remember_coverage(measured)
+    known[""] = none = Coverage(0, 0)
+    return [
+        Subject(
+            live.clip,
+            live.frame_count,
+            live.rate,
+            coverage if (coverage := known[live.clip.poses]) is not none else None,
+            known[live.clip.key_poses].frames,
+        )
+        for live in clips
+    ]
+
+
+def remember_coverage(by_hash: Mapping[str, Coverage]) -> None:
+    if by_hash:
+        # Sorted, so that two writers take their locks in one order.
+        rows = sorted((sha256, *coverage) for sha256, coverage in by_hash.items())
+        with transaction.atomic():
+            insert_rows(PoseFacts, ("sha256", *Coverage._fields), rows, skip_existing=True)

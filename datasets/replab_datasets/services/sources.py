@@ -1,0 +1,122 @@
+"""Clips that come from YouTube: adding them, choosing their span, and cutting them from a longer video."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from replab_core.progress import Progress
+from replab_datasets import storage
+from replab_datasets.formats.countix import published_labels, showing
+from replab_datasets.formats.imported import Span
+from replab_datasets.formats.snapshot import source_from_json, source_to_json
+from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
+from replab_datasets.models.downloads import Download
+from replab_datasets.records import Source, Split
+from replab_datasets.services.bulk import update_rows
+from replab_datasets.services.clips import forget_official_split, lock_clip_names
+from replab_datasets.services.videos import set_video, store_video
+from replab_datasets.youtube.links import parse_sources
+
+UNKNOWN_SPAN = "Its labels belong to an unknown part of this video. Attach the published clip instead."
+
+
+def source_of(clip: Clip) -> Source | None:
+    return source_from_json(clip.source)
+
+
+def placed_source(clip: Clip) -> Source | None:
+    """None where we cannot tell which part the clip is, so that no mark ever lands on the wrong frame."""
+    source = source_of(clip)
+    is_published_cut = clip.labels is not None or clip.poses or clip.key_poses
+    return None if source and not (source.span or source.repetition_span) and is_published_cut else source
+
+
+@transaction.atomic
+def add_links(
+    dataset: Dataset, text: str, *, split: Split = Split.TRAIN, action: Action | None = None
+) -> tuple[list[Clip], int]:
+    """The new clips, and how many of the pasted ones the dataset had already."""
+    sources = parse_sources(text)
+    lock_clip_names(dataset)
+    existing = list(dataset.clips.only("dataset", "split", "name", "occurrence", "source"))
+    known = {(source.youtube_id, source.span) for source in map(source_of, existing) if source}
+    taken = {(clip.name, clip.occurrence) for clip in existing if clip.split == split}
+    clips = []
+    for source in (source for source in sources if (source.youtube_id, source.span) not in known):
+        part = "_{:.0f}-{:.0f}".format(*(1000 * edge for edge in source.span)) if source.span else ""
+        clip = Clip(dataset=dataset, split=split, name=f"{source.youtube_id}{part}.mp4", action=action)
+        clip.source, clip.youtube_id = source_to_json(source), source.youtube_id
+        while (clip.name, clip.occurrence) in taken:
+            clip.occurrence += 1
+        taken.add((clip.name, clip.occurrence))
+        clips.append(clip)
+    if clips:
+        forget_official_split(dataset)
+    return Clip.objects.bulk_create(clips, batch_size=500), len(sources) - len(clips)
+
+
+@transaction.atomic
+def choose_span(clips: QuerySet[Clip], span: Span) -> int:
+    """For Countix's clips. It gives how many keep another span, as they have a video or labels."""
+    changed, kept = [], 0
+    for clip in clips.exclude(youtube_id="").select_for_update(of=["self"]):
+        source = source_of(clip)
+        if source is None or source.repetition_span is None:
+            continue
+        if (wanted := showing(source, span)) == source:
+            continue
+        if clip.video_id or clip.poses or clip.accepted_labels not in (None, published_labels(source)):
+            kept += 1
+            continue
+        labels, state = published_labels(wanted), clip.state
+        if state in (ClipState.TODO, ClipState.ACCEPTED):
+            state = ClipState.ACCEPTED.value if labels else ClipState.TODO.value
+        as_json, count = (labels.to_json(), labels.count) if labels else (None, None)
+        changed.append((source_to_json(wanted), as_json, count, state, clip.pk))
+    update_rows(Clip, ("source", "labels", "count", "state"), changed)
+    return kept
+
+
+def cut_clips(
+    clips: Sequence[Clip],
+    path: Path,
+    shown_as: str,
+    progress: Progress,
+    window: tuple[float, float] | None = None,
+) -> dict[Clip, str]:
+    """Give clips their parts of one video, or of its `window`. It says why any of them got nothing."""
+    from replab_vision.video.cut import cut_spans  # PyAV is slow to import, and most requests never need it
+
+    offset = window[0] if window else 0
+    sources = {clip: source for clip in clips if (source := source_of(clip))}
+    parts = {
+        clip: (source.span[0] - offset, source.span[1] - offset)
+        for clip, source in sources.items()
+        if source.span and source.span != window
+    }
+    problems = {}
+    with storage.scratch_folder() as folder:
+        files = {part: folder / f"{number}.mp4" for number, part in enumerate(set(parts.values()))}
+        ends = cut_spans(path, files, shown_as, progress) if files else {}
+        for clip, source in sources.items():
+            part = parts.get(clip)
+            # A span may run past the video's end, but the repetitions that were counted in it may not.
+            needed = source.repetition_span[1] - offset if source.repetition_span else 0
+            if part and (part not in ends or ends[part] < min(needed, part[1])):
+                problems[clip] = (
+                    f"{shown_as} ends before this clip's span does, so it is not the video meant."
+                )
+            else:
+                give_video(clip, store_video(files[part] if part else path, shown_as))
+    return problems
+
+
+@transaction.atomic
+def give_video(clip: Clip, video: Video) -> None:
+    """Unless, while the video was on its way, the clip went, got one, or was given another span."""
+    now = Clip.objects.select_for_update().filter(pk=clip.pk, video=None).first()
+    if now and source_of(now) == source_of(clip):
+        set_video(now, video)
+        Download.objects.filter(clip=now).delete()

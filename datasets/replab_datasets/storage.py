@@ -1,0 +1,120 @@
+"""Content-addressed files: a file's name is its SHA-256, so it is stored once and never changes."""
+
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from replab_vision.pose.sequence import KeyPoses, PoseSequence
+
+
+class AtomicFolderStorage(FileSystemStorage):
+    """Django's own writes in place, so a crash there would leave half a file under its final name."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: IO[bytes]) -> str:
+        write_atomically(Path(self.path(name)), content)
+        return name
+
+
+def write_atomically(target: Path, content: IO[bytes]) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial_name = tempfile.mkstemp(dir=target.parent, suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            shutil.copyfileobj(content, file, 2**20)
+            file.flush()
+            os.fsync(descriptor)
+        Path(partial_name).replace(target)
+    finally:
+        Path(partial_name).unlink(missing_ok=True)
+
+
+def stored_name(sha256: str) -> str:
+    return f"{sha256[:2]}/{sha256}"
+
+
+def is_local() -> bool:
+    return isinstance(default_storage, FileSystemStorage)
+
+
+def exists(sha256: str) -> bool:
+    return default_storage.exists(stored_name(sha256))
+
+
+def stored_hashes() -> Iterator[str]:
+    if is_local():
+        Path(default_storage.path("")).mkdir(parents=True, exist_ok=True)
+    for folder in default_storage.listdir("")[0]:
+        yield from (
+            name for name in default_storage.listdir(folder)[1] if name.startswith(folder) and len(name) == 64
+        )
+
+
+def put(file: Any) -> str:
+    """Stores an open binary file from its start, and gives its hash."""
+    file.seek(0)
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    if not exists(sha256):
+        file.seek(0)
+        default_storage.save(stored_name(sha256), File(file))
+    return sha256
+
+
+def put_bytes(data: bytes) -> str:
+    return put(io.BytesIO(data))
+
+
+def put_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return put(file)
+
+
+def read_bytes(sha256: str) -> bytes:
+    with default_storage.open(stored_name(sha256)) as file:
+        return file.read()
+
+
+def local_path(sha256: str) -> Path:
+    """Read only. A file in S3 is fetched into this machine's cache."""
+    if is_local():
+        return Path(default_storage.path(stored_name(sha256)))
+    cached = settings.REPLAB_CACHE / "files" / sha256
+    if not cached.exists():
+        with default_storage.open(stored_name(sha256)) as file:
+            write_atomically(cached, file)
+    return cached
+
+
+def delete(sha256: str) -> None:
+    """Only for a file that nothing can point at."""
+    default_storage.delete(stored_name(sha256))
+
+
+def read_poses(sha256: str) -> PoseSequence:
+    return PoseSequence.from_bytes(read_bytes(sha256))
+
+
+def read_key_poses(sha256: str) -> KeyPoses:
+    return KeyPoses.from_bytes(read_bytes(sha256))
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """On the data disk, since the system's temporary folder is often too small for videos."""
+    parent = Path(tempfile.gettempdir())  # a job's own folder, where a worker runs it
+    if not parent.is_relative_to(settings.REPLAB_SCRATCH):
+        parent = settings.REPLAB_SCRATCH
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        yield Path(folder)

@@ -1,0 +1,1 @@
+from tests.support.youtube import youtube  # noqa: F401

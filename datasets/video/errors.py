@@ -1,5 +1,0 @@
-from jobs.errors import UserError
-
-
-class BadVideo(UserError):
-    """The file itself is at fault: not a video, cut off, damaged or past a limit."""

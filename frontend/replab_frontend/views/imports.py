@@ -1,0 +1,75 @@
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from replab_datasets.access import dataset_for, upload_for
+from replab_datasets.formats.imported import Span
+from replab_datasets.formats.merging import OnConflict
+from replab_datasets.models import Role
+from replab_datasets.models.clips import SPLIT_CHOICES
+from replab_datasets.services import uploads
+from replab_datasets.services.importing import ImportReport
+from replab_frontend.pages import Request, form_errors, page_of, posted, render_in
+
+SPANS = (
+    (Span.REPETITION.value, "The repetition span, with its count"),
+    (Span.KINETICS.value, "The Kinetics window, to be labelled"),
+    (Span.WHOLE.value, "The whole video, to be labelled"),
+)
+
+
+class OptionsForm(forms.Form):
+    split = forms.ChoiceField(choices=[("", "As the file's name says"), *SPLIT_CHOICES], required=False)
+    preset = forms.ChoiceField(
+        label="Classes",
+        choices=[("", "All, or those named below"), ("fitness", "The eight of Countix-Fitness-pose")],
+        required=False,
+    )
+    classes = forms.CharField(label="Keep only", required=False, help_text="Classes, with commas between.")
+    span = forms.ChoiceField(label="A Countix clip shows", choices=SPANS)
+
+
+def imports(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
+    if request.method == "POST":
+        return redirect("preview", uploads.start_fetch(dataset, "countix-fitness-pose").pk)
+    page = page_of(request, dataset.uploads.select_related("job"), 20)
+    return render_in(request, dataset, "imports/list.html", {"tab": "import", "page": page})
+
+
+def preview(request: Request, import_id: int) -> HttpResponse:
+    upload = upload_for(request.user, import_id)
+    form = OptionsForm(posted(request), initial=upload.options)
+    if form.is_valid():
+        with form_errors(form):
+            uploads.change_upload(upload, [], form.cleaned_data)
+            return redirect("preview", upload.pk)
+    report = upload.report and ImportReport(**upload.report)
+    actions = sorted(report.actions.items(), key=lambda pair: -pair[1]) if report else []
+    context = {"tab": "import", "upload": upload, "report": report, "actions": actions, "form": form}
+    return render_in(request, upload.dataset, "imports/preview.html", context)
+
+
+@require_POST
+def confirm(request: Request, import_id: int) -> HttpResponse:
+    choices = {choice.value: choice for choice in OnConflict}
+    on_conflict = choices.get(request.POST.get("on_conflict", ""), OnConflict.ASK)
+    uploads.confirm_upload(upload_for(request.user, import_id), on_conflict)
+    return redirect("preview", import_id)
+
+
+@require_POST
+def discard(request: Request, import_id: int) -> HttpResponse:
+    upload = upload_for(request.user, import_id)
+    uploads.discard_upload(upload)
+    return redirect("import", upload.dataset_id)
+
+
+urlpatterns = [
+    path("datasets/<id:dataset_id>/import/", imports, name="import"),
+    path("imports/<id:import_id>/", preview, name="preview"),
+    path("imports/<id:import_id>/confirm/", confirm, name="confirm-import"),
+    path("imports/<id:import_id>/discard/", discard, name="discard-import"),
+]

@@ -1,0 +1,51 @@
+"""A dataset's Labelling tab: progress, the review queue and agreement."""
+
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from replab_annotator.models import Annotation, AnnotationState
+from replab_annotator.services import queue, statistics
+from replab_annotator.services.policy import needs_review
+from replab_annotator.services.review import review_queue
+from replab_datasets.access import dataset_for
+from replab_datasets.models import ClipState, Role
+from replab_datasets.services.datasets import state_counts
+from replab_frontend.pages import Request, page_of, render_in
+
+
+def labelling(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = dataset_for(request.user, dataset_id)
+    submitted = Annotation.objects.filter(state=AnnotationState.SUBMITTED).select_related("author", "action")
+    waiting = review_queue(dataset).select_related("action")
+    counts = state_counts([dataset])[dataset.pk]
+    context = {
+        "tab": "labelling",
+        "total": counts.get("all", 0),
+        "accepted": counts.get(ClipState.ACCEPTED, 0),
+        "states": [(state.value, state.label, counts.get(state, 0)) for state in ClipState],
+        "people": statistics.progress(dataset),
+        "agreement": statistics.agreement(dataset),
+        "needs_review": needs_review(dataset),
+        "page": page_of(
+            request, waiting.prefetch_related(Prefetch("annotations", submitted, "submitted")), 10
+        ),
+    }
+    return render_in(request, dataset, "labelling/page.html", context)
+
+
+@require_POST
+def free_clips(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = dataset_for(request.user, dataset_id, Role.OWNER)
+    freed = queue.release(dataset, request.POST.get("labeller", "").replace("\0", ""))
+    messages.success(request, f"Freed {freed:,} of the clips. Their drafts are kept.")
+    return redirect("labelling", dataset_id)
+
+
+urlpatterns = [
+    path("datasets/<id:dataset_id>/labelling/", labelling, name="labelling"),
+    path("datasets/<id:dataset_id>/labelling/free/", free_clips, name="free-clips"),
+]

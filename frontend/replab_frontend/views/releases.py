@@ -1,0 +1,116 @@
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.safestring import mark_safe
+
+from replab_datasets.access import dataset_for, release_for, visible_datasets
+from replab_datasets.audit.codes import CODES
+from replab_datasets.formats import card
+from replab_datasets.formats.charts import charts
+from replab_datasets.formats.exporting import ExportOptions
+from replab_datasets.formats.snapshot import About
+from replab_datasets.formats.writing import FORMATS
+from replab_datasets.models import Release, Role
+from replab_datasets.services import exports
+from replab_datasets.services import releases as services
+from replab_frontend.pages import Request, form_errors, page_of, posted, render_in
+
+CLIPS_PER_FINDING = 6
+
+
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(choices=[(name, f"{name}: {each.summary}") for name, each in FORMATS.items()])
+    videos = forms.BooleanField(required=False, label="With the videos")
+    key_frames = forms.BooleanField(required=False, label="With each pose mark's frame (pose formats)")
+    all_actions = forms.BooleanField(
+        required=False, label="With the actions that a pose format does not list"
+    )
+
+
+def releases(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = dataset_for(request.user, dataset_id)
+    page = page_of(request, dataset.releases.defer("clip_ids").select_related("created_by"))
+    return render_in(request, dataset, "releases/list.html", {"tab": "releases", "page": page})
+
+
+def new_release(request: Request, dataset_id: int) -> HttpResponse:
+    dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
+    if request.method == "POST":
+        return redirect("release", services.cut_release(dataset, request.user).pk)
+    if not request.htmx:  # the audit reads every clip, so the page shows first and then asks for it
+        return render_in(request, dataset, "releases/new.html", {"tab": "releases"})
+    draft = services.draft_release(dataset)
+    findings = []
+    for code, group in groupby(draft.findings, lambda found: found.code):
+        places = [(found.position, found.message) for found in group]
+        clips = [
+            (draft.clip_ids[at], draft.snapshot.clips[at].name, why) for at, why in places[:CLIPS_PER_FINDING]
+        ]
+        findings.append((CODES[code], len(places), clips, len(places) - len(clips)))
+    context = {
+        "draft": draft,
+        "findings": findings,
+        "twin": services.same_content(dataset, draft.sha256()),
+        **_card(draft.summary, draft.snapshot.about),
+    }
+    return render_in(request, dataset, "releases/draft.html", context)
+
+
+def release(request: Request, release_id: int) -> HttpResponse:
+    shown = release_for(request.user, release_id)
+    form = ExportForm(posted(request))
+    if form.is_valid():
+        with form_errors(form):
+            choice = dict(form.cleaned_data)
+            export = exports.request_export(shown, choice.pop("format"), ExportOptions(**choice))
+            return redirect(f"{reverse('release', args=[shown.pk])}?export={export.pk}")
+    made = list(shown.exports.select_related("job"))
+    others = Release.objects.filter(dataset__in=visible_datasets(request.user)).exclude(pk=shown.pk)
+    others = others.select_related("dataset").defer("clip_ids", "summary")
+    context = {
+        "tab": "releases",
+        "release": shown,
+        "form": form,
+        "exports": sorted(made, key=lambda export: str(export.pk) != request.GET.get("export")),
+        "others": sorted(
+            others, key=lambda other: (other.dataset_id != shown.dataset_id, other.dataset.name)
+        ),
+        "findings": card.findings(shown.summary),
+        # Safe, since `charts` escapes all of the users' text.
+        "charts": [mark_safe(svg) for _, svg in charts(shown.summary).values()],
+        **_card(shown.summary, services.about_of(shown)),
+    }
+    return render_in(request, shown.dataset, "releases/release.html", context)
+
+
+def changes(request: Request, release_id: int) -> HttpResponse:
+    after, since = release_for(request.user, release_id), request.GET.get("since", "")
+    if not (since.isascii() and since.isdigit() and len(since) <= 18):
+        raise Http404
+    before = release_for(request.user, int(since))
+    found = services.compare_releases(before, after)
+    context = {"before": before, "release": after, "found": found, "page": page_of(request, found.clips, 100)}
+    return render_in(request, after.dataset, "releases/changes.html", {"tab": "releases", **context})
+
+
+def _card(summary: dict[str, Any], about: About) -> dict[str, Any]:
+    header, rows = card.statistics_table(summary)
+    return {
+        "about": about,
+        "summary": summary,
+        "header": header,
+        "rows": rows,
+        "facts": card.facts(summary, about),
+    }
+
+
+urlpatterns = [
+    path("datasets/<id:dataset_id>/releases/", releases, name="releases"),
+    path("datasets/<id:dataset_id>/releases/new/", new_release, name="new-release"),
+    path("releases/<id:release_id>/", release, name="release"),
+    path("releases/<id:release_id>/changes/", changes, name="release-changes"),
+]

@@ -1,9 +1,0 @@
-"""Failures that are meant for people. They live in the lowest app so that every layer can raise them."""
-
-
-class UserError(Exception):
-    """Something a person can fix. Pages, the API, commands and jobs show the message as it is."""
-
-
-class Conflict(UserError):
-    """The request would overwrite something that its sender has not seen."""

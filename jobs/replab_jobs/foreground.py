@@ -1,0 +1,79 @@
+"""Do jobs in this process, for commands, which need no worker."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from replab_core.errors import UserError
+from replab_core.progress import Progress, ignore_progress, within
+from replab_jobs import sweeper
+from replab_jobs.claims import HEARTBEAT_SECONDS, Claim, process_name
+from replab_jobs.execution import execute
+from replab_jobs.models import ACTIVE, Job, JobState
+from replab_jobs.services import cancel, due_jobs
+
+
+def save_claimed(job: Job) -> Claim:
+    """Save a new job as this process's own, so that no worker takes it."""
+    job.state, job.claim, job.worker = JobState.RUNNING, 1, process_name()
+    job.started_at = job.heartbeat_at = Now()
+    job.save()
+    return Claim(job.pk, job.claim)
+
+
+def run_here(claim: Claim, progress: Progress = ignore_progress, device: str = "auto") -> Job:
+    """Raises the job's error if it fails. Ctrl-C cancels it."""
+    try:
+        with _heartbeats(claim):
+            execute(claim, device, progress)
+    except KeyboardInterrupt:
+        cancel(claim.row)
+        raise
+    job = Job.objects.get(pk=claim.job_id)
+    if job.state != JobState.DONE:
+        raise UserError(job.error or job.step or f"{job.title} was cancelled.")
+    return job
+
+
+def work_through(jobs: QuerySet[Job], progress: Progress = ignore_progress) -> list[Job]:
+    """Do the queued jobs among `jobs` until none is active, beside any workers. Gives those that failed."""
+    seen: set[int] = set()
+    while active := set(jobs.filter(state__in=ACTIVE).values_list("pk", flat=True)):
+        seen |= active
+        job = (due_jobs() & jobs).order_by("pk").first()
+        done = len(seen) - len(active)
+        if job and (claim := Claim.take(job.pk, process_name())):
+            try:
+                with _heartbeats(claim):
+                    execute(claim, "auto", within(progress, done / len(seen), (done + 1) / len(seen)))
+            finally:
+                claim.hand_back("The command that ran it was stopped.")
+        elif not job:
+            progress(done / len(seen), jobs.get(pk=min(active)).step or "Waiting")
+            sweeper.recover_orphans()
+            time.sleep(0.2)
+    return [job for job in jobs.filter(state=JobState.FAILED) if job.pk in seen]
+
+
+@contextmanager
+def _heartbeats(claim: Claim) -> Iterator[None]:
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            claim.heartbeat()
+        connection.close()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    # Another connection cannot see a job that is saved in an open transaction, and nor can a sweeper.
+    if not connection.in_atomic_block:
+        thread.start()
+    try:
+        yield
+    finally:
+        ended.set()

@@ -1,0 +1,47 @@
+"""The kinds of job. Apps register theirs in `AppConfig.ready()`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from replab_core.progress import Progress
+
+
+class Queue(StrEnum):
+    INTERACTIVE = "interactive"  # what a person is waiting for
+    DOWNLOAD = "download"
+    PREPARE = "prepare"
+    TRAIN = "train"
+
+
+CUDA_QUEUE = "train-cuda"
+"""Where jobs wait that insist on CUDA. A `train` worker that has it serves this queue too."""
+
+
+@dataclass(frozen=True)
+class JobKind:
+    queue: Queue
+    handler: str
+    """`module:function`, imported only where the job runs. It is called as `handler(job, **payload)`
+    with a `RunningJob`, must be safe to run twice, and may return a result that fits in JSON."""
+
+
+@dataclass(frozen=True)
+class RunningJob:
+    id: int
+    progress: Progress
+    device: str  # what the worker was started with: auto, cpu or cuda
+
+
+class Later(Exception):
+    """Raised by a handler to go back in the queue, with no attempt used up."""
+
+    def __init__(self, seconds: float, reason: str) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+
+
+KINDS: dict[str, JobKind] = {}
+
+
+def register(name: str, queue: Queue, handler: str) -> None:
+    KINDS[name] = JobKind(queue, handler)

@@ -1,0 +1,95 @@
+"""A video again, with its skeleton, phase curve and running count drawn on it."""
+
+from bisect import bisect_right
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from replab_core.progress import Progress, ignore_progress
+from replab_ml.methods.base import Prediction
+from replab_vision.pose.sequence import PoseSequence
+from replab_vision.pose.skeleton import BONES
+from replab_vision.video.limits import USUAL_RATE
+from replab_vision.video.probe import probe
+from replab_vision.video.reader import read_frames
+from replab_vision.video.writer import VideoWriter
+
+LARGEST = (1280, 720)  # the long and the short side
+PANEL = 96  # pixels under the picture
+_NARROWEST = 320
+_SHOWN_FRAMES = 600  # a longer curve scrolls
+_BACK, _BAND, _TEXT, _ACCENT = (18, 20, 24), (36, 52, 56), (231, 233, 238), (79, 209, 189)
+_RED, _BLUE = (255, 99, 92), (100, 156, 255)
+_TOP, _BOTTOM = 44, PANEL - 10  # of the curve
+
+
+def render(
+    video: Path,
+    poses: PoseSequence,
+    prediction: Prediction,
+    out: Path,
+    progress: Progress = ignore_progress,
+    shown_as: str = "",
+) -> None:
+    """Writes H.264 with the video's own frame times. `out` appears only once it is whole."""
+    draft, panel = out.with_name(f".{out.name}.partial"), _Panel(prediction, len(poses))
+    with VideoWriter(draft, probe(video, shown_as).rate or USUAL_RATE, crf=23, preset="superfast") as writer:
+        for frame in read_frames(video, shown_as, progress, "Drawing"):
+            width, height = frame.geometry.fitted(*LARGEST)
+            canvas = np.zeros((height + PANEL, max(width, _NARROWEST), 3), np.uint8)
+            left = (canvas.shape[1] - width) // 2
+            picture = frame.rgb((width, height)).copy()
+            _draw_skeleton(picture, poses.landmarks[frame.index, :, :2] * (width / frame.geometry.width))
+            canvas[:height, left : left + width] = picture
+            panel.draw(canvas[height:], frame.index)
+            writer.write(canvas, frame.time)
+    draft.replace(out)
+
+
+def _draw_skeleton(picture: np.ndarray, points: np.ndarray) -> None:
+    if not np.isfinite(points).all():
+        return
+    bones = list(points.clip(-(2**14), 2**14).round().astype(np.int32)[np.array(BONES)])
+    thickness = max(2, min(picture.shape[:2]) // 200)
+    cv2.polylines(picture, bones, False, _BACK, thickness + 2, cv2.LINE_AA)
+    cv2.polylines(picture, bones, False, _ACCENT, thickness, cv2.LINE_AA)
+
+
+class _Panel:
+    def __init__(self, prediction: Prediction, frames: int) -> None:
+        self._prediction, self._frames = prediction, frames
+        self._ends = [each.end for each in prediction.repetitions]
+        curve = np.zeros(frames) if prediction.curve is None else np.nan_to_num(prediction.curve)
+        self._heights = np.round(_BOTTOM - curve * (_BOTTOM - _TOP)).astype(np.int32)
+
+    def draw(self, panel: np.ndarray, now: int) -> None:
+        shown = min(self._frames, _SHOWN_FRAMES)
+        first = min(max(now - shown // 2, 0), self._frames - shown)
+
+        def across(frame: int | np.ndarray) -> np.ndarray:
+            return np.round(8 + (frame - first) * (panel.shape[1] - 17) / max(shown - 1, 1)).astype(np.int32)
+
+        cv2.rectangle(panel, (0, 0), (panel.shape[1], PANEL), _BACK, cv2.FILLED)
+        near = slice(bisect_right(self._ends, first), bisect_right(self._ends, first + shown) + 1)
+        repetitions = self._prediction.repetitions[near]
+        for each in repetitions:
+            corners = (int(across(each.start)) + 1, _TOP - 6), (int(across(each.end)) - 2, _BOTTOM + 6)
+            cv2.rectangle(panel, *corners, _BAND, cv2.FILLED)
+        frames = np.arange(first, first + shown)
+        cv2.polylines(
+            panel, [np.stack([across(frames), self._heights[frames]], 1)], False, _TEXT, 1, cv2.LINE_AA
+        )
+        for each in repetitions:
+            for frame, colour, shape in (
+                (each.pose1, _RED, cv2.MARKER_TRIANGLE_UP),
+                (each.pose2, _BLUE, cv2.MARKER_SQUARE),
+            ):
+                if frame is not None:
+                    cv2.drawMarker(
+                        panel, (int(across(frame)), int(self._heights[frame])), colour, shape, 6, 2
+                    )
+        cv2.line(panel, (int(across(now)), _TOP - 6), (int(across(now)), _BOTTOM + 6), _ACCENT, 2)
+        action = (self._prediction.action or "unknown action").replace("_", " ")
+        title = f"{bisect_right(self._ends, now)} / {self._prediction.count}  {action}"
+        cv2.putText(panel, title, (8, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 2, cv2.LINE_AA)

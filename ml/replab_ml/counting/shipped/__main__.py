@@ -1,0 +1,46 @@
+"""`python -m replab_ml.counting.shipped FOLDER` makes the shipped model again."""
+
+from pathlib import Path
+
+import click
+
+from replab_ml.counting.counter import SHIPPED_MODEL
+from replab_ml.counting.shipped.recipe import Answer, Trainer, cross_validate, read_sets
+from replab_ml.methods.base import Context
+from replab_ml.methods.phasenet.settings import PhaseNetSettings
+from replab_ml.metrics import cycle_f1, intervals, score
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=SHIPPED_MODEL)
+@click.option("--cross-validate", "validate", is_flag=True, help="Also print cross-validated scores.")
+def main(folder: Path, out: Path, validate: bool) -> None:
+    """FOLDER holds the releases countix-fitness-pose and repcount-pose."""
+    import torch
+
+    torch.set_num_threads(1)  # sums come out a little differently on more
+    sets = read_sets(folder)
+    clips = [clip for each in sets.values() for clip in each]
+    trainer = Trainer(Context(log=click.echo), PhaseNetSettings())
+    out.write_bytes(trainer.train(clips))
+    click.echo(f"Wrote {out}.")
+    if validate:
+        answers = list(cross_validate(trainer, clips))
+        for name, members in sets.items():
+            _report(name, [answer for answer in answers if answer.clip in members])
+
+
+def _report(name: str, answers: list[Answer]) -> None:
+    counts = [each.blind.count for each in answers], [each.labels.count or 0 for each in answers]
+    right = sum(each.blind.action == each.clip.action for each in answers)
+    click.echo(f"{name}: {score(*counts)}, 95% {intervals(*counts)}, {right} actions right")
+    if any(cycles := [each.labels.cycles for each in answers]):
+        for protocol in ("blind", "told"):
+            found = [getattr(each, protocol).repetitions for each in answers]
+            spans = [[(each.start, each.end) for each in clip] for clip in found]
+            click.echo(f"{name}, {protocol}: {cycle_f1(spans, cycles)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""What the shipped model learns from, and how it is cross-validated."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from replab_datasets.actions import STANDARD_ACTIONS
+from replab_datasets.formats import read
+from replab_datasets.labels import Labels
+from replab_datasets.records import ClipRecord, Split
+from replab_ml.counting.counter import counter_from_bytes
+from replab_ml.methods.base import Context, Prediction
+from replab_ml.methods.model_file import pack_model
+from replab_ml.methods.phasenet import PhaseNet
+from replab_ml.methods.phasenet.settings import PhaseNetSettings
+from replab_ml.methods.provenance import with_provenance
+
+SETS = ("countix-fitness-pose", "repcount-pose")
+FOLDS = 3
+
+
+def read_sets(folder: Path) -> dict[str, Sequence[ClipRecord]]:
+    return {name: read(folder / name).collection.clips for name in SETS}
+
+
+class Trainer:
+    """Trains the recipe on any clips. The stage that no clip has a part in is done only once."""
+
+    def __init__(self, context: Context, settings: PhaseNetSettings) -> None:
+        from replab_ml.methods.phasenet.train import simulated_start
+
+        self._settings = settings
+        self._start = simulated_start(settings, context)
+        self._context = replace(context, load_checkpoint=lambda: self._start)
+
+    def train(self, clips: Sequence[ClipRecord]) -> bytes:
+        names = {action.name for action in STANDARD_ACTIONS}
+        ours = [clip for clip in clips if clip.action in names]
+        weights = PhaseNet().train(ours, self._settings, self._context)
+        return pack_model(PhaseNet.name, with_provenance(weights, ours))
+
+
+def folds_of(clips: Sequence[ClipRecord]) -> list[list[ClipRecord]]:
+    """The test clips, dealt out so that each fold has its share of every action."""
+    tests = sorted((clip for clip in clips if clip.split is Split.TEST), key=lambda clip: clip.action)
+    return [tests[fold::FOLDS] for fold in range(FOLDS)]
+
+
+@dataclass(frozen=True)
+class Answer:
+    clip: ClipRecord
+    labels: Labels
+    blind: Prediction
+    told: Prediction  # with the action given, as it is for a suggestion
+
+
+def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[Answer]:
+    """Each test clip with poses, counted by a model that never saw it."""
+    for fold in folds_of(clips):
+        counter = counter_from_bytes(trainer.train([clip for clip in clips if clip not in fold]), "A fold")
+        for clip in fold:
+            if clip.labels and clip.poses and (poses := clip.poses()).found.any():
+                yield Answer(clip, clip.labels, counter.predict(poses), counter.predict(poses, clip.action))

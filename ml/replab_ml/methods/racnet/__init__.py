@@ -1,0 +1,114 @@
+"""RACnet: counting by the start of each cycle, with a loss on the embeddings' temporal self-similarity."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from replab_datasets.records import ClipRecord
+from replab_ml.methods.base import Context, Method, Model, Weights
+from replab_ml.methods.racnet.settings import (
+    SIMILARITIES,
+    TRECO_WEIGHT,
+    PoseSettings,
+    RacSettings,
+    VideoSettings,
+)
+from replab_ml.methods.settings import parse_settings
+
+if TYPE_CHECKING:
+    from replab_ml.methods.racnet.inputs import Inputs
+
+Settings = TypeVar("Settings", bound=RacSettings)
+_SMALL = {"epochs": 20, "window": 128, "embedding": 64, "stages": 2, "sigma": 2.0}
+_PAPER = {
+    "epochs": 100,
+    "batch_size": 16,
+    "learning_rate": 6.4e-5,
+    "schedule": "constant",
+    "window": 2048,
+    "stride": 1,
+    "embedding": 512,
+    "stages": 4,
+    "layers": 10,
+    "dropout": 0.0,
+    "every_stage": False,
+    "target": "start",
+    "any_phase": False,
+    "prominence": 0.2,
+    "least_range": 0.0,
+}
+
+
+class _RacMethod(Method[Settings]):
+    sweeps = {
+        "Table 3: the tReCo loss": {
+            "Without tReCo": {"treco_weight": 0.0},
+            "With tReCo": {"treco_weight": TRECO_WEIGHT},
+        },
+        "Table 4: similarity measures": {row: {"similarity": key} for key, row in SIMILARITIES.items()},
+        "Table 5: temporal resolution": {f"Stride {stride}": {"stride": stride} for stride in (3, 2, 1)},
+        "Table 7: start or periodicity": {
+            "Periodicity": {"target": "periodicity"},
+            "Action start": {"target": "start"},
+        },
+    }
+
+    @abstractmethod
+    def inputs(self, settings: Settings, context: Context) -> "Inputs": ...
+
+    def lacks(self, clips: Sequence[ClipRecord]) -> str | None:
+        if any(clip.labels and clip.labels.cycles for clip in self.teaching_clips(clips)):
+            return None
+        return f"No training clip has both {'a video' if self.needs_video else 'a pose sequence'} and cycles."
+
+    def teaching_clips(self, clips: Sequence[ClipRecord]) -> list[ClipRecord]:
+        """Those with cycles, and those that are known to show no repetition."""
+        return [
+            clip
+            for clip in clips
+            if (clip.video if self.needs_video else clip.poses)
+            and clip.labels
+            and (clip.labels.cycles or clip.labels.count == 0)
+        ]
+
+    def train(self, clips: Sequence[ClipRecord], settings: Settings, context: Context) -> Weights:
+        from replab_ml.methods.racnet.learning import train
+
+        return train(self.inputs(settings, context), self.teaching_clips(clips), settings, context)
+
+    def load(self, weights: Weights, context: Context) -> Model:
+        from replab_ml.methods.racnet.model import RacModel
+        from replab_ml.methods.racnet.network import RacNetwork
+        from replab_ml.methods.training import restore
+
+        settings = parse_settings(self.settings_type, weights.config["settings"])
+        network = RacNetwork(weights.config["step_shape"], settings)
+        return RacModel(restore(network, weights.tensors, context), self.inputs(settings, context), settings)
+
+
+class RacNet(_RacMethod[VideoSettings]):
+    name = "racnet"
+    title = "RACnet"
+    summary = "Finds where each cycle starts, from a frozen Swin's features of every frame. Wants a GPU."
+    settings_type = VideoSettings
+    presets = {"paper": _PAPER, "small": _SMALL}
+    cpu_preset = "small"
+    needs_video = True
+
+    def inputs(self, settings: VideoSettings, context: Context) -> "Inputs":
+        from replab_ml.methods.racnet.inputs import VideoInputs
+
+        return VideoInputs(settings, context)
+
+
+class RacNetPose(_RacMethod[PoseSettings]):
+    name = "racnet-pose"
+    title = "RACnet on poses"
+    summary = "RACnet's model on pose features. Needs no video and no GPU. Learns from cycles."
+    settings_type = PoseSettings
+    presets = {"paper": _PAPER | {"augment": False}}
+
+    def inputs(self, settings: PoseSettings, context: Context) -> "Inputs":
+        from replab_ml.methods.racnet.inputs import PoseInputs
+
+        return PoseInputs(settings)

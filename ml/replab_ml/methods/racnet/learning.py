@@ -1,0 +1,154 @@
+"""Training RACnet on windows of clips."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from replab_core.errors import UserError
+from replab_core.progress import within
+from replab_datasets.records import ClipRecord, Split
+from replab_ml.methods.base import ClipInput, Context, Weights
+from replab_ml.methods.racnet.inputs import Inputs, Track
+from replab_ml.methods.racnet.model import RacModel
+from replab_ml.methods.racnet.network import RacNetwork
+from replab_ml.methods.racnet.reference import reference_matrix, target_curve
+from replab_ml.methods.racnet.settings import RacSettings
+from replab_ml.methods.racnet.similarity import self_similarity, treco_loss
+from replab_ml.methods.training import Training, build, device_of, fit, tensors_of
+from replab_ml.metrics import score
+
+_TEMPO = 1.8  # an augmented window runs up to this many times as fast, or as slowly
+_WHOLE = 0.8  # of a cycle, or of half the window if that is less
+_PHASE_SHIFTS = (0, -0.25, 0.25, -0.5, 0.5)  # of a cycle
+_SHIFT_COST = 0.4  # a shifted target must fit this much better, for each cycle of shift
+_LEAST_AUGMENTED_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Lesson:
+    track: Track
+    cycles: np.ndarray  # (cycles, 2) frames
+
+
+@dataclass(frozen=True)
+class Window:
+    features: np.ndarray
+    cycles: np.ndarray  # (cycles, 2) steps from the window's first
+
+
+def cut_window(lesson: Lesson, settings: RacSettings, augment: bool, random: np.random.Generator) -> Window:
+    """A window is taught as a clip of its own: as in the labels, a cycle that is cut short does not count."""
+    pace = settings.stride * (_TEMPO ** random.uniform(-1, 1) if augment else 1)
+    last = len(lesson.track) - 1
+    steps = min(settings.window, int(last / pace) + 1)
+    spare = int(last - (steps - 1) * pace)
+    # Drawn past both ends and pulled back, or a long clip's first and last frames would hardly ever be seen.
+    overhang = int(steps * pace) // 4
+    first = np.clip(random.integers(-overhang, spare + overhang + 1), 0, spare)
+    frames = (first + pace * np.arange(steps)).round().astype(int)
+    cycles = (lesson.cycles - first) / pace
+    shown = np.diff(cycles.clip(0, steps - 1))[:, 0] / np.minimum(np.diff(cycles)[:, 0], steps / 2)
+    features = lesson.track.read(frames, random if augment else None)
+    return Window(features, cycles[shown >= _WHOLE])
+
+
+def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacSettings) -> dict[str, Tensor]:
+    """Equations 1 to 3, as the mean over the windows."""
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(device_of(network)).float()
+
+    embeddings = network.aggregator([tensor(window.features) for window in windows])
+    curves = network(embeddings)
+    slack = settings.any_phase and settings.target == "periodicity"
+    shifts = _PHASE_SHIFTS if slack else _PHASE_SHIFTS[:1]
+    targets = np.zeros((len(shifts), 1, *curves.shape[1:]), np.float32)
+    for index, window in enumerate(windows):
+        steps = len(window.features)
+        for option, shift in enumerate(shifts):
+            cycles = window.cycles + shift * np.diff(window.cycles)
+            targets[option, 0, index, :steps] = target_curve(cycles, steps, settings.target, settings.sigma)
+    errors = (curves - tensor(targets)).square().sum(dim=-1)  # (shifts, stages, windows)
+    best = (errors[:, -1] * tensor(1 + _SHIFT_COST * np.abs(shifts))[:, None]).argmin(dim=0)
+    errors = errors.take_along_dim(best[None, None], dim=0)[0].mean(dim=1)
+    sse = errors.mean() if settings.every_stage else errors[-1]
+    if not settings.treco_weight:
+        return {"loss": sse, "sse": sse}
+    treco = torch.stack(
+        [
+            treco_loss(
+                self_similarity(embedding, settings.similarity),
+                tensor(reference_matrix(window.cycles, len(embedding))),
+            )
+            for embedding, window in zip(embeddings, windows, strict=True)
+        ]
+    ).mean()
+    return {"loss": sse + settings.treco_weight * treco, "sse": sse, "treco": settings.treco_weight * treco}
+
+
+def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context) -> Weights:
+    lessons, checks = _lessons(inputs, clips, settings, context)
+    context.log(
+        f"{sum(len(lesson.cycles) for lesson in lessons):,} cycles in {len(lessons)} clips; "
+        f"{len(checks)} clips for validation."
+    )
+    step_shape = list(lessons[0].track.read(np.arange(1)).shape[1:])
+    network = build(lambda: RacNetwork(step_shape, settings), context)
+    # A clip gives as many windows in an epoch as it takes to cover it.
+    covers = [math.ceil(len(lesson.track) / (settings.window * settings.stride)) for lesson in lessons]
+    turns = np.repeat(np.arange(len(lessons)), covers)
+    if inputs.augment:
+        turns = np.resize(turns, max(len(turns), _LEAST_AUGMENTED_STEPS * settings.batch_size))
+    steps = math.ceil(len(turns) / settings.batch_size)
+
+    def batches(random: np.random.Generator) -> Iterator[list[Window]]:
+        for batch in np.array_split(random.permutation(turns), steps):
+            yield [cut_window(lessons[index], settings, inputs.augment, random) for index in batch]
+
+    def validate() -> dict[str, float]:
+        model = RacModel(network, inputs, settings)
+        counts = [model.count(check.track).count for check in checks]
+        found = score(counts, [len(check.cycles) for check in checks])
+        figures = {"validation_mae": found.mae, "validation_obo": found.obo}
+        return {name: value for name, value in figures.items() if value is not None}
+
+    training: Training[list[Window]] = Training(
+        settings.epochs,
+        settings.learning_rate,
+        steps,
+        batches,
+        lambda windows: window_losses(network, windows, settings),
+        validate,
+        settings.schedule,
+        max_gradient_norm=50,
+    )
+    fit(network, training, replace(context, progress=within(context.progress, inputs.reading_share, 1)))
+    return Weights({"settings": asdict(settings), "step_shape": step_shape}, tensors_of(network))
+
+
+def _lessons(
+    inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context
+) -> tuple[list[Lesson], list[Lesson]]:
+    """To learn from, and to validate on. No choice rests on validation, so no training clip is given up."""
+    lessons: list[Lesson] = []
+    checks: list[Lesson] = []
+    for index, clip in enumerate(clips):
+        assert clip.labels is not None
+        context.progress(
+            inputs.reading_share * index / len(clips), f"Reading clip {index + 1} of {len(clips)}"
+        )
+        track = inputs.track(ClipInput(clip.poses() if clip.poses else None, clip.video))
+        if len(track) <= 2 * _TEMPO * settings.stride:
+            context.log(f"{clip.name} is left out: it has too few usable frames.")
+            continue
+        cycles = np.array([cycle for cycle in clip.labels.cycles if cycle[1] > cycle[0]], float)
+        (checks if clip.split == Split.VALID else lessons).append(Lesson(track, cycles.reshape(-1, 2)))
+    if not any(len(lesson.cycles) for lesson in lessons):
+        lessons, checks = lessons + checks, []
+    if not any(len(lesson.cycles) for lesson in lessons):
+        raise UserError("No training clip has both cycles and usable frames.")
+    return lessons, checks

@@ -1,0 +1,165 @@
+"""How alike two movements are, and where and in which joint they differ."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from replab_core.errors import UserError
+from replab_ml.motion.angles import ANGLE_NAMES, body_angles
+from replab_ml.motion.warping import warping_path
+from replab_vision.pose.sequence import PoseSequence
+
+DEFAULT_WINDOW = 10  # frames
+_OTHER_SIDE = np.arange(len(ANGLE_NAMES)) ^ 1
+_FAR = 50  # degrees: this mean difference leaves 1/e of the similarity
+_JITTER = 1  # degrees
+_STILL = 4  # degrees: movement this small need not agree
+
+Span = tuple[int, int]
+"""The first frame, and the one after the last."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    start: int  # a span of the first clip
+    end: int
+    other_start: int  # the span of the second clip that it is aligned with
+    other_end: int
+    distance: float  # degrees: the mean difference over the joints
+    worst_joint: str
+    worst_distance: float  # degrees, in that joint
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    similarity: float  # 0 to 1
+    distance: float
+    worst_joint: str  # joints are named as in the first clip
+    joints: dict[str, float]  # each one's root-mean-square difference, in degrees
+    windows: tuple[Window, ...]  # none where the first clip has no pose
+    mirrored: bool  # the second clip's left was compared with the first's right
+    space: str
+    skipped: tuple[tuple[Span, ...], tuple[Span, ...]]  # each clip's frames without a pose
+    alignment: np.ndarray  # for each frame of the first clip, the frame of the second
+
+    @property
+    def skipped_counts(self) -> list[int]:
+        return [sum(end - start for start, end in spans) for spans in self.skipped]
+
+    def to_json(self) -> dict[str, Any]:
+        """All but the alignment, which is as long as the clip."""
+        plain = ("similarity", "distance", "worst_joint", "joints", "mirrored", "space")
+        return {
+            **{name: getattr(self, name) for name in plain},
+            "skipped": {
+                side: [{"start": start, "end": end} for start, end in spans]
+                for side, spans in zip(("first", "second"), self.skipped, strict=True)
+            },
+            "windows": [{name: getattr(each, name) for name in Window.__slots__} for each in self.windows],
+        }
+
+
+def compare(
+    first: PoseSequence,
+    second: PoseSequence,
+    *,
+    mirror: bool = False,
+    window: int = DEFAULT_WINDOW,
+    names: tuple[str, str] = ("the first clip", "the second clip"),
+) -> Comparison:
+    """With `mirror`, the second clip is also tried with left and right swapped, and the closer one counts."""
+    found = first.found, second.found
+    for name, has_pose in zip(names, found, strict=True):
+        if not has_pose.any():
+            raise UserError(f"Nobody was found in {name}, so there is no movement to compare.")
+    # Scaling bends angles and cannot be undone, so pixels are used only where both sides have them.
+    alike = first.space is second.space
+    ours, theirs = (
+        body_angles(poses.landmarks if alike else poses.scaled())[has_pose]
+        for poses, has_pose in zip((first, second), found, strict=True)
+    )
+    tries = [_align(ours, side) for side in ([theirs, theirs[:, _OTHER_SIDE]] if mirror else [theirs])]
+    best = max(tries, key=lambda each: each.similarity)
+    frames = np.stack([np.flatnonzero(found[side])[best.path[:, side]] for side in (0, 1)], axis=1)
+    joints = np.sqrt(best.weights @ best.differences**2)
+    posed, first_step, steps = np.unique(frames[:, 0], return_index=True, return_counts=True)
+    return Comparison(
+        similarity=round(best.similarity, 4),
+        distance=round(float(best.weights @ best.differences.mean(axis=1)), 2),
+        worst_joint=ANGLE_NAMES[joints.argmax()],
+        joints=dict(zip(ANGLE_NAMES, joints.round(2).tolist(), strict=True)),
+        windows=_windows(frames, best.differences, min(window, len(first)), len(first)),
+        mirrored=best is not tries[0],
+        space=first.space.value if alike else "scaled",
+        skipped=(_gaps(found[0]), _gaps(found[1])),
+        alignment=np.interp(np.arange(len(first)), posed, frames[first_step + steps // 2, 1]).astype(int),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Aligned:
+    path: np.ndarray  # (steps, 2)
+    weights: np.ndarray  # (steps,), which sum to 1
+    differences: np.ndarray  # (steps, 10) degrees
+    similarity: float
+
+
+def _align(ours: np.ndarray, theirs: np.ndarray) -> _Aligned:
+    path = _fair_path(ours, theirs)
+    # Each clip weighs a half, shared evenly by its frames however often the path repeats one.
+    weights = np.mean([1 / np.bincount(rows)[rows] / (rows[-1] + 1) for rows in path.T], axis=0)
+    our_rows, their_rows = path.T
+    differences = np.minimum(
+        _beyond(ours[our_rows], theirs, their_rows), _beyond(theirs[their_rows], ours, our_rows)
+    )
+    ours, theirs = ours[our_rows], theirs[their_rows]
+    same_postures = np.exp(-((weights @ differences.mean(axis=1) / _FAR) ** 2))
+    ours, theirs = ours - weights @ ours, theirs - weights @ theirs
+    shared, our_own, their_own = (
+        weights @ (a * b).mean(axis=1) + _STILL**2
+        for a, b in ((ours, theirs), (ours, ours), (theirs, theirs))
+    )
+    same_movement = (1 + shared / np.sqrt(our_own * their_own)) / 2
+    return _Aligned(path, weights, differences, float(same_postures * same_movement))
+
+
+def _fair_path(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Warping would hide one joint's fault by shifting the timing, so such a joint gets less say in it."""
+    path = warping_path(ours, theirs)
+    misfits = np.sqrt(np.mean((ours[path[:, 0]] - theirs[path[:, 1]]) ** 2, axis=0)) + _JITTER
+    say = np.minimum(np.median(misfits) / misfits, 1) ** 2
+    return path if say.min() > 0.5 else warping_path(ours * say, theirs * say)
+
+
+def _beyond(angles: np.ndarray, others: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How far angles lie outside what the other clip passes through within half a frame of its rows.
+
+    A faster clip's frames fall between a slower one's, and that is no difference in the movement.
+    """
+    halves = np.concatenate([others[:1], (others[:-1] + others[1:]) / 2, others[-1:]])
+    low, high = (
+        extreme(extreme(halves[:-1], halves[1:]), others)[rows] for extreme in (np.minimum, np.maximum)
+    )
+    return np.abs(angles - np.clip(angles, low, high))
+
+
+def _windows(frames: np.ndarray, differences: np.ndarray, size: int, frame_count: int) -> tuple[Window, ...]:
+    numbers, firsts, steps = np.unique(frames[:, 0] // size, return_index=True, return_counts=True)
+    weights = 1 / np.bincount(frames[:, 0])[frames[:, :1]]
+    joints = np.add.reduceat(differences * weights, firsts) / np.add.reduceat(weights, firsts)
+    columns = (
+        numbers * size,
+        np.minimum((numbers + 1) * size, frame_count),
+        frames[firsts, 1],
+        frames[firsts + steps - 1, 1] + 1,
+        joints.mean(axis=1).round(2),
+        np.array(ANGLE_NAMES)[joints.argmax(axis=1)],
+        joints.max(axis=1).round(2),
+    )
+    return tuple(map(Window, *(column.tolist() for column in columns)))
+
+
+def _gaps(found: np.ndarray) -> tuple[Span, ...]:
+    edges = np.flatnonzero(np.diff(found, prepend=True, append=True)).tolist()
+    return tuple(zip(edges[::2], edges[1::2], strict=True))

@@ -1,0 +1,119 @@
+"""Each repetition of a clip beside the typical one, so that a wrong mark or a poor repetition stands out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from replab_ml.motion.angles import ANGLE_NAMES, body_angles, either_side
+from replab_ml.motion.warping import warping_path
+from replab_ml.signals import bridge_gaps, despike, sample_at
+from replab_vision.pose.sequence import PoseSequence
+
+_PLACES = np.linspace(0, 1, 24)
+FEWEST_REPETITIONS = 3  # of two, neither is the typical one
+_SEEN = 0.6  # the share of its frames that must have a pose
+_DEVIATIONS = 4.5  # median absolute deviations: 3 standard deviations of a normal spread
+_LONGER = 1.7
+_SMALLER = 0.6
+_FURTHER = 2.5
+_NOTICEABLE = 8  # degrees
+
+
+@dataclass(frozen=True, slots=True)
+class RepetitionMeasure:
+    """`joint`, `range_of_motion` and `distance` are None where too few of its frames have a pose."""
+
+    start: int
+    end: int
+    frames: int
+    seconds: float | None  # None where the poses have no timestamps
+    joint: str | None  # of the pair that moves most in the clip, the side that moves more here
+    range_of_motion: float | None  # degrees, in that joint
+    distance: float | None  # degrees from the typical repetition, over all joints and at any tempo
+    odd: str  # a sentence on why it stands out, or nothing
+
+
+def measure_repetitions(
+    poses: PoseSequence, cycles: Sequence[tuple[int, int]]
+) -> tuple[RepetitionMeasure, ...]:
+    """One for each cycle, in the order given. A cycle may be empty or run past the poses."""
+    found, bounds = poses.found, np.array(cycles, int).reshape(-1, 2)
+    frames = bounds[:, 1] - bounds[:, 0]
+    inside = np.clip(bounds, 0, max(len(poses) - 1, 0))
+    posed = np.diff(np.concatenate([[0], np.cumsum(found)])[inside])[:, 0]
+    seen = (frames >= 2) & (posed >= _SEEN * frames)
+    seconds, ranges, distances = np.full((3, len(bounds)), np.nan)
+    joints = np.zeros(len(bounds), int)
+    if poses.timestamps is not None and len(poses):
+        timed = (frames > 0) & (bounds[:, 0] >= 0) & (bounds[:, 1] <= len(poses))
+        seconds[timed] = np.diff(poses.timestamps[inside[timed]])[:, 0]
+    if seen.any():
+        angles = despike(bridge_gaps(body_angles(poses.landmarks), found))
+        joints[seen], ranges[seen] = _ranges(angles, inside[seen])
+        distances[seen] = _distances(angles, inside[seen])
+    durations = np.where(frames > 0, frames, np.nan) if poses.timestamps is None else seconds
+    reasons = _reasons(durations, ranges, distances)
+    return tuple(
+        RepetitionMeasure(
+            start,
+            end,
+            end - start,
+            _rounded(seconds[place], 3),
+            ANGLE_NAMES[joints[place]] if seen[place] else None,
+            _rounded(ranges[place], 1),
+            _rounded(distances[place], 1),
+            reasons[place],
+        )
+        for place, (start, end) in enumerate(bounds.tolist())
+    )
+
+
+def _ranges(angles: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ranges = np.array([np.ptp(angles[start : end + 1], axis=0) for start, end in bounds])
+    pairs = ranges.reshape(len(bounds), -1, 2)
+    # By both sides' movement, since a hidden limb's jitter can outswing the working joint.
+    pair = np.median(pairs.mean(axis=2), axis=0).argmax()
+    return 2 * pair + pairs[:, pair].argmax(axis=1), pairs[:, pair].max(axis=1)
+
+
+def _distances(angles: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    courses = either_side(sample_at(angles, bounds[:, :1] + np.diff(bounds) * _PLACES))
+    typical = np.median(courses, axis=0)
+    paths = (warping_path(course, typical) for course in courses)
+    return np.array(
+        [
+            np.abs(course[path[:, 0]] - typical[path[:, 1]]).mean()
+            for course, path in zip(courses, paths, strict=True)
+        ]
+    )
+
+
+def _reasons(durations: np.ndarray, ranges: np.ndarray, distances: np.ndarray) -> list[str]:
+    """A repetition is odd if it is far from the median, and also further than the others usually are."""
+    reasons = [""] * len(durations)
+    usual, stray = _strays(distances)
+    for place in np.flatnonzero(stray & (distances > max(_FURTHER * usual, usual + _NOTICEABLE))):
+        reasons[place] = f"Differs from the typical repetition by {distances[place]:.0f}° per joint."
+    usual, stray = _strays(ranges)
+    for place in np.flatnonzero(stray & (ranges < min(_SMALLER * usual, usual - _NOTICEABLE))):
+        reasons[place] = (
+            f"Moves through {ranges[place]:.0f}°, and the typical repetition through {usual:.0f}°."
+        )
+    usual, stray = _strays(durations)
+    for place in np.flatnonzero(stray & ((durations > _LONGER * usual) | (durations < usual / _LONGER))):
+        reasons[place] = f"Lasts {durations[place] / usual:.2g} times as long as the typical repetition."
+    return reasons
+
+
+def _strays(values: np.ndarray) -> tuple[float, np.ndarray]:
+    """The median, and which values lie unusually far from it. NaN takes no part."""
+    known = values[np.isfinite(values)]
+    if len(known) < FEWEST_REPETITIONS:
+        return 1.0, np.zeros(len(values), bool)
+    usual = float(np.median(known))
+    return max(usual, 1e-9), np.abs(values - usual) > _DEVIATIONS * np.median(np.abs(known - usual))
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    return None if np.isnan(value) else round(float(value), digits)

@@ -1,0 +1,37 @@
+"""One curve that rises and falls with a clip's movement, found with no training."""
+
+import numpy as np
+
+from replab_ml.motion.posture import ANGLE_COLUMNS, main_axis, postures, steadied
+from replab_ml.signals import smooth, swings
+from replab_vision.pose.sequence import PoseSequence
+
+_JITTER_REACH = 3  # frames
+_DRIFT_REACH = 45  # frames: slower changes, such as walking into place, do not choose the curve
+_LEAST_HEIGHT = 0.2  # radians, so that a still body's jitter is not blown up into a curve
+_LEAST_SWING = 0.12  # of the curve's height
+
+
+def movement_curve(poses: PoseSequence) -> np.ndarray:
+    """(frames,) float32 from 0 to 1, high where the joints are more open, and NaN where there is no pose."""
+    found = poses.found
+    curve = np.full(len(poses), np.nan, np.float32)
+    if not found.any():
+        return curve
+    vectors = smooth(steadied(postures(poses), _JITTER_REACH), 1)
+    moves = (vectors - smooth(vectors, _DRIFT_REACH))[found]
+    sizes = np.linalg.norm(moves, axis=1, keepdims=True)
+    axis = main_axis(moves * np.minimum(1, np.quantile(sizes, 0.75) / (sizes + 1e-9)))  # no outlier rules
+    along = (vectors @ (axis if axis[ANGLE_COLUMNS].sum() >= 0 else -axis))[found]
+    # The outer frames are squeezed and not cut off, which would leave a peak with no one highest frame.
+    low, high = np.quantile(along, [0.05, 0.95])
+    inner, room = np.clip(along, low, high), max(high - low, _LEAST_HEIGHT) / 5
+    along = inner + room * (along - inner) / (room + np.abs(along - inner))
+    curve[found] = (along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)
+    return curve
+
+
+def turning_points(curve: np.ndarray) -> np.ndarray:
+    """The frames, in order, at which a curve from 0 to 1 turns round. None lies where it is NaN."""
+    known = np.flatnonzero(np.isfinite(curve))
+    return known[swings(curve[known], _LEAST_SWING)]

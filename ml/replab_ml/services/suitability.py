@@ -1,0 +1,98 @@
+"""Whether a release has what a method needs, said before anything is queued."""
+
+import inspect
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from replab_core.digest import sha256_of
+from replab_datasets import storage
+from replab_datasets.models import Release, Video
+from replab_datasets.records import ClipRecord
+from replab_datasets.services.releases import open_release
+from replab_ml.backbone import cache_bytes
+from replab_ml.evaluation import scored_clips, training_clips
+from replab_ml.methods.base import Method
+from replab_ml.methods.registry import get_method, method_names
+
+BASELINE = "constant"
+
+
+@dataclass(frozen=True)
+class _Survey:
+    lack: str | None
+    has_scored_clips: bool
+    has_test_input: bool
+    training_feature_bytes: int
+    feature_bytes: int
+
+
+def survey_ahead(release: Release, clips: Sequence[ClipRecord]) -> None:
+    """While a new release's clips are at hand, since a large one takes seconds to open."""
+    for name in method_names():
+        _take_survey(release, get_method(name), clips)
+
+
+def _survey(release: Release, method: Method) -> _Survey:
+    if (kept := _kept_at(release, method)).exists():
+        return _Survey(**json.loads(kept.read_bytes()))
+    return _take_survey(release, method, open_release(release).clips)
+
+
+def _kept_at(release: Release, method: Method) -> Path:
+    """A release never changes, but a method's code can."""
+    code = sha256_of(Path(inspect.getfile(type(method))))
+    return settings.REPLAB_CACHE / "surveys" / sha256_of(f"{release.sha256} {method.name} {code}".encode())
+
+
+def _take_survey(release: Release, method: Method, clips: Sequence[ClipRecord]) -> _Survey:
+    def videos(among: Sequence[ClipRecord]) -> set[str]:
+        return {clip.video.sha256 for clip in among if clip.video} if method.needs_video else set()
+
+    training, tested = training_clips(clips), [clip for _, clip, _ in scored_clips(clips)]
+    known = Video.objects.only("frame_count").in_bulk(videos(clips))
+    frames = {sha256: video.frame_count for sha256, video in known.items()}
+    survey = _Survey(
+        lack=method.lacks(training),
+        has_scored_clips=bool(tested),
+        has_test_input=any(clip.video if method.needs_video else clip.poses for clip in tested),
+        training_feature_bytes=cache_bytes(sum(frames.get(sha256, 0) for sha256 in videos(training))),
+        feature_bytes=cache_bytes(sum(frames.values())),
+    )
+    if all(frames.values()):  # a video that is not yet prepared has no length so far
+        storage.write_atomically(_kept_at(release, method), io.BytesIO(json.dumps(asdict(survey)).encode()))
+    return survey
+
+
+def cannot_score(release: Release, method: Method | None = None) -> str | None:
+    survey = _survey(release, method or get_method(BASELINE))
+    if not survey.has_scored_clips:
+        return (
+            f"{release} has no test clip with a count or cycles, so nothing can be scored. Move some "
+            "labelled clips to the test split, or split the dataset anew, and cut another release."
+        )
+    if method and method.name != BASELINE and not survey.has_test_input:
+        needed = "video" if method.needs_video else "poses"
+        return f"{method.title} counts from {needed}, and no test clip of {release} has any."
+    return None
+
+
+def cannot_train(release: Release, method: Method) -> str | None:
+    survey = _survey(release, method)
+    if survey.lack:
+        return f"{method.title} cannot train on {release}. {survey.lack}"
+    if (size := survey.training_feature_bytes) > (cap := settings.REPLAB_FEATURE_CACHE_BYTES):
+        return (
+            f"The training clips' features would take {size / 2**30:.1f} GB, and the cache holds "
+            f"{cap / 2**30:g} GB. Raise REPLAB_FEATURE_CACHE_GB here and on the workers."
+        )
+    return cannot_score(release, method)
+
+
+def feature_cache_bytes(release: Release, method: Method) -> int:
+    """0 for a method that needs no video."""
+    return _survey(release, method).feature_bytes

@@ -1,0 +1,143 @@
+"""A whole installation as one zip: its rows as JSON Lines, which any database takes, and its files."""
+
+import json
+import shutil
+import zipfile
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from replab_core.errors import UserError
+from replab_core.progress import Progress
+from replab_datasets import storage
+from replab_datasets.models import Dataset
+
+FORMAT_VERSION = 1
+MANIFEST = "backup.json"
+OUR_APPS = ("jobs", "datasets", "ml", "annotator")
+
+
+def write_backup(target: Path, progress: Progress) -> dict[str, int]:
+    """Safe while RepLab runs: the rows are one snapshot, and files are stored before rows point at them."""
+    if target.exists():
+        raise UserError(f"{target} exists already. Choose another name.")
+    partial = target.with_name(f"{target.name}.partial")
+    try:
+        partial.touch(mode=0o600)  # it holds password hashes
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            rows = _write_rows(archive)
+            hashes = list(storage.stored_hashes())
+            for done, sha256 in enumerate(hashes):
+                progress(done / len(hashes), "Copying files")
+                # A run deletes its old checkpoints as it goes.
+                with (
+                    suppress(FileNotFoundError),
+                    default_storage.open(storage.stored_name(sha256)) as file,
+                    archive.open(zipfile.ZipInfo(f"files/{sha256}"), "w", force_zip64=True) as entry,
+                ):
+                    shutil.copyfileobj(file, entry, 2**20)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    return {"rows": rows, "files": len(hashes)}
+
+
+@transaction.atomic
+def _write_rows(archive: zipfile.ZipFile) -> int:
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    models: list[Any] = [
+        User,
+        *(model for app in OUR_APPS for model in apps.get_app_config(app).get_models(True)),
+    ]
+    rows = 0
+    for model in models:
+        with archive.open(f"rows/{model._meta.label}", "w", force_zip64=True) as entry:
+            for row in model.objects.order_by("pk").values().iterator():
+                entry.write(json.dumps(row, default=_as_text).encode() + b"\n")
+                rows += 1
+    migrations = [
+        node for node in MigrationExecutor(connection).loader.graph.leaf_nodes() if node[0] in OUR_APPS
+    ]
+    manifest = {"format": FORMAT_VERSION, "migrations": migrations, "models": [m._meta.label for m in models]}
+    archive.writestr(MANIFEST, json.dumps(manifest))
+    return rows
+
+
+def _as_text(value: object) -> str:
+    """In the forms that a field's `to_python` reads."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    raise TypeError(f"A backup cannot hold a {type(value).__name__} yet.")
+
+
+def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
+    if User.objects.exists() or Dataset.objects.exists():
+        raise UserError(
+            "This installation is in use. Restore into an empty database, so that nothing is lost."
+        )
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = json.loads(archive.read(MANIFEST))
+            executor = MigrationExecutor(connection)
+            migrations = [tuple(node) for node in manifest["migrations"]]
+            if manifest["format"] > FORMAT_VERSION or not set(migrations) <= set(executor.loader.graph.nodes):
+                raise UserError(f"{source.name} was made by a newer RepLab. Upgrade, then restore it.")
+            files = _restore_files(archive, progress)
+            # The rows fit the tables as they were then, and later migrations bring them up to date.
+            try:
+                tables_then = executor.migrate(migrations).apps
+                rows = _restore_rows(archive, [tables_then.get_model(label) for label in manifest["models"]])
+            finally:
+                call_command("migrate", verbosity=0, skip_checks=True)
+    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+        raise UserError(f"{source.name} is not a whole RepLab backup: {error}") from error
+    return {"rows": rows, "files": files}
+
+
+def _restore_files(archive: zipfile.ZipFile, progress: Progress) -> int:
+    names = [name for name in archive.namelist() if name.startswith("files/")]
+    for done, name in enumerate(names):
+        progress(done / len(names), "Copying files")
+        with archive.open(name) as file:
+            if f"files/{storage.put(file)}" != name:
+                raise ValueError(f"{name} is damaged")
+    return len(names)
+
+
+@transaction.atomic
+def _restore_rows(archive: zipfile.ZipFile, models: list[Any]) -> int:
+    rows = 0
+    for model in models:
+        model.objects.all().delete()  # such as a worker that has checked in
+    for model in models:
+        for field in model._meta.concrete_fields:
+            field.auto_now = field.auto_now_add = False  # these model classes are throwaway copies
+        with archive.open(f"rows/{model._meta.label}") as entry:
+            instances: Iterator[Any] = (_instance(model, json.loads(line)) for line in entry)
+            while batch := list(islice(instances, 1000)):
+                rows += len(model.objects.bulk_create(batch))
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    return rows
+
+
+def _instance(model: Any, row: dict[str, Any]) -> Any:
+    return model(
+        **{field.attname: field.to_python(row[field.attname]) for field in model._meta.concrete_fields}
+    )

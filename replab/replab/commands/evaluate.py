@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from replab import bootstrap
+from replab.commands.console import json_option, report
+from replab.commands.scoring import describe_scores, device_option, do_run
+from replab_core.errors import UserError
+from replab_ml.protocols import Protocol
+
+
+@click.command("evaluate")
+@click.argument("model")
+@click.argument("release")
+@click.option(
+    "--protocol", default="blind", show_default=True, type=click.Choice([p.value for p in Protocol])
+)
+@device_option
+@json_option
+def command(model: str, release: str, protocol: str, device: str, as_json: bool) -> None:
+    """Score MODEL on RELEASE's test clips. MODEL is a model file, a run's number, or phasenet for ours."""
+    bootstrap.start()
+    from replab_datasets.services.datasets import find_release
+    from replab_ml.counting import SHIPPED_MODEL
+    from replab_ml.models import Run
+    from replab_ml.services.runs import plan_evaluation, plan_transfer
+
+    target = find_release(release)
+    if Path(model).is_file():
+        run = plan_evaluation(target, Path(model).read_bytes(), Path(model).name)
+    elif model == "phasenet":
+        run = plan_evaluation(target, SHIPPED_MODEL.read_bytes(), "shipped with RepLab")
+    elif model.isdecimal() and (origin := Run.objects.filter(pk=model).first()):
+        run = plan_transfer(origin, target)
+    else:
+        raise UserError(f"{model} is neither a model file nor a run's number. `replab train` prints both.")
+    do_run(run, device)
+    result = {"run": run.pk, "protocol": protocol, **run.scores[protocol]}
+    report(as_json, result, describe_scores(run, protocol))

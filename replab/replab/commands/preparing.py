@@ -1,0 +1,24 @@
+"""For commands that bring videos in: make their proxies and poses here, with no worker."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from replab_core.progress import Progress
+
+if TYPE_CHECKING:
+    from replab_datasets.models import Dataset
+
+prepare_option = click.option(
+    "--prepare/--no-prepare", default=True, help="Make proxies and poses now, or leave them for a worker."
+)
+
+
+def prepare_queued(dataset: "Dataset", progress: Progress) -> list[str]:
+    """It gives the errors of those that failed."""
+    from replab_jobs.foreground import work_through
+    from replab_jobs.models import Job
+
+    return [
+        job.error for job in work_through(Job.objects.filter(scope=dataset.scope, kind="prepare"), progress)
+    ]

@@ -1,0 +1,59 @@
+from dataclasses import asdict
+
+import click
+
+from replab.bootstrap import start
+from replab.commands.console import json_option, report
+
+
+@click.command("release")
+@click.argument("name")
+@click.option(
+    "--compare",
+    "other",
+    metavar="NAME@N",
+    help="Cut nothing: list what the release NAME has changed since this one.",
+)
+@json_option
+def command(name: str, other: str | None, as_json: bool) -> None:
+    """Freeze a dataset's accepted labels as its next release, such as NAME@1."""
+    start()
+    if other:
+        _compare(other, name, as_json)
+        return
+    from replab_datasets.formats.card import findings
+    from replab_datasets.services.datasets import find_dataset
+    from replab_datasets.services.releases import cut_release, same_content
+
+    release = cut_release(find_dataset(name))
+    summary = release.summary
+    lines = [f"Audit: {title.lower()} ({number:,})" for title, number in findings(summary)]
+    if left_out := sum(summary["left_out"].values()):
+        lines.append(f"Clips left out, since they have no accepted labels: {left_out:,}")
+    if twin := same_content(release.dataset, release.sha256, but=release):
+        lines.append(f"It has the same content as {twin}.")
+    splits = ", ".join(f"{total['videos']:,} {total['split']}" for total in summary["totals"])
+    lines.append(f"Released {release} with {splits} clips. SHA-256: {release.sha256}")
+    result = {"release": str(release), "sha256": release.sha256, "clips": summary["splits"]}
+    report(
+        as_json,
+        result | {"left_out": summary["left_out"], "findings": dict(summary["findings"])},
+        "\n".join(lines),
+    )
+
+
+def _compare(before: str, after: str, as_json: bool) -> None:
+    from replab_datasets.services.datasets import find_release
+    from replab_datasets.services.releases import compare_releases
+
+    found = compare_releases(find_release(before), find_release(after))
+    lines = [
+        *found.dataset,
+        *(
+            " ".join([each.change, each.split, each.clip, "; ".join(each.details)]).rstrip()
+            for each in found.clips
+        ),
+        f"From {before} to {after}: {found.added:,} clips added, {found.removed:,} removed, "
+        f"{found.changed:,} changed and {found.unchanged:,} unchanged.",
+    ]
+    report(as_json, asdict(found), "\n".join(lines))

@@ -1,0 +1,20 @@
+import click
+
+from replab import bootstrap
+from replab.commands.console import json_option, report
+
+
+@click.command("split")
+@click.argument("name")
+@click.option("--test", default=0.3, show_default=True, help="The share of each action's clips to test on.")
+@click.option("--valid", default=0.0, show_default=True, help="The share to validate on.")
+@click.option("--seed", default=0, show_default=True)
+@json_option
+def command(name: str, test: float, valid: float, seed: int, as_json: bool) -> None:
+    """Split a dataset anew, by action, keeping clips of one source together. Releases do not change."""
+    bootstrap.start()
+    from replab_datasets.services.datasets import find_dataset
+    from replab_datasets.services.splitting import split_anew
+
+    sizes = split_anew(find_dataset(name), test=test, valid=valid, seed=seed)
+    report(as_json, {"clips": sizes}, ", ".join(f"{size} {split}" for split, size in sizes.items()))

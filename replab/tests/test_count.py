@@ -1,0 +1,78 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from replab_ml.counting.render import PANEL
+from replab_ml.methods.base import Weights
+from replab_ml.methods.model_file import pack_model
+from replab_vision.video.reader import read_frames
+from tests.support import SHARED_DATA, needs_shared_data
+from tests.support.exercises import exercise
+
+
+@pytest.fixture
+def squats(tmp_path):
+    np.save(tmp_path / "squats.npy", exercise("squat", 4)[0].landmarks)
+    return tmp_path / "squats.npy"
+
+
+def test_a_bad_file_is_named_and_the_others_are_still_counted(installation, squats, tmp_path):
+    done = installation.run("count", tmp_path / "gone.npy", squats, "--json")
+    [answer] = map(json.loads, done.stdout.splitlines())
+    assert (answer["file"], answer["action"], answer["count"]) == (str(squats), "squat", 4)
+    assert set(answer["repetitions"][0]) == {"start", "end", "pose1", "pose2", "confidence"}
+    assert done.returncode == 1 and done.stderr.startswith("gone.npy")
+    assert not any(installation.home.iterdir())
+
+
+def test_a_file_s_name_stays_text_in_the_table(installation, squats, monkeypatch):
+    monkeypatch.chdir(squats.parent)
+    squats.rename("=1,2.npy")
+    assert (
+        installation.run("count", "=1,2.npy", "--csv").stdout == 'file,action,count\n"\'=1,2.npy",squat,4\n'
+    )
+
+
+def test_another_method_s_model_file_counts_too(installation, squats, tmp_path):
+    (tmp_path / "nine.zip").write_bytes(pack_model("constant", Weights({"count": 9})))
+    assert installation.json("count", squats, "--model", tmp_path / "nine.zip")["count"] == 9
+
+
+def test_counting_poses_imports_nothing_heavy(squats):
+    command = [sys.executable, "-X", "importtime", "-m", "replab", "count", squats]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout == f"{squats}: 4 (squat)\n"
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"torch", "django", "scipy", "openvino", "cv2"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["a.mp4", "--json", "--csv"], "one of"),
+        (["a.mp4", "b.mp4", "--render", "out.mp4"], "one video"),
+        (["a.mp4", "--render", "a.mp4"], "overwrite"),
+        (["a.mp4", "--model", "gone.zip"], "gone.zip"),
+        (["a.mp4", "--action", "juggling"], "squat"),
+    ],
+)
+def test_a_mistake_gives_one_line_before_any_work(installation, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.mp4").write_text("mine")
+    done = installation.run("count", *arguments)
+    assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+    assert (tmp_path / "a.mp4").read_text() == "mine"
+
+
+@needs_shared_data
+def test_a_real_video_is_counted_and_drawn_frame_for_frame(installation, tmp_path):
+    out = tmp_path / "new" / "drawn.mp4"
+    answer = installation.json("count", SHARED_DATA / "clips" / "push_up_08.mov", "--render", out)
+    assert (answer["action"], answer["count"]) == ("push_up", 3)
+    pictures = [frame.rgb() for frame in read_frames(out)]
+    assert (len(pictures), *pictures[0].shape) == (121, 240 + PANEL, 320, 3)
+    before, after = (picture[245:272, 5:25].astype(int) for picture in (pictures[0], pictures[-1]))
+    assert np.abs(before - after).max() > 150  # the running count

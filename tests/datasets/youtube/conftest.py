@@ -1,1 +1,0 @@
-from tests.youtube import youtube  # noqa: F401

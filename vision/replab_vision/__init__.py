@@ -1,0 +1,1 @@
+"""Video in; frames and poses out."""

@@ -1,0 +1,53 @@
+"""From the detector's outputs to the people that it proposes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from replab_vision.pose.decoding import DETECTOR_PIXELS, sigmoid
+
+MIN_SCORE = 0.5
+MOST_PEOPLE = 8
+_SAME_FACE = 0.3  # intersection over union
+
+PENALTIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "gaussian": lambda overlap: np.exp(-(overlap**2) / 0.5),
+    "linear": lambda overlap: np.where(overlap > _SAME_FACE, 1 - overlap, 1),
+    "exponential": lambda overlap: np.where(overlap > _SAME_FACE, np.exp(_SAME_FACE - overlap), 1),
+}
+"""Soft non-maximum suppression: what is left of a box's score, by its overlap with a better box."""
+DEFAULT_PENALTY = "gaussian"
+
+
+def _anchors() -> np.ndarray:
+    grids = []
+    for cells, per_cell in ((28, 2), (14, 2), (7, 6)):
+        centres = (np.arange(cells) + 0.5) * DETECTOR_PIXELS / cells
+        grids.append(np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2).repeat(per_cell, axis=0))
+    return np.concatenate(grids)
+
+
+ANCHORS = _anchors()
+
+
+def propose(boxes: np.ndarray, logits: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
+    """Each person's (2, 2) alignment points in the detector's pixels, from (2254, 12) boxes of faces.
+
+    The first is the one that MediaPipe takes.
+    """
+    likely = np.flatnonzero(sigmoid(logits) >= MIN_SCORE)
+    boxes, anchors, scores = boxes[likely], ANCHORS[likely], sigmoid(logits[likely])
+    low, high = anchors + boxes[:, :2] - boxes[:, 2:4] / 2, anchors + boxes[:, :2] + boxes[:, 2:4] / 2
+    areas = boxes[:, 2:4].prod(axis=1)
+    points = boxes[:, 4:8].reshape(-1, 2, 2) + anchors[:, None]
+    people: list[np.ndarray] = []
+    while len(people) < MOST_PEOPLE and (alive := scores >= MIN_SCORE).any():
+        best = scores.argmax()
+        shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
+        overlap = shared / np.maximum(areas + areas[best] - shared, 1e-6)
+        overlap[best] = 1
+        same = alive & (overlap > _SAME_FACE)
+        people.append(np.average(points[same], axis=0, weights=scores[same]))
+        scores = scores * PENALTIES[penalty](overlap)
+        scores[best] = 0
+    return people

@@ -1,0 +1,150 @@
+"""Poses from every frame of a video."""
+
+import threading
+from array import array
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from replab_core.cores import core_count
+from replab_core.errors import UserError
+from replab_core.progress import Progress, ignore_progress
+from replab_vision.pose.engines import load_engine
+from replab_vision.pose.people import Subject
+from replab_vision.pose.sequence import PoseSequence, PoseSpace
+from replab_vision.pose.skeleton import JOINT_COUNT
+from replab_vision.video.ahead import read_ahead
+from replab_vision.video.frame import Frame
+from replab_vision.video.probe import probe
+from replab_vision.video.reader import read_frames
+
+_NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))
+_REPORT_EVERY = 16  # frames
+_FILES_TO_BALANCE = 6  # for each core
+_STEP = "Finding poses"
+
+
+def extract_poses(
+    path: Path,
+    progress: Progress = ignore_progress,
+    *,
+    shown_as: str = "",
+    engine: str = "",
+    subject: Subject | None = None,
+    alone: bool = True,
+    threads: int = 1,
+) -> PoseSequence:
+    """`alone` says that no other video is being worked on, so decoding may take a second core."""
+    seconds = probe(path, shown_as).seconds
+    with closing(read_frames(path, shown_as)) as frames:
+        return track_frames(
+            frames, seconds, progress, engine=engine, subject=subject, alone=alone, threads=threads
+        )
+
+
+def track_frames(
+    frames: Iterator[Frame],
+    seconds: float,
+    progress: Progress,
+    *,
+    engine: str = "",
+    subject: Subject | None = None,
+    alone: bool = True,
+    threads: int = 1,
+) -> PoseSequence:
+    times, values = array("d"), array("f")
+
+    def timed(source: Iterator[Frame]) -> Iterator[Frame]:
+        for frame in source:
+            times.append(frame.time)
+            if frame.index % _REPORT_EVERY == 0:
+                progress(min(frame.time / seconds, 1) if seconds else 0, _STEP)
+            yield frame
+
+    has_spare_core = alone and core_count() > 1
+    with read_ahead(map(Frame.converted_ahead, frames)) if has_spare_core else nullcontext(frames) as source:
+        tracker = load_engine(engine, threads)
+        for points in tracker.track(timed(source), subject):
+            values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
+    table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
+    return PoseSequence(
+        table[..., :3].copy(), PoseSpace.PIXELS, table[..., 3].copy(), np.array(times), tracker.name
+    )
+
+
+def subject_at(frame: Frame, x: float, y: float, shown_as: str, engine: str = "") -> Subject:
+    subject = Subject.at(frame.index, x, y, load_engine(engine).people(frame))
+    if subject is None:
+        raise UserError(
+            f"Nobody was found at ({x:.0f}, {y:.0f}) in frame {frame.index} of {shown_as}. "
+            "Choose a frame that shows their face and hips."
+        )
+    return subject
+
+
+def extract_many(
+    paths: Sequence[Path], progress: Progress = ignore_progress, *, engine: str = ""
+) -> Iterator[tuple[Path, PoseSequence | UserError]]:
+    """Each file's poses, or why it has none, in the order given. One file runs on each core."""
+    # A second thread makes a network only a third faster, so cores go to whole videos where there are some.
+    threads = min(core_count(), 2) if len(paths) == 1 else 1
+
+    def poses_or_error(path: Path, progress: Progress) -> PoseSequence | UserError:
+        try:
+            return extract_poses(
+                path, progress, engine=engine, alone=len(paths) < core_count(), threads=threads
+            )
+        except UserError as error:
+            return error
+        except OSError as error:
+            return UserError(f"{path} cannot be read: {error.strerror}.")
+
+    if paths:
+        load_engine(engine, threads)  # so that its failure is not put down to a file
+    if len(paths) == 1:  # in this thread, since each other one has to load the networks again
+        yield paths[0], poses_or_error(paths[0], progress)
+        return
+    shares = [0.0] * len(paths)
+    stop = threading.Event()
+
+    def work(place: int) -> PoseSequence | UserError:
+        def note(done: float, step: str) -> None:
+            shares[place] = done
+            if stop.is_set():
+                raise CancelledError
+
+        try:
+            return poses_or_error(paths[place], note)
+        finally:
+            shares[place] = 1
+
+    pool = ThreadPoolExecutor(core_count())
+    try:
+        pending = {place: pool.submit(work, place) for place in _work_order(paths)}
+        for place, path in enumerate(paths):
+            while wait([pending[place]], timeout=0.2).not_done:
+                progress(sum(shares) / len(paths), _STEP)
+            yield path, pending.pop(place).result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _work_order(paths: Sequence[Path]) -> list[int]:
+    """As given, except that the last few go longest first, so that the cores finish together."""
+
+    def frames(place: int) -> float:
+        try:
+            header = probe(paths[place])
+        except (UserError, OSError):
+            return 0  # reported when its turn comes
+        return header.seconds * header.rate
+
+    places = list(range(len(paths)))
+    if len(paths) <= core_count():
+        return places
+    tail = _FILES_TO_BALANCE * core_count()
+    return places[:-tail] + sorted(places[-tail:], key=frames, reverse=True)

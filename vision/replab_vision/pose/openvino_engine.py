@@ -1,0 +1,26 @@
+"""MediaPipe's pose pipeline on OpenVINO."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from replab_vision.pose import networks, region
+from replab_vision.pose.detections import DEFAULT_PENALTY
+from replab_vision.pose.finder import Finder
+from replab_vision.pose.people import Person, Subject
+from replab_vision.pose.tracker import Tracker
+from replab_vision.video.frame import Frame
+
+
+class OpenVinoEngine:
+    def __init__(self, precision: str = "", threads: int = 1) -> None:
+        precision = networks.choose_precision(precision)
+        self.name = f"openvino-{precision}"
+        self._finder = Finder(precision, threads)
+
+    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
+        return map(Tracker(self._finder, subject).step, frames)
+
+    def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
+        people = self._finder.people(frame, region.views(frame.geometry), [], penalty)
+        return sorted(people, key=lambda person: person.box)

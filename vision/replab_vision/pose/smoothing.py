@@ -1,0 +1,36 @@
+"""MediaPipe's smoothing of a track: a One-Euro filter on the points, and a low pass on their visibility."""
+
+import math
+
+import numpy as np
+
+from replab_vision.pose.decoding import POINT_COUNT
+from replab_vision.pose.skeleton import JOINT_COUNT
+
+# MediaPipe's Python interface assumes this rate whatever the video's, so the published poses do too.
+_RATE = 1e6 / 33_333
+_IS_JOINT = (np.arange(POINT_COUNT) < JOINT_COUNT)[:, None]
+_MIN_CUTOFF = np.where(_IS_JOINT, 0.05, 0.01)
+_BETA = np.where(_IS_JOINT, 80.0, 10.0)
+_HALF_WAY_CUTOFF = _RATE / (2 * math.pi)
+_SPEED_WEIGHT = 1 / (1 + _HALF_WAY_CUTOFF)
+_VISIBILITY_WEIGHT = 0.1
+
+
+class Smoother:
+    """Starts from a track's first (35, 4) points: x, y, z and visibility."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.points = points
+        self._raw = points
+        self._speed = np.zeros_like(points)
+
+    def add(self, points: np.ndarray) -> None:
+        body_size = 2 * math.dist(*points[JOINT_COUNT:, :2].tolist())
+        speed = (points - self._raw) * (_RATE / max(body_size, 1e-6))
+        self._speed += _SPEED_WEIGHT * (speed - self._speed)
+        cutoff = _MIN_CUTOFF + _BETA * np.abs(self._speed)
+        weight = cutoff / (cutoff + _HALF_WAY_CUTOFF)
+        weight[:, 3] = _VISIBILITY_WEIGHT
+        self.points = self.points + weight * (points - self.points)
+        self._raw = points

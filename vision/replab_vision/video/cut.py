@@ -1,0 +1,41 @@
+"""Cutting spans out of a video by its frames' own timestamps."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from replab_core.progress import Progress, ignore_progress
+from replab_vision.video.limits import MAX_SIDE, USUAL_RATE
+from replab_vision.video.probe import probe
+from replab_vision.video.reader import read_frames
+from replab_vision.video.writer import VideoWriter
+
+Span = tuple[float, float]
+_ROUNDING = 1e-3  # tables and containers round their seconds
+_MAY_END_EARLY = 0.25  # seconds; sound often outlasts the picture, and spans were read off a player
+
+
+def cut_spans(
+    path: Path, targets: Mapping[Span, Path], shown_as: str = "", progress: Progress = ignore_progress
+) -> dict[Span, float]:
+    """Write the frames with start ≤ time < end of each span to its file, decoding once.
+
+    It gives, for each span that was written, the time at which the video ends if that is inside the span,
+    and else the span's end. A span with no frame has no entry and no file.
+    """
+    rate = min(probe(path, shown_as).rate or USUAL_RATE, 1000)
+    last = max(end for _, end in targets)
+    writers: dict[Span, tuple[VideoWriter, float]] = {}
+    with ExitStack() as stack:
+        for frame in stack.enter_context(closing(read_frames(path, shown_as))):
+            time = frame.time + _ROUNDING
+            if time >= last:
+                break
+            progress(time / last, "Cutting")
+            for span in (span for span in targets if span[0] <= time < span[1]):
+                if span not in writers:
+                    writers[span] = stack.enter_context(VideoWriter(targets[span], rate, crf=17)), frame.time
+                writer, start = writers[span]
+                writer.write(frame.yuv(frame.geometry.fitted(MAX_SIDE, MAX_SIDE)), frame.time - start)
+    ends = frame.time + 1 / rate
+    return {span: span[1] if span[1] <= ends + _MAY_END_EARLY else ends for span in writers}

@@ -1,0 +1,5 @@
+from replab_core.errors import UserError
+
+
+class BadVideo(UserError):
+    """The file itself is at fault: not a video, cut off, damaged or past a limit."""
