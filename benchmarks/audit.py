@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from replab.bootstrap import start_django
 from replab_core.progress import ignore_progress
-from replab_datasets.formats import read
+from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord
 from tests.support import SHARED_DATA

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from replab_datasets import formats
+from replab_datasets.formats.reading.reader import read
 from replab_ml.motion.comparison import compare
 from replab_vision.pose.extract import extract_poses
 from replab_vision.pose.sequence import PoseSequence
@@ -93,7 +93,7 @@ def check_real_clips(folder: Path) -> None:
             f"a bent knee and its span found in {sum(knees)} of {len(knees)}"
         )
     print(f"Pairs of {len(clips)} real clips: AUC {same_action_auc(clips):.3f} (target 0.85)")
-    published = formats.read(SHARED_DATA / "countix-fitness-pose").collection.clips
+    published = read(SHARED_DATA / "countix-fitness-pose").collection.clips
     loaded = [(clip.action, clip.poses()) for clip in published if clip.poses]
     unseen = [(action, poses) for action, poses in loaded if poses.found.any()]
     print(f"Pairs of {len(unseen)} Countix-Fitness-pose clips: AUC {same_action_auc(unseen):.3f}")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from replab_core.errors import UserError
-from replab_datasets import formats
+from replab_datasets.formats.reading.reader import read
 from replab_ml.metrics import Cycle, cycle_f1
 from replab_ml.motion.consistency import measure_repetitions
 from replab_ml.motion.curve import movement_curve, turning_points
@@ -82,7 +82,7 @@ def count_real_clips(folder: Path) -> None:
 
 
 def score_repcount() -> None:
-    published = formats.read(SHARED_DATA / "repcount-pose").collection.clips
+    published = read(SHARED_DATA / "repcount-pose").collection.clips
     usable = [clip for clip in published if clip.poses and clip.labels and len(clip.labels.cycles) > 1]
     clips = [(clip.poses(), clip.labels.cycles) for clip in sorted(usable, key=lambda clip: clip.name)]
     found = [cycles_from(poses, cycles[0]) for poses, cycles in clips]

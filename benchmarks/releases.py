@@ -52,7 +52,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, float]:
 
 
 def countix_import() -> None:
-    from replab_datasets.formats import read
+    from replab_datasets.formats.reading.reader import read
     from replab_datasets.services.importing import import_into
 
     imported = read(SHARED_DATA / "countix")
@@ -67,7 +67,7 @@ def label_export(folder: Path, label_studio: str | None) -> None:
     from django.contrib.auth.models import User
     from rest_framework.test import APIClient
 
-    from replab_datasets.formats import read
+    from replab_datasets.formats.reading.reader import read
     from replab_datasets.services.importing import import_into
 
     dataset, _ = import_into("labels", read(write_tables(folder / "labels", EXPORT_CLIPS)))
@@ -119,7 +119,7 @@ def label_studio_export(folder: Path, python: str) -> dict[str, float]:
 
 def one_step(step: str, folder: Path) -> None:
     """In a process of its own, so that the peak of memory is this step's."""
-    from replab_datasets.formats import read
+    from replab_datasets.formats.reading.reader import read
     from replab_datasets.services import audits, exports, importing, releases
     from replab_datasets.services.datasets import find_dataset, find_release
 

@@ -5,11 +5,13 @@ import os
 import shutil
 import tempfile
 
+from tests.support import SOURCES
 from tests.support.isolation import forget_real_installation
 
 _database_url = os.environ.get("REPLAB_TEST_DATABASE_URL")
 forget_real_installation()
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # tests run side by side
+os.environ["PYTHONPATH"] = SOURCES
 os.environ["REPLAB_HOME"] = tempfile.mkdtemp(prefix="replab-tests-")
 atexit.register(shutil.rmtree, os.environ["REPLAB_HOME"], ignore_errors=True)
 

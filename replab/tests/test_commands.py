@@ -77,7 +77,8 @@ def test_the_secret_key_is_generated_once_and_kept_private(trained):
 def test_the_web_process_imports_neither_torch_nor_openvino(trained):
     loaded = trained.python(
         "import sys; from django.urls import get_resolver; get_resolver().reverse_dict\n"
-        "from replab_ml.methods.registry import get_method, method_names; list(map(get_method, method_names()))\n"
+        "from replab_ml.methods.registry import get_method, method_names\n"
+        "list(map(get_method, method_names()))\n"
         "print({'torch', 'openvino'} & set(sys.modules))"
     )
     assert loaded == "set()"

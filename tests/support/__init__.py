@@ -1,11 +1,14 @@
 """What tests and benchmarks share. CI forbids every skip."""
 
+import os
 import time
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+SOURCES = os.pathsep.join(map(str, [ROOT, *(each.parents[1] for each in ROOT.glob("*/replab*/__init__.py"))]))
+"""A PYTHONPATH that gives a child process this checkout, whichever is installed."""
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
 needs_shared_data = pytest.mark.skipif(

@@ -1,5 +1,5 @@
 from replab_datasets import storage
-from replab_datasets.formats.snapshot import source_to_json
+from replab_datasets.formats.releases.snapshot import source_to_json
 from replab_datasets.labels import Labels
 from replab_datasets.models import ClipState
 from replab_datasets.records import Source

@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 import requests
 
-from tests.support import PASSWORD, ROOT, wait_until
+from tests.support import PASSWORD, SOURCES, wait_until
 
 
 def process_tree(root):
@@ -34,7 +34,7 @@ class Installation:
     def __init__(self, home, **environment):
         home.mkdir(parents=True, exist_ok=True)
         self.home, self.added = home, environment
-        self.environment = {**os.environ, "REPLAB_HOME": str(home), "PYTHONPATH": str(ROOT), **environment}
+        self.environment = {**os.environ, "REPLAB_HOME": str(home), "PYTHONPATH": SOURCES, **environment}
         self.environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # set for Playwright, in this process alone
         self.processes = []
         self.server = self.url = None

@@ -5,10 +5,11 @@ import zipfile
 import numpy as np
 
 from replab_datasets.actions import STANDARD_ACTIONS
-from replab_datasets.formats import Imported, ReadOptions, read
-from replab_datasets.formats.exporting import ExportOptions
-from replab_datasets.formats.merging import OnConflict
-from replab_datasets.formats.snapshot import About
+from replab_datasets.formats.reading.imported import Imported, ReadOptions
+from replab_datasets.formats.reading.merging import OnConflict
+from replab_datasets.formats.reading.reader import read
+from replab_datasets.formats.releases.snapshot import About
+from replab_datasets.formats.writing.exporting import ExportOptions
 from replab_datasets.labels import Labels, Mark, MarkKind, Origin
 from replab_datasets.records import Collection
 from replab_datasets.services.exports import export_release

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from replab_accounts.api.views import Endpoint
 from replab_datasets.access import dataset_for
 from replab_datasets.api.jobs import JobSerializer
-from replab_datasets.formats.imported import Span
+from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Dataset, Role
 from replab_datasets.models.clips import SPLIT_CHOICES
 from replab_datasets.services import availability, downloads, pacing

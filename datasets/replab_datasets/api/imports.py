@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from replab_accounts.api.views import Endpoint
 from replab_datasets.access import dataset_for, upload_for
 from replab_datasets.api.jobs import JobSerializer
-from replab_datasets.formats.imported import PRESETS, Span
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.imported import PRESETS, Span
+from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.models import Role
 from replab_datasets.models.clips import SPLIT_CHOICES
 from replab_datasets.models.transfers import Upload

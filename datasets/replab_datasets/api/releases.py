@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from replab_accounts.api.views import Endpoint
 from replab_datasets.access import dataset_for, release_for
 from replab_datasets.api.jobs import JobSerializer
-from replab_datasets.formats.exporting import ExportOptions
-from replab_datasets.formats.writing import FORMATS
+from replab_datasets.formats.writing.exporting import ExportOptions
+from replab_datasets.formats.writing.writer import FORMATS
 from replab_datasets.models import Release, Role
 from replab_datasets.models.clips import SPLIT_CHOICES
 from replab_datasets.models.transfers import Export

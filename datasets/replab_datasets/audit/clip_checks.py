@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from replab_datasets.audit.subject import Subject
-from replab_datasets.formats.pairing import in_turn, lone_bounds
+from replab_datasets.audit.clip_facts import Subject
+from replab_datasets.formats.writing.pairing import in_turn, lone_bounds
 from replab_datasets.labels import Labels
 from replab_datasets.records import Source, Split
 from replab_vision.video.limits import USUAL_RATE

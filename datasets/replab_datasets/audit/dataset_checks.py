@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from replab_datasets.actions import ActionSpec
+from replab_datasets.audit.clip_facts import Subject
 from replab_datasets.audit.codes import Found
-from replab_datasets.audit.subject import Subject
 from replab_datasets.records import Split
 
 # A finding goes to the first split's clip. Validation takes all of its own, so that the findings on test

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from replab_core.collector import collector_paused
 from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_checks import check_clip
+from replab_datasets.audit.clip_facts import Subject
 from replab_datasets.audit.codes import CODES, Found
 from replab_datasets.audit.dataset_checks import check_actions, check_key_poses, check_twins
-from replab_datasets.audit.subject import Subject
 from replab_datasets.records import Split
 
 _SPLIT_TITLES = {Split.TRAIN: "training", Split.VALID: "validation", Split.TEST: "test"}

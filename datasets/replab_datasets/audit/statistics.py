@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from replab_datasets.audit.subject import Subject
+from replab_datasets.audit.clip_facts import Subject
 from replab_datasets.labels import Labels, Origin
 from replab_datasets.records import Split
 

@@ -14,7 +14,7 @@ from replab_datasets import storage
 from replab_datasets.audit.codes import CODES, Found
 from replab_datasets.audit.registry import MODEL_CHECKS
 from replab_datasets.audit.report import find_defects, in_order, overview
-from replab_datasets.formats.spreadsheet import csv_for_people
+from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from replab_datasets.models import Dataset
 from replab_datasets.models.audits import Audit, Finding
 from replab_datasets.services.bulk import insert_rows

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets import storage
-from replab_datasets.formats.imported import Span
+from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Clip, Dataset, Video
 from replab_datasets.models.downloads import Download, DownloadState, YouTubeVideo
 from replab_datasets.records import Split

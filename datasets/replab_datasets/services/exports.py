@@ -8,10 +8,10 @@ from django.db import transaction
 
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets import storage
-from replab_datasets.formats.card import Edition
-from replab_datasets.formats.exporting import ExportOptions, Writing
-from replab_datasets.formats.names import safe_name
-from replab_datasets.formats.writing import Written, find_format, write
+from replab_datasets.formats.releases.card import Edition
+from replab_datasets.formats.writing.exporting import ExportOptions, Writing
+from replab_datasets.formats.writing.names import safe_name
+from replab_datasets.formats.writing.writer import Written, find_format, write
 from replab_datasets.models import Release
 from replab_datasets.models.transfers import Export
 from replab_datasets.services.releases import snapshot_of

@@ -8,10 +8,10 @@ from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets import storage
 from replab_datasets.actions import ActionSpec
-from replab_datasets.audit.subject import Coverage
-from replab_datasets.formats.imported import Imported, Vocabulary, kinetics_label, some, stem_of
-from replab_datasets.formats.merging import Merger, OnConflict
-from replab_datasets.formats.snapshot import StoredClip, json_lines
+from replab_datasets.audit.clip_facts import Coverage
+from replab_datasets.formats.reading.imported import Imported, Vocabulary, kinetics_label, some, stem_of
+from replab_datasets.formats.reading.merging import Merger, OnConflict
+from replab_datasets.formats.releases.snapshot import StoredClip, json_lines
 from replab_datasets.labels import Origin
 from replab_datasets.models import ClipState
 from replab_datasets.records import ClipRecord, Source

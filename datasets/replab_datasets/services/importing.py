@@ -12,9 +12,9 @@ from replab_core.errors import Conflict
 from replab_core.progress import Progress, ignore_progress, within
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
 from replab_datasets.events import poses_ready
-from replab_datasets.formats.imported import Imported, some
-from replab_datasets.formats.merging import OnConflict
-from replab_datasets.formats.snapshot import About, StoredClip, source_to_json
+from replab_datasets.formats.reading.imported import Imported, some
+from replab_datasets.formats.reading.merging import OnConflict
+from replab_datasets.formats.releases.snapshot import About, StoredClip, source_to_json
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.records import Split
 from replab_datasets.services.bulk import insert_rows, update_rows

@@ -9,8 +9,8 @@ from django.db.models import Q
 from replab_core.collector import collector_paused
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets import storage
-from replab_datasets.audit.subject import Coverage, Subject
-from replab_datasets.formats.snapshot import StoredClip, source_from_json
+from replab_datasets.audit.clip_facts import Coverage, Subject
+from replab_datasets.formats.releases.snapshot import StoredClip, source_from_json
 from replab_datasets.labels import Labels
 from replab_datasets.models import ClipState, Dataset
 from replab_datasets.models.audits import PoseFacts

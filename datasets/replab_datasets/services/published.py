@@ -8,8 +8,8 @@ from pathlib import Path
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.recognising import find_root
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.recognising import find_root
 
 MAX_DOWNLOAD_BYTES = 4 * 1024**3
 TIMEOUT_SECONDS = 60

@@ -17,9 +17,9 @@ from replab_datasets.audit.codes import Found
 from replab_datasets.audit.report import find_defects, overview
 from replab_datasets.audit.statistics import statistics
 from replab_datasets.events import release_cut
-from replab_datasets.formats.comparison import Comparison, compare
-from replab_datasets.formats.imported import some
-from replab_datasets.formats.snapshot import About, Snapshot
+from replab_datasets.formats.reading.imported import some
+from replab_datasets.formats.releases.comparison import Comparison, compare
+from replab_datasets.formats.releases.snapshot import About, Snapshot
 from replab_datasets.models import ClipState, Dataset, Release
 from replab_datasets.records import Collection, Split
 from replab_datasets.services.clips import lock_clip_names

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from replab_core.progress import Progress
 from replab_datasets import storage
-from replab_datasets.formats.countix import published_labels, showing
-from replab_datasets.formats.imported import Span
-from replab_datasets.formats.snapshot import source_from_json, source_to_json
+from replab_datasets.formats.reading.countix import published_labels, showing
+from replab_datasets.formats.reading.imported import Span
+from replab_datasets.formats.releases.snapshot import source_from_json, source_to_json
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.models.downloads import Download
 from replab_datasets.records import Source, Split

@@ -15,9 +15,10 @@ from django.utils import timezone
 
 from replab_core.errors import Conflict, UserError
 from replab_datasets import storage
-from replab_datasets.formats import Imported, ReadOptions, read_together
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import Imported, ReadOptions
+from replab_datasets.formats.reading.merging import OnConflict
+from replab_datasets.formats.reading.reader import read_together
 from replab_datasets.models import Dataset
 from replab_datasets.models.transfers import Upload
 from replab_datasets.services.importing import import_into, known_actions, preview_import

@@ -12,7 +12,7 @@ from yt_dlp.cookies import YoutubeDLCookieJar
 from yt_dlp.utils import YoutubeDLError
 
 from replab_core.progress import Progress, ignore_progress
-from replab_datasets.formats.countix import YOUTUBE_ID
+from replab_datasets.formats.reading.countix import YOUTUBE_ID
 from replab_datasets.youtube.trouble import NO_RUNTIME, DownloadFailed, Trouble, trouble_in
 from replab_vision.video.limits import MAX_BYTES, MAX_SECONDS
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import parse_qs, urlsplit
 
 from replab_core.errors import UserError
-from replab_datasets.formats.countix import YOUTUBE_ID
+from replab_datasets.formats.reading.countix import YOUTUBE_ID
 from replab_datasets.records import Source
 from replab_vision.video.limits import MAX_SECONDS
 

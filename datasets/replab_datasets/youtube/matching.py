@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from unicodedata import normalize
 
-from replab_datasets.formats.countix import YOUTUBE_ID
+from replab_datasets.formats.reading.countix import YOUTUBE_ID
 from replab_datasets.records import Source, Split
 from replab_vision.video.limits import VIDEO_SUFFIXES
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec
+from replab_datasets.audit.clip_facts import Coverage, Subject
 from replab_datasets.audit.report import find_defects
-from replab_datasets.audit.subject import Coverage, Subject
-from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.labels import Labels
 from replab_datasets.records import Source, Split
 from tests.support.tables import marked

@@ -8,7 +8,8 @@ import pytest
 from scipy.io import savemat
 
 from replab_core.errors import UserError
-from replab_datasets.formats import archive, read
+from replab_datasets.formats.reading import archive
+from replab_datasets.formats.reading.reader import read
 from tests.support.tables import REPCOUNT, pose_layout, write, zipped
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from replab_datasets.formats.names import file_names, safe_name
-from replab_datasets.formats.pairing import whole_pairs
-from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.releases.snapshot import StoredClip
+from replab_datasets.formats.writing.names import file_names, safe_name
+from replab_datasets.formats.writing.pairing import whole_pairs
 from replab_datasets.labels import Labels
 from replab_datasets.records import Split
 from tests.support.tables import marked

@@ -4,8 +4,9 @@ from scipy.io import savemat
 
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec
-from replab_datasets.formats import ReadOptions, read, read_together
-from replab_datasets.formats.entry import Entry
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import ReadOptions
+from replab_datasets.formats.reading.reader import read, read_together
 from replab_datasets.labels import Labels, Mark, MarkKind
 from replab_datasets.records import Source, Split
 from tests.support import SHARED_DATA, needs_shared_data

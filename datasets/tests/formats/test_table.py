@@ -6,9 +6,10 @@ import openpyxl
 import pytest
 
 from replab_core.errors import UserError
-from replab_datasets.formats import read, table
-from replab_datasets.formats.spreadsheet import csv_for_people
-from replab_datasets.formats.table import read_table
+from replab_datasets.formats.reading import table
+from replab_datasets.formats.reading.reader import read
+from replab_datasets.formats.reading.table import read_table
+from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from tests.support.tables import COUNTIX, REPCOUNT, write
 
 AS_PEOPLE_SAVE_IT = {

@@ -2,7 +2,7 @@ from collections import Counter
 
 from replab_core.errors import UserError
 from replab_datasets.audit import registry
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.models import ClipState
 from replab_datasets.services.audits import audit_dataset, kept_findings
 from tests.support import SHARED_DATA, needs_shared_data

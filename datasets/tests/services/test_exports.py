@@ -11,8 +11,8 @@ import pytest
 
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec
-from replab_datasets.formats import read
-from replab_datasets.formats.writing import FORMATS
+from replab_datasets.formats.reading.reader import read
+from replab_datasets.formats.writing.writer import FORMATS
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, FileRef, Source, Split
 from replab_datasets.services.datasets import save_action

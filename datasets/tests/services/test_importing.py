@@ -1,8 +1,8 @@
 import pytest
 
 from replab_core.errors import Conflict, UserError
-from replab_datasets.formats import read
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.merging import OnConflict
+from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels
 from replab_datasets.models import Clip, ClipState, Dataset
 from replab_datasets.records import Split

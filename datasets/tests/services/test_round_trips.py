@@ -17,7 +17,7 @@ from scipy.io import loadmat
 
 from replab_core.errors import UserError
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec
-from replab_datasets.formats import read
+from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels, Mark, MarkKind, Origin
 from replab_datasets.records import ClipRecord, Collection, Source, Split
 from replab_datasets.services.datasets import create_dataset, describe_dataset

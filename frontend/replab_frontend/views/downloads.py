@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from replab_core.errors import UserError
 from replab_datasets.access import dataset_for
-from replab_datasets.formats.imported import Span
+from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Dataset, Role
 from replab_datasets.records import Split
 from replab_datasets.services import availability, downloads, pacing

@@ -5,8 +5,8 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from replab_datasets.access import dataset_for, upload_for
-from replab_datasets.formats.imported import Span
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.imported import Span
+from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.models import Role
 from replab_datasets.models.clips import SPLIT_CHOICES
 from replab_datasets.services import uploads

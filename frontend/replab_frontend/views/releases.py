@@ -9,11 +9,11 @@ from django.utils.safestring import mark_safe
 
 from replab_datasets.access import dataset_for, release_for, visible_datasets
 from replab_datasets.audit.codes import CODES
-from replab_datasets.formats import card
-from replab_datasets.formats.charts import charts
-from replab_datasets.formats.exporting import ExportOptions
-from replab_datasets.formats.snapshot import About
-from replab_datasets.formats.writing import FORMATS
+from replab_datasets.formats.releases import card
+from replab_datasets.formats.releases.charts import charts
+from replab_datasets.formats.releases.snapshot import About
+from replab_datasets.formats.writing.exporting import ExportOptions
+from replab_datasets.formats.writing.writer import FORMATS
 from replab_datasets.models import Release, Role
 from replab_datasets.services import exports
 from replab_datasets.services import releases as services

@@ -7,7 +7,7 @@ import numpy as np
 
 from replab_ml.motion.angles import ANGLE_NAMES, body_angles, either_side
 from replab_ml.motion.warping import warping_path
-from replab_ml.signals import bridge_gaps, despike, sample_at
+from replab_ml.time_series import bridge_gaps, despike, sample_at
 from replab_vision.pose.sequence import PoseSequence
 
 _PLACES = np.linspace(0, 1, 24)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from replab_ml.motion.posture import ANGLE_COLUMNS, main_axis, postures, steadied
-from replab_ml.signals import smooth, swings
+from replab_ml.time_series import smooth, swings
 from replab_vision.pose.sequence import PoseSequence
 
 _JITTER_REACH = 3  # frames

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from replab_ml.signals import sample_at
+from replab_ml.time_series import sample_at
 
 _KEY_POSTURES = 12
 _PLACES = (np.arange(_KEY_POSTURES) + 0.5) / _KEY_POSTURES

@@ -3,7 +3,7 @@
 import numpy as np
 
 from replab_ml.motion.angles import ANGLE_JOINTS, either_side, joint_angles
-from replab_ml.signals import bridge_gaps, despike, smooth
+from replab_ml.time_series import bridge_gaps, despike, smooth
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 
 ANGLE_COLUMNS = slice(0, len(ANGLE_JOINTS))

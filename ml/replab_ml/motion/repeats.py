@@ -9,7 +9,7 @@ from replab_core.errors import UserError
 from replab_ml.methods.base import Repetition
 from replab_ml.motion.matching import Match, find_matches
 from replab_ml.motion.posture import main_axis, postures, steadied
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 from replab_vision.pose.sequence import PoseSequence
 
 SHORTEST_CYCLE = 4  # frames

@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 from dtaidistance import dtw_ndim
 
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 
 _COARSE = 2000  # frames a side: the largest table holds its square, 32 MB
 _PIECE = 500  # frames of both sides together that one refining step settles

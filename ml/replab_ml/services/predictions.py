@@ -6,7 +6,7 @@ from pathlib import Path
 from django.contrib.auth.models import User
 
 from replab_core.errors import UserError
-from replab_datasets.formats.table import read_table
+from replab_datasets.formats.reading.table import read_table
 from replab_datasets.models import Release
 from replab_datasets.records import Split
 from replab_datasets.services.datasets import check_name

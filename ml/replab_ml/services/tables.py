@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from replab_datasets.formats.card import markdown_text
-from replab_datasets.formats.spreadsheet import csv_for_people
+from replab_datasets.formats.releases.card import markdown_text
+from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from replab_datasets.models import Release
 from replab_ml.models import RunKind
 from replab_ml.protocols import Protocol

@@ -77,6 +77,6 @@ def _check_render(files: tuple[Path, ...], out: Path) -> None:
 
 
 def _print_row(*cells: object) -> None:
-    from replab_datasets.formats.spreadsheet import csv_bytes, escape_cell
+    from replab_datasets.formats.writing.spreadsheet import csv_bytes, escape_cell
 
     click.echo(csv_bytes([map(escape_cell, cells)]), nl=False)

@@ -7,7 +7,7 @@ from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
 from replab.commands.preparing import prepare_option, prepare_queued
 from replab_core.errors import UserError
-from replab_datasets.formats.imported import Span
+from replab_datasets.formats.reading.imported import Span
 from replab_datasets.records import Split
 
 

@@ -4,8 +4,8 @@ import click
 
 from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
-from replab_datasets.formats.exporting import ExportOptions
-from replab_datasets.formats.writing import FORMATS
+from replab_datasets.formats.writing.exporting import ExportOptions
+from replab_datasets.formats.writing.writer import FORMATS
 
 
 @click.command("export")

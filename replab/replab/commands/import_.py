@@ -7,8 +7,8 @@ from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
 from replab.commands.preparing import prepare_queued
 from replab_core.errors import UserError
-from replab_datasets.formats.imported import PRESETS, ReadOptions, Span
-from replab_datasets.formats.merging import OnConflict
+from replab_datasets.formats.reading.imported import PRESETS, ReadOptions, Span
+from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.records import Split
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ def command(
         raise click.UsageError("Name a folder, archive or table to import, or a release to --fetch.")
     start()
     from replab_datasets import storage
-    from replab_datasets.formats import read_together
-    from replab_datasets.formats.entry import Entry
+    from replab_datasets.formats.reading.entry import Entry
+    from replab_datasets.formats.reading.reader import read_together
     from replab_datasets.models import Dataset
     from replab_datasets.services import importing, published
     from replab_datasets.services.datasets import check_name

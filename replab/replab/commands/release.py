@@ -21,7 +21,7 @@ def command(name: str, other: str | None, as_json: bool) -> None:
     if other:
         _compare(other, name, as_json)
         return
-    from replab_datasets.formats.card import findings
+    from replab_datasets.formats.releases.card import findings
     from replab_datasets.services.datasets import find_dataset
     from replab_datasets.services.releases import cut_release, same_content
 

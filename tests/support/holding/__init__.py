@@ -4,13 +4,13 @@ import os
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import ROOT, wait_until
+from tests.support import SOURCES, wait_until
 from tests.support.installation import Installation
 
 
 class HoldingInstallation(Installation):
     def __init__(self, home, **environment):
-        path = os.pathsep.join([str(ROOT), str(Path(__file__).parent)])
+        path = os.pathsep.join([SOURCES, str(Path(__file__).parent)])
         super().__init__(home, PYTHONPATH=path, HOLD_FOLDER=str(home), **environment)
 
     @contextmanager

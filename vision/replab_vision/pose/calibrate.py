@@ -1,4 +1,4 @@
-"""Rewrite the int8 engine's calibration from videos of people: `python -m replab_vision.pose.calibrate VIDEO…`."""
+"""Calibrate the int8 engine on videos of people: `python -m replab_vision.pose.calibrate VIDEO…`."""
 
 import sys
 from collections.abc import Iterable, Iterator

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from replab_datasets.actions import STANDARD_ACTIONS
-from replab_datasets.formats import read
+from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Split
 from replab_ml.counting.counter import counter_from_bytes

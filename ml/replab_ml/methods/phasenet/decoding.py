@@ -7,7 +7,7 @@ import numpy as np
 
 from replab_ml.methods.base import Repetition
 from replab_ml.methods.phasenet.evidence import Rhythm
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 
 _LEAST_SWING = 0.3  # the mean of a repetition's two strokes, below which it is not counted
 _HIDDEN_SWING = 0.4  # a stretch of unclear strokes holds a repetition if it has all but this much of one

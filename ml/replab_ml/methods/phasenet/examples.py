@@ -12,7 +12,7 @@ from replab_datasets.records import ClipRecord
 from replab_ml.methods.phasenet.features import joints, joints_first, pose_features
 from replab_ml.methods.phasenet.sides import settle_sides
 from replab_ml.methods.salient import SalientPoses, salient_poses
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 
 _MOST_POSES = 24  # of each kind from one clip, since every pose I is paired with every pose II

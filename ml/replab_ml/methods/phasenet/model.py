@@ -13,7 +13,7 @@ from replab_ml.methods.phasenet.features import FEATURE_COUNT, two_sided_feature
 from replab_ml.methods.phasenet.likeness import LEAST_LIKENESS, likeness
 from replab_ml.methods.phasenet.networks import STRIDE, ensemble, part, rhythm
 from replab_ml.methods.phasenet.signals import CHANNELS, bridged
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from replab_vision.pose.skeleton import JOINT
 from replab_vision.video.limits import USUAL_RATE

@@ -4,7 +4,7 @@ import numpy as np
 
 from replab_ml.methods.phasenet.features import two_sided_features
 from replab_ml.methods.phasenet.signals import movement, tempered
-from replab_ml.signals import despike
+from replab_ml.time_series import despike
 
 WINDOW = 512  # frames that share one direction of movement
 _HOP = WINDOW // 4

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from replab_ml.methods.phasenet.networks import STRIDE
-from replab_ml.signals import smooth
+from replab_ml.time_series import smooth
 
 CHANNELS = 10
 SIGNED = 5  # the first channels change sign when pose I and pose II change places

@@ -5,7 +5,7 @@ from scipy.ndimage import uniform_filter1d
 
 from replab_ml.methods.augment import centred, viewed_anew
 from replab_ml.methods.salient import LIMB_JOINTS
-from replab_ml.signals import bridge_gaps
+from replab_ml.time_series import bridge_gaps
 from replab_vision.pose.sequence import min_max_scale
 from replab_vision.pose.skeleton import BONES, JOINT, SIDES
 

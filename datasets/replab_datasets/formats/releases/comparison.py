@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import repeat
 
-from replab_datasets.formats.snapshot import About, Snapshot, StoredClip
+from replab_datasets.formats.releases.snapshot import About, Snapshot, StoredClip
 from replab_datasets.labels import Labels
 
 

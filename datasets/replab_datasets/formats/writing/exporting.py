@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from replab_core.progress import Progress, ignore_progress
-from replab_datasets.formats.imported import some
-from replab_datasets.formats.snapshot import Files, Snapshot, StoredClip
-from replab_datasets.formats.spreadsheet import csv_bytes
+from replab_datasets.formats.reading.imported import some
+from replab_datasets.formats.releases.snapshot import Files, Snapshot, StoredClip
+from replab_datasets.formats.writing.spreadsheet import csv_bytes
 from replab_datasets.labels import Origin
 
 Output = Iterator[tuple[str, bytes | Path]]

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from replab_core.errors import UserError
-from replab_datasets.formats import dialects
-from replab_datasets.formats.exporting import Named, Output, Writing
-from replab_datasets.formats.imported import stem_of
-from replab_datasets.formats.names import file_names, safe_name
-from replab_datasets.formats.pairing import whole_pairs
-from replab_datasets.formats.repcount import COUNT_TITLES, count_row, has_count_row, mark_rows
-from replab_datasets.formats.snapshot import StoredClip, load_key_poses, load_poses
-from replab_datasets.formats.spreadsheet import csv_bytes
+from replab_datasets.formats.reading.imported import stem_of
+from replab_datasets.formats.releases.snapshot import StoredClip, load_key_poses, load_poses
+from replab_datasets.formats.writing import dialects
+from replab_datasets.formats.writing.exporting import Named, Output, Writing
+from replab_datasets.formats.writing.names import file_names, safe_name
+from replab_datasets.formats.writing.pairing import whole_pairs
+from replab_datasets.formats.writing.repcount import COUNT_TITLES, count_row, has_count_row, mark_rows
+from replab_datasets.formats.writing.spreadsheet import csv_bytes
 from replab_datasets.labels import Labels
 from replab_datasets.records import Split
 from replab_vision.pose.npy import VALUES_PER_POSE

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from replab_datasets.formats.imported import Notepad, split_named
-from replab_datasets.formats.table import Cells, Row, Table
+from replab_datasets.formats.reading.imported import Notepad, split_named
+from replab_datasets.formats.reading.table import Cells, Row, Table
 from replab_datasets.records import ClipRecord, Split
 from replab_vision.pose.npy import VALUES_PER_POSE
 from replab_vision.pose.sequence import KeyPoses

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from replab_core.errors import UserError
-from replab_datasets.formats.archive import unpack
+from replab_datasets.formats.reading.archive import unpack
 from replab_datasets.records import FileRef
 from replab_vision.pose.npy import read_npy
 from replab_vision.pose.sequence import PoseSequence

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
-from replab_datasets.formats.imported import Notepad, split_named
-from replab_datasets.formats.table import Row, Table
+from replab_datasets.formats.reading.imported import Notepad, split_named
+from replab_datasets.formats.reading.table import Row, Table
 from replab_datasets.labels import Labels, Mark, MarkKind
 from replab_datasets.records import ClipRecord, Split
 

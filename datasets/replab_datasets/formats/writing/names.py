@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
 
-from replab_datasets.formats.entry import folded
-from replab_datasets.formats.imported import stem_of
-from replab_datasets.formats.snapshot import StoredClip
-from replab_datasets.formats.spreadsheet import starts_like_formula
+from replab_datasets.formats.reading.entry import folded
+from replab_datasets.formats.reading.imported import stem_of
+from replab_datasets.formats.releases.snapshot import StoredClip
+from replab_datasets.formats.writing.spreadsheet import starts_like_formula
 
 MAX_STEM_BYTES = 200
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from replab_datasets.formats import dialects
-from replab_datasets.formats.exporting import Output, Writing
-from replab_datasets.formats.names import file_names, safe_cell
-from replab_datasets.formats.pairing import lone_bounds
-from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.releases.snapshot import StoredClip
+from replab_datasets.formats.writing import dialects
+from replab_datasets.formats.writing.exporting import Output, Writing
+from replab_datasets.formats.writing.names import file_names, safe_cell
+from replab_datasets.formats.writing.pairing import lone_bounds
 from replab_datasets.labels import Labels
 from replab_datasets.records import Split
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.imported import Notepad, split_named, stem_of
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import Notepad, split_named, stem_of
 from replab_datasets.records import Split
 from replab_vision.pose.npy import VALUES_PER_POSE
 

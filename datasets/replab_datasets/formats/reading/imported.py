@@ -11,8 +11,8 @@ from typing import Self
 
 from replab_core.errors import UserError
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
-from replab_datasets.formats.snapshot import About
-from replab_datasets.formats.table import Row
+from replab_datasets.formats.reading.table import Row
+from replab_datasets.formats.releases.snapshot import About
 from replab_datasets.records import ClipRecord, Collection, Source, Split
 
 MAX_ACTION_NAME = 80

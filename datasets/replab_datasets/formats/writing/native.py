@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from replab_datasets.formats.exporting import NO_VIDEO, Output, Writing
-from replab_datasets.formats.snapshot import Snapshot, json_lines
-from replab_datasets.formats.spreadsheet import csv_for_people
+from replab_datasets.formats.releases.snapshot import Snapshot, json_lines
+from replab_datasets.formats.writing.exporting import NO_VIDEO, Output, Writing
+from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from replab_datasets.labels import Labels
 
 CLIPS_FILE = "clips.jsonl"

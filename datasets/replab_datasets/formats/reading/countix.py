@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from replab_datasets.formats.imported import Notepad, Span, stem_of
-from replab_datasets.formats.table import Row, Table
+from replab_datasets.formats.reading.imported import Notepad, Span, stem_of
+from replab_datasets.formats.reading.table import Row, Table
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Source, Split
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from replab_core.digest import sha256_of
 from replab_core.errors import UserError
-from replab_datasets.formats import dialects
-from replab_datasets.formats.card import Edition, markdown_card
-from replab_datasets.formats.charts import charts
-from replab_datasets.formats.countix_writing import write_countix
-from replab_datasets.formats.croissant import croissant
-from replab_datasets.formats.exporting import ExportOptions, Output, Writing
-from replab_datasets.formats.native import write_native
-from replab_datasets.formats.pose_layout import PoseLayout
-from replab_datasets.formats.repcount import write_repcount
-from replab_datasets.formats.sinks import sink
-from replab_datasets.formats.ucfrep import write_ucfrep
+from replab_datasets.formats.releases.card import Edition, markdown_card
+from replab_datasets.formats.releases.charts import charts
+from replab_datasets.formats.releases.croissant import croissant
+from replab_datasets.formats.writing import dialects
+from replab_datasets.formats.writing.countix import write_countix
+from replab_datasets.formats.writing.exporting import ExportOptions, Output, Writing
+from replab_datasets.formats.writing.native import write_native
+from replab_datasets.formats.writing.pose_layout import PoseLayout
+from replab_datasets.formats.writing.repcount import write_repcount
+from replab_datasets.formats.writing.sinks import sink
+from replab_datasets.formats.writing.ucfrep import write_ucfrep
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TypeVar
 
-from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.labels import Labels, Mark, MarkKind
 from replab_datasets.records import Source
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from replab_datasets.formats.card import NO_CREDIT, NO_LICENCE, Edition
-from replab_datasets.formats.snapshot import About
+from replab_datasets.formats.releases.card import NO_CREDIT, NO_LICENCE, Edition
+from replab_datasets.formats.releases.snapshot import About
 
 _TERMS = (
     "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from replab_datasets.actions import ActionSpec
-from replab_datasets.formats.imported import PRESETS, Vocabulary
+from replab_datasets.formats.reading.imported import PRESETS, Vocabulary
 
 REPCOUNT_POSE = (
     "front_raise",

@@ -7,8 +7,8 @@ from datetime import date
 from typing import Any
 
 from replab_datasets.audit.codes import CODES
-from replab_datasets.formats.charts import charts
-from replab_datasets.formats.snapshot import About
+from replab_datasets.formats.releases.charts import charts
+from replab_datasets.formats.releases.snapshot import About
 
 NO_CREDIT = "No credit is stated."
 NO_LICENCE = "No licence is stated."

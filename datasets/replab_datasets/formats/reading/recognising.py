@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from replab_core.errors import UserError
-from replab_datasets.formats import countix, mark_tables
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.imported import Notepad, some, split_named
-from replab_datasets.formats.key_poses import is_key_pose_row, read_key_poses
-from replab_datasets.formats.native import CLIPS_FILE
-from replab_datasets.formats.table import TABLE_SUFFIXES, Cells, Table, find_table, has_columns
-from replab_datasets.formats.ucfrep import mat_files
+from replab_datasets.formats.reading import countix, mark_tables
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import Notepad, some, split_named
+from replab_datasets.formats.reading.key_poses import is_key_pose_row, read_key_poses
+from replab_datasets.formats.reading.table import TABLE_SUFFIXES, Cells, Table, find_table, has_columns
+from replab_datasets.formats.reading.ucfrep import mat_files
+from replab_datasets.formats.writing.native import CLIPS_FILE
 
 MAX_DEPTH = 4
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from replab_datasets.formats.snapshot import StoredClip
+from replab_datasets.formats.releases.snapshot import StoredClip
 
 
 class Coverage(NamedTuple):

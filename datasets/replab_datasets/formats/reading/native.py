@@ -12,12 +12,12 @@ from safetensors import SafetensorError
 
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec, spelling_key
-from replab_datasets.formats.countix import MAX_SECONDS, YOUTUBE_ID
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.imported import MAX_ACTION_NAME, MAX_CLIPS, Notepad, Vocabulary
-from replab_datasets.formats.native import CLIPS_FILE, poses_path, video_path
-from replab_datasets.formats.snapshot import SCHEMA_VERSION, About, StoredClip, action_from_json
-from replab_datasets.formats.table import MAX_TABLE_BYTES, MAX_TEXT, MAX_WHOLE
+from replab_datasets.formats.reading.countix import MAX_SECONDS, YOUTUBE_ID
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, Notepad, Vocabulary
+from replab_datasets.formats.reading.table import MAX_TABLE_BYTES, MAX_TEXT, MAX_WHOLE
+from replab_datasets.formats.releases.snapshot import SCHEMA_VERSION, About, StoredClip, action_from_json
+from replab_datasets.formats.writing.native import CLIPS_FILE, poses_path, video_path
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Source
 from replab_vision.pose.npy import MAX_FRAMES

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from replab_core.collector import collector_paused
 from replab_core.errors import UserError
-from replab_datasets.formats.archive import is_archive
-from replab_datasets.formats.clip_files import attach_files
-from replab_datasets.formats.credits import credit_for
-from replab_datasets.formats.entry import Entry
-from replab_datasets.formats.imported import (
+from replab_datasets.formats.reading.archive import is_archive
+from replab_datasets.formats.reading.clip_files import attach_files
+from replab_datasets.formats.reading.credits import credit_for
+from replab_datasets.formats.reading.entry import Entry
+from replab_datasets.formats.reading.imported import (
     MAX_ACTIONS,
     MAX_CLIPS,
     Imported,
@@ -20,11 +20,11 @@ from replab_datasets.formats.imported import (
     kinetics_label,
     some,
 )
-from replab_datasets.formats.native import CLIPS_FILE
-from replab_datasets.formats.native_reading import read_manifest, read_native
-from replab_datasets.formats.recognising import find_root, read_tables
-from replab_datasets.formats.snapshot import About
-from replab_datasets.formats.ucfrep import mat_files, read_ucfrep
+from replab_datasets.formats.reading.native import read_manifest, read_native
+from replab_datasets.formats.reading.recognising import find_root, read_tables
+from replab_datasets.formats.reading.ucfrep import mat_files, read_ucfrep
+from replab_datasets.formats.releases.snapshot import About
+from replab_datasets.formats.writing.native import CLIPS_FILE
 from replab_datasets.records import Collection, Split
 
 

@@ -1,0 +1,1 @@
+"""A release's content, its card, and how it differs from another."""

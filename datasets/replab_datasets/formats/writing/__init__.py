@@ -1,0 +1,1 @@
+"""From a release to a folder or archive. `writer.py` is the way in."""
