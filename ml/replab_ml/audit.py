@@ -55,7 +55,7 @@ def _check(clip: ClipRecord, counter: Counter) -> Iterator[tuple[str, str]]:
                 and len(opinion.curve)
                 and np.ptp(np.quantile(opinion.curve, (0.05, 0.95))) >= CLEAR_SWING
             ):
-                yield from _judge(clip, "marks", opinion.curve[first], opinion.curve[second])
+                yield from _check_poses(clip, "marks", opinion.curve[first], opinion.curve[second])
             if is_counted and _is_far(labels.count or 0, opinion.count):
                 yield (
                     "count-far-from-model",
@@ -64,10 +64,12 @@ def _check(clip: ClipRecord, counter: Counter) -> Iterator[tuple[str, str]]:
     if clip.key_poses and knows_action and not is_marked and (rehearsal := _rehearsal(clip.key_poses())):
         turns = _ask(counter, rehearsal, clip.action).curve[::_FRAMES_PER_MOVE]
         if len(turns):
-            yield from _judge(clip, "key poses", turns[::2], turns[1::2])
+            yield from _check_poses(clip, "key poses", turns[::2], turns[1::2])
 
 
-def _judge(clip: ClipRecord, what: str, first: np.ndarray, second: np.ndarray) -> Iterator[tuple[str, str]]:
+def _check_poses(
+    clip: ClipRecord, what: str, first: np.ndarray, second: np.ndarray
+) -> Iterator[tuple[str, str]]:
     contrast = np.median(first) - np.median(second)
     if contrast < SWAPPED_BELOW:
         yield (

@@ -126,7 +126,7 @@ class Assignments(Endpoint):
         """Free every clip that this labeller holds. Their drafts stay."""
         dataset = dataset_for(self.user, dataset_id, Role.OWNER)
         name = self.checked(HolderSerializer, request.query_params)["labeller"]
-        return Response({"clips": queue.release(dataset, name)})
+        return Response({"clips": queue.free_clips(dataset, name)})
 
 
 class Progress(Endpoint):

@@ -15,7 +15,7 @@ from replab_annotator.services.policy import labellers, labellers_wanted, policy
 from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import UserError
 from replab_datasets.models import Clip, ClipState, Dataset
-from replab_datasets.services.clips import lock_clip_names
+from replab_datasets.services.clips import lock_dataset
 
 UNFINISHED = (ClipState.TODO, ClipState.DRAFT)
 
@@ -46,7 +46,7 @@ def _unfinished_in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Cl
 @atomic_in_turn()
 def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | None:
     """Leases a clip and gives its id: returned work first, then the person's own, then a free one."""
-    lock_clip_names(dataset)
+    lock_dataset(dataset)
     clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
     own = Annotation.objects.filter(dataset=dataset, author=user, is_review=False)
     held = own & holders(dataset).filter(state__in=IN_HAND)
@@ -95,7 +95,7 @@ def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) 
 @transaction.atomic
 def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: int | None = None) -> int:
     """Deals out in turn those of `clips` that have a free place. Gives how many that was."""
-    lock_clip_names(dataset)
+    lock_dataset(dataset)
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
@@ -115,7 +115,7 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     return total
 
 
-def release(dataset: Dataset, name: str) -> int:
+def free_clips(dataset: Dataset, name: str) -> int:
     """Frees every clip that this person holds. Their drafts stay."""
     held = holders(dataset).filter(author__username=name, state__in=IN_HAND)
     return held.update(assigned=False, held_until=None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from replab_datasets.audit.clip_facts import Subject
+from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.formats.writing.pairing import in_turn, lone_bounds
 from replab_datasets.labels import Labels
 from replab_datasets.records import Source, Split
@@ -14,20 +14,20 @@ LONG_GAP_SECONDS = 2
 Findings = Iterator[tuple[str, str]]
 
 
-def check_clip(subject: Subject) -> Findings:
-    clip = subject.clip
+def check_clip(facts: ClipFacts) -> Findings:
+    clip = facts.clip
     if clip.labels:
         yield from _pose_marks(clip.labels)
         yield from _cycles(clip.labels)
         yield from _count(clip.labels, clip.split)
-        yield from _past_end(clip.labels, subject.frame_count)
+        yield from _past_end(clip.labels, facts.frame_count)
     elif clip.key_poses:
-        yield "key-poses-without-labels", f"It has {subject.key_pose_count} key poses, and no row or labels."
+        yield "key-poses-without-labels", f"It has {facts.key_pose_count} key poses, and no row or labels."
     if clip.source:
         yield from _spans(clip.source)
     if not clip.action and clip.labels:
         yield "no-action", "It has labels but no action."
-    yield from _poses(subject)
+    yield from _poses(facts)
 
 
 def _pose_marks(labels: Labels) -> Findings:
@@ -96,14 +96,14 @@ def _spans(source: Source) -> Findings:
             )
 
 
-def _poses(subject: Subject) -> Findings:
-    coverage = subject.coverage
+def _poses(facts: ClipFacts) -> Findings:
+    coverage = facts.coverage
     if coverage is None:
         return
     if not coverage.found:
         nobody = f"Nobody was found in any of its {coverage.frames:,} frames."
         yield "empty-poses", nobody if coverage.frames else "Its pose sequence has no frames."
-    elif coverage.gap_length >= LONG_GAP_SECONDS * (subject.rate or USUAL_RATE):
+    elif coverage.gap_length >= LONG_GAP_SECONDS * (facts.rate or USUAL_RATE):
         yield (
             "pose-gap",
             f"It has no pose for {coverage.gap_length:,} frames from frame {coverage.gap_start}.",

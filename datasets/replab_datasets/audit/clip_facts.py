@@ -28,7 +28,7 @@ class Coverage(NamedTuple):
 
 
 @dataclass(slots=True)
-class Subject:
+class ClipFacts:
     clip: StoredClip
     frame_count: int = 0  # 0 where it is not known
     rate: float = 0  # 0 where it is not known

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from replab_core.collector import collector_paused
 from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_checks import check_clip
-from replab_datasets.audit.clip_facts import Subject
+from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.audit.codes import CODES, Found
 from replab_datasets.audit.dataset_checks import check_actions, check_key_poses, check_twins
 from replab_datasets.records import Split
@@ -15,10 +15,10 @@ _PLACE = {code: place for place, code in enumerate(CODES)}
 
 
 @collector_paused()
-def find_defects(subjects: Sequence[Subject], actions: Sequence[ActionSpec]) -> list[Found]:
-    alone = (Found(at, *finding) for at, subject in enumerate(subjects) for finding in check_clip(subject))
+def find_defects(audited: Sequence[ClipFacts], actions: Sequence[ActionSpec]) -> list[Found]:
+    alone = (Found(at, *finding) for at, facts in enumerate(audited) for finding in check_clip(facts))
     return in_order(
-        [*alone, *check_twins(subjects), *check_key_poses(subjects), *check_actions(subjects, actions)]
+        [*alone, *check_twins(audited), *check_key_poses(audited), *check_actions(audited, actions)]
     )
 
 
@@ -26,12 +26,12 @@ def in_order(findings: Iterable[Found]) -> list[Found]:
     return sorted(findings, key=lambda found: (_PLACE[found.code], found.position))
 
 
-def overview(subjects: Sequence[Subject]) -> Iterator[str]:
+def overview(audited: Sequence[ClipFacts]) -> Iterator[str]:
     """What is true of the dataset and the fault of no one clip."""
-    clips = [subject.clip for subject in subjects]
+    clips = [facts.clip for facts in audited]
     for split in Split:
-        members = [subject for subject in subjects if subject.clip.split is split]
-        covered = [subject.coverage for subject in members if subject.coverage]
+        members = [facts for facts in audited if facts.clip.split is split]
+        covered = [facts.coverage for facts in members if facts.coverage]
         frames, found = sum(each.frames for each in covered), sum(each.found for each in covered)
         if not members:
             yield f"There is no {_SPLIT_TITLES[split]} split."
@@ -44,8 +44,8 @@ def overview(subjects: Sequence[Subject]) -> Iterator[str]:
     if pairs < (cycles := sum(len(labels.cycles) for labels in both)):
         yield f"Pose marks cover only some repetitions: {pairs:,} pairs for {cycles:,} cycles."
     if unmatched := sum(
-        subject.key_pose_count != len(labels.pose1) + len(labels.pose2)
-        for subject in subjects
-        if subject.key_pose_count and (labels := subject.clip.labels)
+        facts.key_pose_count != len(labels.pose1) + len(labels.pose2)
+        for facts in audited
+        if facts.key_pose_count and (labels := facts.clip.labels)
     ):
         yield f"In {unmatched:,} clips the key poses do not match the marks one to one. They are kept apart."

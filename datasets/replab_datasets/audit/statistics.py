@@ -4,21 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from replab_datasets.audit.clip_facts import Subject
+from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.labels import Labels, Origin
 from replab_datasets.records import Split
 
 COUNT_BINS = ((0, 0), (1, 2), (3, 5), (6, 10), (11, 20), (21, 40), (41, None))
 
 
-def statistics(subjects: Sequence[Subject]) -> dict[str, Any]:
-    clips = [subject.clip for subject in subjects]
+def statistics(audited: Sequence[ClipFacts]) -> dict[str, Any]:
+    clips = [facts.clip for facts in audited]
     labelled = [clip.labels for clip in clips if clip.labels]
-    members = {split: [each for each in subjects if each.clip.split is split] for split in Split}
+    members = {split: [each for each in audited if each.clip.split is split] for split in Split}
     members = {split: each for split, each in members.items() if each}
-    by_action: dict[str, dict[Split, list[Subject]]] = defaultdict(lambda: {split: [] for split in members})
-    for subject in subjects:
-        by_action[subject.clip.action][subject.clip.split].append(subject)
+    by_action: dict[str, dict[Split, list[ClipFacts]]] = defaultdict(lambda: {split: [] for split in members})
+    for facts in audited:
+        by_action[facts.clip.action][facts.clip.split].append(facts)
     origins = Counter(mark.origin for labels in labelled for mark in labels.credits)
     counts = Counter(labels.count for labels in labelled)
     # Rows are lists, since PostgreSQL keeps the keys of a JSON object in an order of its own.
@@ -39,15 +39,15 @@ def statistics(subjects: Sequence[Subject]) -> dict[str, Any]:
         "marks": sum(len(frames) for labels in labelled for frames in labels.marked_frames().values()),
         "marks_accepted": origins[Origin.ACCEPTED],
         "marks_adjusted": origins[Origin.ADJUSTED],
-        "key_poses": sum(subject.key_pose_count for subject in subjects),
+        "key_poses": sum(facts.key_pose_count for facts in audited),
         "with_video": sum(bool(clip.video) for clip in clips),
-        "with_poses": sum(bool(each.coverage and each.coverage.found) for each in subjects),
-        "frames": sum(each.coverage.frames for each in subjects if each.coverage),
+        "with_poses": sum(bool(each.coverage and each.coverage.found) for each in audited),
+        "frames": sum(each.coverage.frames for each in audited if each.coverage),
     }
 
 
-def _tally(subjects: Sequence[Subject]) -> dict[str, int]:
-    return {"videos": len(subjects), "events": sum(_events(each.clip.labels) for each in subjects)}
+def _tally(audited: Sequence[ClipFacts]) -> dict[str, int]:
+    return {"videos": len(audited), "events": sum(_events(each.clip.labels) for each in audited)}
 
 
 def _events(labels: Labels | None) -> int:
@@ -57,17 +57,17 @@ def _events(labels: Labels | None) -> int:
     return min(len(labels.pose1), len(labels.pose2)) if labels.count is None else labels.count
 
 
-def _duration(subjects: Sequence[Subject]) -> dict[str, int]:
+def _duration(audited: Sequence[ClipFacts]) -> dict[str, int]:
     """Published poses have no rate, so clips with nothing else have frames but no seconds."""
-    known = [seconds for subject in subjects if (seconds := _seconds(subject))]
-    frames = sum(subject.frame_count for subject in subjects)
+    known = [seconds for facts in audited if (seconds := _seconds(facts))]
+    frames = sum(facts.frame_count for facts in audited)
     return {"seconds": round(sum(known)), "timed": len(known), "frames": frames}
 
 
-def _seconds(subject: Subject) -> float:
-    if subject.rate:
-        return subject.frame_count / subject.rate
-    span = subject.clip.source and subject.clip.source.span
+def _seconds(facts: ClipFacts) -> float:
+    if facts.rate:
+        return facts.frame_count / facts.rate
+    span = facts.clip.source and facts.clip.source.span
     return span[1] - span[0] if span else 0
 
 

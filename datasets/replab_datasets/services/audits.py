@@ -18,9 +18,9 @@ from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from replab_datasets.models import Dataset
 from replab_datasets.models.audits import Audit, Finding
 from replab_datasets.services.bulk import insert_rows
-from replab_datasets.services.clips import lock_clip_names
+from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.importing import known_actions
-from replab_datasets.services.live_clips import SET_ASIDE, live_clips, subjects_of
+from replab_datasets.services.live_clips import SET_ASIDE, facts_of, live_clips
 from replab_jobs.kinds import RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
@@ -39,9 +39,9 @@ def audit_dataset(
 ) -> AuditResult:
     """Leaves out skipped and rejected clips. With the model, only a job or a command may call it."""
     clips = [live for live in live_clips(dataset) if live.state not in SET_ASIDE]
-    subjects = subjects_of(dataset, clips, within(progress, 0, 0.2))
-    found = find_defects(subjects, known_actions(dataset))
-    sentences = list(overview(subjects)) if clips else []
+    audited = facts_of(dataset, clips, within(progress, 0, 0.2))
+    found = find_defects(audited, known_actions(dataset))
+    sentences = list(overview(audited)) if clips else []
     if with_model:
         records = [live.clip.record(storage.local_path) for live in clips]
         for place, check in enumerate(MODEL_CHECKS):
@@ -63,7 +63,7 @@ def audit_dataset(
 
 @transaction.atomic
 def _keep(dataset: Dataset, findings: Iterable[tuple[int, Found]], sentences: list[str]) -> None:
-    lock_clip_names(dataset)
+    lock_dataset(dataset)
     Finding.objects.filter(clip__dataset=dataset).delete()
     still_there = set(dataset.clips.values_list("pk", flat=True))
     rows = ((clip_id, found.code, found.message) for clip_id, found in findings if clip_id in still_there)

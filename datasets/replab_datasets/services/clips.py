@@ -67,8 +67,8 @@ def set_action(clips: QuerySet[Clip], action: Action | None) -> int:
     return clips.exclude(action=action).update(action=action, spelling="")
 
 
-def lock_clip_names(dataset: Dataset) -> None:
-    """Held to the end of the transaction, so that two writers never pick one occurrence."""
+def lock_dataset(dataset: Dataset) -> None:
+    """Held to the end of the transaction, so that the dataset's writers take turns."""
     Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).first()
 
 
@@ -80,7 +80,7 @@ def next_occurrence(dataset: Dataset, split: str, name: str) -> int:
 @transaction.atomic
 def move_clips(dataset: Dataset, moves: Iterable[tuple[int, Split]]) -> int:
     """Put clips, by id, in other splits. Any move makes the dataset's split our own, for good."""
-    lock_clip_names(dataset)
+    lock_dataset(dataset)
     wanted = dict(moves)
     rows = list(dataset.clips.values_list("pk", "split", "name", "occurrence"))
     taken, moved = {row[1:] for row in rows}, []

@@ -18,7 +18,7 @@ from replab_datasets.formats.releases.snapshot import About, StoredClip, source_
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.records import Split
 from replab_datasets.services.bulk import insert_rows, update_rows
-from replab_datasets.services.clips import lock_clip_names
+from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.datasets import check_name, create_dataset
 from replab_datasets.services.import_plan import Plan, Staged, make_plan, stage
 from replab_datasets.services.live_clips import LiveClip, live_clips, remember_coverage
@@ -98,7 +98,7 @@ def import_into(
     progress(0.9, "Saving clips")
     with transaction.atomic():
         dataset = target if isinstance(target, Dataset) else _create(target, imported)
-        lock_clip_names(dataset)
+        lock_dataset(dataset)
         existing = live_clips(dataset, lock=True)
         plan = make_plan(staged, existing, known_actions(dataset), on_conflict)
         if plan.conflicts and on_conflict is OnConflict.ASK:

@@ -9,7 +9,7 @@ from django.db.models import Q
 from replab_core.collector import collector_paused
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets import storage
-from replab_datasets.audit.clip_facts import Coverage, Subject
+from replab_datasets.audit.clip_facts import ClipFacts, Coverage
 from replab_datasets.formats.releases.snapshot import StoredClip, source_from_json
 from replab_datasets.labels import Labels
 from replab_datasets.models import ClipState, Dataset
@@ -52,9 +52,9 @@ def _live_clip(row: tuple) -> LiveClip:
     return LiveClip(pk, clip, state, frame_count, rate or 0, poses == video_poses, imported_as)
 
 
-def subjects_of(
+def facts_of(
     dataset: Dataset, clips: Sequence[LiveClip], progress: Progress = ignore_progress
-) -> list[Subject]:
+) -> list[ClipFacts]:
     """Opens only the pose files that no import, audit or release has opened before."""
     own = Q(pk__in=dataset.clips.values("poses")) | Q(pk__in=dataset.clips.values("key_poses"))
     rows = PoseFacts.objects.filter(own).values_list("pk", *Coverage._fields)
@@ -71,7 +71,7 @@ def subjects_of(
     remember_coverage(measured)
     known[""] = none = Coverage(0, 0)
     return [
-        Subject(
+        ClipFacts(
             live.clip,
             live.frame_count,
             live.rate,

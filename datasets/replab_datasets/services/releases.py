@@ -22,8 +22,8 @@ from replab_datasets.formats.releases.comparison import Comparison, compare
 from replab_datasets.formats.releases.snapshot import About, Snapshot
 from replab_datasets.models import ClipState, Dataset, Release
 from replab_datasets.records import Collection, Split
-from replab_datasets.services.clips import lock_clip_names
-from replab_datasets.services.live_clips import SET_ASIDE, LiveClip, live_clips, subjects_of
+from replab_datasets.services.clips import lock_dataset
+from replab_datasets.services.live_clips import SET_ASIDE, LiveClip, facts_of, live_clips
 
 
 @dataclass(frozen=True)
@@ -51,19 +51,19 @@ def draft_release(dataset: Dataset) -> Draft:
     about = About(
         dataset.description, dataset.credit, dataset.licence, dataset.synthetic, dataset.official_split
     )
-    subjects = subjects_of(dataset, chosen)
-    findings = find_defects(subjects, actions)
+    audited = facts_of(dataset, chosen)
+    findings = find_defects(audited, actions)
     leaks = [
         clips[found.position].name
         for found in findings
         if found.code == "source-in-two-splits" and clips[found.position].split is Split.TEST
     ]
     released = set(clip_ids)
-    summary = statistics(subjects) | {
+    summary = statistics(audited) | {
         "synthetic": dataset.synthetic,
         "left_out": dict(Counter(live.state for live in everything if live.id not in released)),
         "findings": list(Counter(found.code for found in findings).items()),
-        "overview": list(overview(subjects)),
+        "overview": list(overview(audited)),
         "test_clips_seen_in_training": len(leaks),
     }
     obstacle = ""
@@ -97,7 +97,7 @@ def cut_release(dataset: Dataset, by: User | None = None) -> Release:
         raise UserError(draft.obstacle)
     sha256 = storage.put_bytes(draft.snapshot.to_bytes())
     with transaction.atomic():
-        lock_clip_names(dataset)  # the dataset's row, which also keeps two cuts from taking one number
+        lock_dataset(dataset)  # so that two cuts never take one number
         release = dataset.releases.create(
             number=(dataset.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
             sha256=sha256,

@@ -15,7 +15,7 @@ from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.models.downloads import Download
 from replab_datasets.records import Source, Split
 from replab_datasets.services.bulk import update_rows
-from replab_datasets.services.clips import forget_official_split, lock_clip_names
+from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.videos import set_video, store_video
 from replab_datasets.youtube.links import parse_sources
 
@@ -39,7 +39,7 @@ def add_links(
 ) -> tuple[list[Clip], int]:
     """The new clips, and how many of the pasted ones the dataset had already."""
     sources = parse_sources(text)
-    lock_clip_names(dataset)
+    lock_dataset(dataset)
     existing = list(dataset.clips.only("dataset", "split", "name", "occurrence", "source"))
     known = {(source.youtube_id, source.span) for source in map(source_of, existing) if source}
     taken = {(clip.name, clip.occurrence) for clip in existing if clip.split == split}

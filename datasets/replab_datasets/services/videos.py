@@ -8,7 +8,7 @@ from replab_datasets import storage
 from replab_datasets.events import poses_ready
 from replab_datasets.models import Action, Clip, Dataset, Video
 from replab_datasets.records import Split
-from replab_datasets.services.clips import forget_official_split, lock_clip_names, next_occurrence
+from replab_datasets.services.clips import forget_official_split, lock_dataset, next_occurrence
 from replab_jobs.services import enqueue, new_job
 
 
@@ -26,7 +26,7 @@ def add_video(
     """The clip, and whether it is new: the same video dropped twice makes one clip."""
     video = store_video(path, name)
     with transaction.atomic():
-        lock_clip_names(dataset)
+        lock_dataset(dataset)
         clip = dataset.clips.filter(video=video).first()
         is_new = clip is None
         if clip is None:

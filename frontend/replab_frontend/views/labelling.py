@@ -40,7 +40,7 @@ def labelling(request: Request, dataset_id: int) -> HttpResponse:
 @require_POST
 def free_clips(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.OWNER)
-    freed = queue.release(dataset, request.POST.get("labeller", "").replace("\0", ""))
+    freed = queue.free_clips(dataset, request.POST.get("labeller", "").replace("\0", ""))
     messages.success(request, f"Freed {freed:,} of the clips. Their drafts are kept.")
     return redirect("labelling", dataset_id)
 

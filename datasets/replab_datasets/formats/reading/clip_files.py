@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from replab_datasets.formats.reading.entry import Entry
-from replab_datasets.formats.reading.imported import Notepad, split_named, stem_of
+from replab_datasets.formats.reading.imported import ImportBuilder, split_named, stem_of
 from replab_datasets.records import Split
 from replab_vision.pose.npy import VALUES_PER_POSE
 
 
-def attach_files(root: Entry, notepad: Notepad) -> None:
+def attach_files(root: Entry, builder: ImportBuilder) -> None:
     pose_folders = {split: root.find(f"{split}_poses") for split in Split}
     videos = root.find("video") or root.find("videos")
     video_folders = {split_named(name): folder for name, folder in videos.children.items()} if videos else {}
@@ -20,7 +20,7 @@ def attach_files(root: Entry, notepad: Notepad) -> None:
         for name, file in folder.children.items()
     }
     used = set()
-    for key, clip in notepad.clips.items():
+    for key, clip in builder.clips.items():
         pose_folder, video_folder = pose_folders[clip.split], video_folders.get(clip.split)
         poses = pose_folder and pose_folder.find(f"{stem_of(clip.name)}.npy")
         video = video_folder and (
@@ -31,22 +31,22 @@ def attach_files(root: Entry, notepad: Notepad) -> None:
             clip = replace(clip, poses=poses.read_poses)
             # Read now and again when needed: a broken file stops the preview, and memory holds one at a time.
             if not poses.read_poses().found.any():
-                notepad.note("Pose files with nobody in them", poses.name)
+                builder.note("Pose files with nobody in them", poses.name)
             if np.load(poses.path, mmap_mode="r").shape[1:] > (VALUES_PER_POSE,):
-                notepad.note(
+                builder.note(
                     f"Pose files whose columns after the first {VALUES_PER_POSE} were left out", poses.name
                 )
         elif pose_folder and clip.split is Split.TEST:
-            notepad.note("Test clips with no pose file", clip.name)
+            builder.note("Test clips with no pose file", clip.name)
         if video and video.path.is_file():
             used.add(video.path)
             clip = replace(clip, video=video.as_file())
-        notepad.clips[key] = clip
+        builder.clips[key] = clip
     for folder in filter(None, pose_folders.values()):
         for name, file in folder.children.items():
             if file.path not in used and name.casefold().endswith(".npy"):
-                notepad.note("Pose files that no row names, left out", file.name)
+                builder.note("Pose files that no row names, left out", file.name)
     for folder in video_folders.values():
         for file in folder.children.values():
             if file.path not in used:
-                notepad.note("Videos that no row names, left out", file.name)
+                builder.note("Videos that no row names, left out", file.name)

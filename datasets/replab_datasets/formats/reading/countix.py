@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from replab_datasets.formats.reading.imported import Notepad, Span, stem_of
+from replab_datasets.formats.reading.imported import ImportBuilder, Span, stem_of
 from replab_datasets.formats.reading.table import Row, Table
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Source, Split
@@ -20,9 +20,9 @@ MAX_SECONDS = 1_000_000
 _LOST = "YouTube ids that are empty or that a spreadsheet destroyed, left unknown"
 
 
-def read_countix(table: Table, notepad: Notepad) -> None:
+def read_countix(table: Table, builder: ImportBuilder) -> None:
     # Only the published test table lacks the classes.
-    split = notepad.split_of(table.name, otherwise=None if table.has("class") else Split.TEST)
+    split = builder.split_of(table.name, otherwise=None if table.has("class") else Split.TEST)
     seen: Counter[str] = Counter()
     for row in table:
         youtube_id = _youtube_id(row, "video_id")
@@ -30,15 +30,15 @@ def read_countix(table: Table, notepad: Notepad) -> None:
         if repetitions is None:
             raise row.error("repetition_start", "the cell has no number.")
         count = row.whole("count")
-        source = showing(Source(youtube_id, None, window, repetitions, count), notepad.options.span)
+        source = showing(Source(youtube_id, None, window, repetitions, count), builder.options.span)
         name = f"{youtube_id}_{round(repetitions[0] * 1000)}-{round(repetitions[1] * 1000)}.mp4"
         key = (split, name, seen[name])
         seen[name] += 1
         if seen[name] == 2:
-            notepad.note("Spans on more than one row, kept as separate clips", name)
-        action, spelling = notepad.action_in(row, "class")
+            builder.note("Spans on more than one row, kept as separate clips", name)
+        action, spelling = builder.action_in(row, "class")
         clip = ClipRecord(*key, action, published_labels(source), source, spelling=spelling)
-        if notepad.clips.setdefault(key, clip) != clip:
+        if builder.clips.setdefault(key, clip) != clip:
             raise row.error(
                 "video_id", "another table has this span with other values. Import one at a time."
             )
@@ -55,24 +55,24 @@ def published_labels(source: Source) -> Labels | None:
     return Labels(stated_count=source.repetition_count) if holds else None
 
 
-def read_kinetics_labels(table: Table, notepad: Notepad) -> None:
+def read_kinetics_labels(table: Table, builder: ImportBuilder) -> None:
     for row in table:
         start = row.whole("time_start")
         if start is None:
             raise row.error("time_start", "the cell has no number.")
         if _is_lost(row.text("youtube_id")):
-            notepad.note(_LOST, f"row {row.number}")
+            builder.note(_LOST, f"row {row.number}")
         else:
-            _, spelling = notepad.action_in(row, "label")
-            notepad.kinetics_labels[_youtube_id(row, "youtube_id"), start] = spelling
+            _, spelling = builder.action_in(row, "label")
+            builder.kinetics_labels[_youtube_id(row, "youtube_id"), start] = spelling
 
 
-def read_sources(table: Table, notepad: Notepad) -> None:
+def read_sources(table: Table, builder: ImportBuilder) -> None:
     for row in table:
         name, youtube_id = row.text("rename", required=True), row.text("vid")
         if _is_lost(youtube_id):
-            notepad.note(_LOST, name)
-        elif notepad.youtube_ids.setdefault(stem_of(name), _youtube_id(row, "vid")) != youtube_id:
+            builder.note(_LOST, name)
+        elif builder.youtube_ids.setdefault(stem_of(name), _youtube_id(row, "vid")) != youtube_id:
             raise row.error("vid", f"an earlier row gives {name} another id.")
 
 

@@ -1,4 +1,4 @@
-"""What reading a folder, archive or table gives, and the notepad that the formats' readers fill."""
+"""What reading a folder, archive or table gives, and the builder that the formats' readers fill."""
 
 import re
 import unicodedata
@@ -153,7 +153,7 @@ class Vocabulary:
         return tuple(spec for name, spec in self._specs.items() if name in names)
 
 
-class Notepad:
+class ImportBuilder:
     def __init__(self, options: ReadOptions, is_one_table: bool) -> None:
         self.options, self._is_one_table = options, is_one_table
         self.vocabulary = Vocabulary(options.actions)

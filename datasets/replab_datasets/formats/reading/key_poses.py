@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from replab_datasets.formats.reading.imported import Notepad, split_named
+from replab_datasets.formats.reading.imported import ImportBuilder, split_named
 from replab_datasets.formats.reading.table import Cells, Row, Table
 from replab_datasets.records import ClipRecord, Split
 from replab_vision.pose.npy import VALUES_PER_POSE
@@ -24,29 +24,29 @@ def is_key_pose_row(cells: Cells) -> bool:
     return len(cells) > 2 and _PATH.fullmatch(cells[0].strip().replace("\\", "/")) is not None
 
 
-def read_key_poses(table: Table, notepad: Notepad) -> None:
+def read_key_poses(table: Table, builder: ImportBuilder) -> None:
     """Read it after the tables of marks: key poses go to the first row with their clip's name."""
     found: dict[tuple[Split, str], list[_KeyPose]] = defaultdict(list)
-    has_rows = bool(notepad.clips)
+    has_rows = bool(builder.clips)
     for row in table:
         match = _PATH.fullmatch(row.cells[0].strip().replace("\\", "/"))
         split = match and split_named(match[1])
         if not match or not split:
             raise row.error(0, "expected a path like train/ACTION/salient1/NAME/0.jpg.")
         name = replace(row, cells=[match[3]]).text(0, required=True)
-        action, spelling = notepad.action_in(row, 1)
+        action, spelling = builder.action_in(row, 1)
         key = (split, name, 0)
-        if key not in notepad.clips:
-            notepad.clips[key] = ClipRecord(split, name, action=action, spelling=spelling)
-            notepad.without_row.add(key)
+        if key not in builder.clips:
+            builder.clips[key] = ClipRecord(split, name, action=action, spelling=spelling)
+            builder.without_row.add(key)
             if has_rows:
-                notepad.note("Clips with key poses and no row, kept without labels", name)
-        elif notepad.clips[key].action != action and (split, name) not in found:
-            notepad.note("Clips whose key poses name another action than their row, which holds", name)
+                builder.note("Clips with key poses and no row, kept without labels", name)
+        elif builder.clips[key].action != action and (split, name) not in found:
+            builder.note("Clips whose key poses name another action than their row, which holds", name)
         found[split, name].append((_values(row), int(match[2]), int(match[4])))
     for (split, name), poses in found.items():
-        notepad.clips[split, name, 0] = replace(
-            notepad.clips[split, name, 0], key_poses=partial(_stack, poses)
+        builder.clips[split, name, 0] = replace(
+            builder.clips[split, name, 0], key_poses=partial(_stack, poses)
         )
 
 

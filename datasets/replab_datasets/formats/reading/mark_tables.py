@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
-from replab_datasets.formats.reading.imported import Notepad, split_named
+from replab_datasets.formats.reading.imported import ImportBuilder, split_named
 from replab_datasets.formats.reading.table import Row, Table
 from replab_datasets.labels import Labels, Mark, MarkKind
 from replab_datasets.records import ClipRecord, Split
@@ -15,8 +15,8 @@ COLUMNS = ("type", "name")
 MAX_MARK_COLUMN = 20_000
 
 
-def read_mark_table(table: Table, notepad: Notepad) -> None:
-    columns = _mark_columns(table, notepad)
+def read_mark_table(table: Table, builder: ImportBuilder) -> None:
+    columns = _mark_columns(table, builder)
     has_cycles = table.has("count")
     if not columns and not has_cycles:
         raise UserError(f"{table.name} has neither a count column nor the columns L1, L2, … of marks.")
@@ -25,24 +25,24 @@ def read_mark_table(table: Table, notepad: Notepad) -> None:
             f"{table.name} has no count column, so its marks could be salient poses or cycles. "
             "Name it pose_train.csv for poses, or add a count column for cycles."
         )
-    table_split = None if table.has("split") else notepad.split_of(table.name)
+    table_split = None if table.has("split") else builder.split_of(table.name)
     seen: Counter[tuple[Split, str]] = Counter()
     for row in table:
         split, name = table_split or _split_in(row), row.text("name", required=True)
         occurrence = seen[split, name]
         seen[split, name] += 1
         if occurrence == 1:
-            notepad.note("Names on more than one row of a table, kept as separate clips", name)
+            builder.note("Names on more than one row of a table, kept as separate clips", name)
         marks = {number: row.whole(at) for at, number in columns if at < len(row.cells) and row.cells[at]}
         pairs = _pairs({number: frame for number, frame in marks.items() if frame is not None})
-        labels = _cycle_labels(row, pairs, notepad) if has_cycles else _pose_labels(row, pairs, notepad)
-        action, spelling = notepad.action_in(row, "type")
+        labels = _cycle_labels(row, pairs, builder) if has_cycles else _pose_labels(row, pairs, builder)
+        action, spelling = builder.action_in(row, "type")
         clip = ClipRecord(split, name, occurrence, action, labels, spelling=spelling)
-        earlier = notepad.clips.get((split, name, occurrence))
-        notepad.clips[split, name, occurrence] = _joined(earlier, clip, row) if earlier else clip
+        earlier = builder.clips.get((split, name, occurrence))
+        builder.clips[split, name, occurrence] = _joined(earlier, clip, row) if earlier else clip
 
 
-def _mark_columns(table: Table, notepad: Notepad) -> list[tuple[int, int]]:
+def _mark_columns(table: Table, builder: ImportBuilder) -> list[tuple[int, int]]:
     """Each mark column's position, and its number from 1."""
     positions: dict[int, int] = {}
     for at, title in enumerate(table.header):
@@ -51,7 +51,7 @@ def _mark_columns(table: Table, notepad: Notepad) -> list[tuple[int, int]]:
             if positions.setdefault(int(match[1]), at) != at:
                 raise UserError(f"{table.name} has two columns called {title.strip()}. Keep one.")
         elif key and key not in (*COLUMNS, "count", "split") and not key.startswith("unnamed"):
-            notepad.note("Columns that were not read", f"{title.strip()} in {table.name}")
+            builder.note("Columns that were not read", f"{title.strip()} in {table.name}")
     if len(positions) > MAX_MARK_COLUMN:
         raise UserError(
             f"{table.name} has {len(positions):,} columns of marks; the limit is {MAX_MARK_COLUMN:,}."
@@ -74,16 +74,16 @@ def _pairs(marks: dict[int, int]) -> list[Pair]:
     return [(marks.get(2 * n - 1), marks.get(2 * n)) for n in dict.fromkeys((at + 1) // 2 for at in marks)]
 
 
-def _pose_labels(row: Row, pairs: list[Pair], notepad: Notepad) -> Labels:
+def _pose_labels(row: Row, pairs: list[Pair], builder: ImportBuilder) -> Labels:
     if any(None in pair for pair in pairs):
-        notepad.note("Rows with a pose mark that lacks its partner, kept as they are", row.text("name"))
+        builder.note("Rows with a pose mark that lacks its partner, kept as they are", row.text("name"))
     return Labels(
         pose1=tuple(first for first, _ in pairs if first is not None),
         pose2=tuple(second for _, second in pairs if second is not None),
     )
 
 
-def _cycle_labels(row: Row, pairs: list[Pair], notepad: Notepad) -> Labels:
+def _cycle_labels(row: Row, pairs: list[Pair], builder: ImportBuilder) -> Labels:
     cycles, lone = [], []
     for start, end in pairs:
         if start is not None and end is not None:
@@ -93,10 +93,10 @@ def _cycle_labels(row: Row, pairs: list[Pair], notepad: Notepad) -> Labels:
         elif end is not None:
             lone.append(Mark(MarkKind.END, end))
     if lone:
-        notepad.note("Rows with half a cycle, kept as a mark and not counted", row.text("name"))
+        builder.note("Rows with half a cycle, kept as a mark and not counted", row.text("name"))
     labels = Labels(cycles=tuple(cycles), stated_count=row.whole("count"), credits=tuple(lone))
     if labels.count is None:
-        notepad.note("Rows with no count and no cycles", row.text("name"))
+        builder.note("Rows with no count and no cycles", row.text("name"))
     return labels
 
 

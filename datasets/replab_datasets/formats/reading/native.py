@@ -14,7 +14,7 @@ from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec, spelling_key
 from replab_datasets.formats.reading.countix import MAX_SECONDS, YOUTUBE_ID
 from replab_datasets.formats.reading.entry import Entry
-from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, Notepad, Vocabulary
+from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, ImportBuilder, Vocabulary
 from replab_datasets.formats.reading.table import MAX_TABLE_BYTES, MAX_TEXT, MAX_WHOLE
 from replab_datasets.formats.releases.snapshot import SCHEMA_VERSION, About, StoredClip, action_from_json
 from replab_datasets.formats.writing.native import CLIPS_FILE, poses_path, video_path
@@ -58,8 +58,8 @@ def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
     return about, actions
 
 
-def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], notepad: Notepad) -> None:
-    notepad.vocabulary = Vocabulary((), offered=actions)
+def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], builder: ImportBuilder) -> None:
+    builder.vocabulary = Vocabulary((), offered=actions)
     names = {"", *(action.name for action in actions)}
     for number, line in enumerate(_bytes(table).splitlines(), 1):
         if not line.strip():
@@ -69,15 +69,15 @@ def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], note
             clip = StoredClip.from_json(json.loads(line))
             _check_clip(clip)
             _need(clip.action in names, f"the manifest has no action {clip.action!r}")
-            _need(clip.key not in notepad.clips, "an earlier line has the same split, name and occurrence")
+            _need(clip.key not in builder.clips, "an earlier line has the same split, name and occurrence")
         except _MALFORMED as error:
             raise UserError(f"{table.shown_as}, line {number}: {_cause(error)}.") from error
         video = root.find(*video_path(clip.video).split("/")) if clip.video else None
         if clip.video and not video:
-            notepad.note("Videos that were not exported", clip.name)
+            builder.note("Videos that were not exported", clip.name)
         if clip.labels is None and clip.key_poses:
-            notepad.without_row.add(clip.key)
-        notepad.clips[clip.key] = ClipRecord(
+            builder.without_row.add(clip.key)
+        builder.clips[clip.key] = ClipRecord(
             *clip.key,
             action=clip.action,
             spelling=clip.spelling,

@@ -13,8 +13,8 @@ from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import (
     MAX_ACTIONS,
     MAX_CLIPS,
+    ImportBuilder,
     Imported,
-    Notepad,
     ReadOptions,
     Vocabulary,
     kinetics_label,
@@ -38,7 +38,9 @@ def read_together(
     entries: Sequence[Entry], options: ReadOptions | None = None, scratch: Path | None = None
 ) -> Imported:
     roots = [_root(entry, scratch) for entry in entries]
-    notepad = Notepad(options or ReadOptions(), is_one_table=len(roots) == 1 and roots[0].path.is_file())
+    builder = ImportBuilder(
+        options or ReadOptions(), is_one_table=len(roots) == 1 and roots[0].path.is_file()
+    )
     name = some([root.shown_as for root in roots])
     about, actions = next(filter(None, map(read_manifest, roots)), (None, ()))
     for root in roots:
@@ -47,17 +49,17 @@ def read_together(
                 raise UserError(
                     f"{table.shown_as} is imported with its manifest.json, and with nothing else."
                 )
-            read_native(root, table, actions, notepad)
-            return _finish(name, "replab", notepad, about)
-    notepad.vocabulary = Vocabulary(notepad.options.actions, offered=actions)
+            read_native(root, table, actions, builder)
+            return _finish(name, "replab", builder, about)
+    builder.vocabulary = Vocabulary(builder.options.actions, offered=actions)
     matlab = [root for root in roots if mat_files(root)]
     for root in matlab:
-        read_ucfrep(root, notepad)
-    layout = read_tables([root for root in roots if root not in matlab], notepad) or "ucfrep"
+        read_ucfrep(root, builder)
+    layout = read_tables([root for root in roots if root not in matlab], builder) or "ucfrep"
     for root in roots:
-        attach_files(root, notepad)
-    about = about or About(credit=credit_for(layout, list(notepad.clips.values())), official_split=True)
-    return _finish(name, layout, notepad, about)
+        attach_files(root, builder)
+    about = about or About(credit=credit_for(layout, list(builder.clips.values())), official_split=True)
+    return _finish(name, layout, builder, about)
 
 
 def _root(entry: Entry, scratch: Path | None) -> Entry:
@@ -66,49 +68,49 @@ def _root(entry: Entry, scratch: Path | None) -> Entry:
     return find_root(entry) if entry.path.is_dir() else entry
 
 
-def _finish(name: str, layout: str, notepad: Notepad, about: About) -> Imported:
-    if not (notepad.clips or notepad.youtube_ids or notepad.kinetics_labels):
+def _finish(name: str, layout: str, builder: ImportBuilder, about: About) -> Imported:
+    if not (builder.clips or builder.youtube_ids or builder.kinetics_labels):
         raise UserError(f"{name} has no rows to import.")
-    _apply_kinetics_labels(notepad)
-    if notepad.options.classes and notepad.clips:
-        _keep_classes(name, notepad)
+    _apply_kinetics_labels(builder)
+    if builder.options.classes and builder.clips:
+        _keep_classes(name, builder)
     order = list(Split)
-    clips = tuple(sorted(notepad.clips.values(), key=lambda clip: order.index(clip.split)))
+    clips = tuple(sorted(builder.clips.values(), key=lambda clip: order.index(clip.split)))
     used = {clip.action for clip in clips}
     for what, number, limit in (("clips", len(clips), MAX_CLIPS), ("actions", len(used), MAX_ACTIONS)):
         if number > limit:
             raise UserError(f"{name} has {number:,} {what}; the limit is {limit:,}.")
     for clip in clips:
         if not clip.action:
-            notepad.note("Clips with no action yet", clip.name)
+            builder.note("Clips with no action yet", clip.name)
     return Imported(
         layout,
-        Collection(notepad.vocabulary.specs(used), clips, about.synthetic),
-        notepad.notes(),
-        frozenset(notepad.without_row & notepad.clips.keys()),
-        notepad.youtube_ids,
-        notepad.kinetics_labels,
+        Collection(builder.vocabulary.specs(used), clips, about.synthetic),
+        builder.notes(),
+        frozenset(builder.without_row & builder.clips.keys()),
+        builder.youtube_ids,
+        builder.kinetics_labels,
         about,
     )
 
 
-def _apply_kinetics_labels(notepad: Notepad) -> None:
-    for key, clip in notepad.clips.items():
-        if not clip.action and (label := kinetics_label(notepad.kinetics_labels, clip.source)):
-            notepad.clips[key] = replace(clip, action=notepad.vocabulary.name_of(label), spelling=label)
+def _apply_kinetics_labels(builder: ImportBuilder) -> None:
+    for key, clip in builder.clips.items():
+        if not clip.action and (label := kinetics_label(builder.kinetics_labels, clip.source)):
+            builder.clips[key] = replace(clip, action=builder.vocabulary.name_of(label), spelling=label)
 
 
-def _keep_classes(name: str, notepad: Notepad) -> None:
-    wanted = {notepad.vocabulary.name_of(spelling): spelling for spelling in notepad.options.classes}
-    present = {clip.action for clip in notepad.clips.values()} - {""}
+def _keep_classes(name: str, builder: ImportBuilder) -> None:
+    wanted = {builder.vocabulary.name_of(spelling): spelling for spelling in builder.options.classes}
+    present = {clip.action for clip in builder.clips.values()} - {""}
     if not present & wanted.keys():
         known = some(sorted(present), 8) or "none; add a Kinetics label table"
         raise UserError(f"{name} has no clip of the chosen classes. Its classes: {known}.")
     for action, spelling in wanted.items():
         if action not in present:
-            notepad.note("Chosen classes with no clip", spelling)
-    for key, clip in list(notepad.clips.items()):
+            builder.note("Chosen classes with no clip", spelling)
+    for key, clip in list(builder.clips.items()):
         if not clip.action or clip.action not in wanted:
-            del notepad.clips[key]
+            del builder.clips[key]
             unknown = "Clips with no class, left out; a Kinetics label table gives them one"
-            notepad.note("Clips of other classes, left out" if clip.action else unknown, clip.name)
+            builder.note("Clips of other classes, left out" if clip.action else unknown, clip.name)

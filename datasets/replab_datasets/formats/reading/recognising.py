@@ -7,7 +7,7 @@ from functools import partial
 from replab_core.errors import UserError
 from replab_datasets.formats.reading import countix, mark_tables
 from replab_datasets.formats.reading.entry import Entry
-from replab_datasets.formats.reading.imported import Notepad, some, split_named
+from replab_datasets.formats.reading.imported import ImportBuilder, some, split_named
 from replab_datasets.formats.reading.key_poses import is_key_pose_row, read_key_poses
 from replab_datasets.formats.reading.table import TABLE_SUFFIXES, Cells, Table, find_table, has_columns
 from replab_datasets.formats.reading.ucfrep import mat_files
@@ -21,7 +21,7 @@ class _Kind:
     layout: str
     title: str
     columns: tuple[str, ...]
-    read: Callable[[Table, Notepad], None]
+    read: Callable[[Table, ImportBuilder], None]
 
 
 _MARKS = _Kind("repcount", "RepCount", mark_tables.COLUMNS, mark_tables.read_mark_table)
@@ -51,11 +51,11 @@ def find_root(top: Entry) -> Entry:
     )
 
 
-def read_tables(roots: Sequence[Entry], notepad: Notepad) -> str:
+def read_tables(roots: Sequence[Entry], builder: ImportBuilder) -> str:
     """Gives the layout that they add up to."""
-    found = [pair for root in roots for pair in _tables_of(root, notepad)]
+    found = [pair for root in roots for pair in _tables_of(root, builder)]
     for kind, table in sorted(found, key=lambda pair: pair[0] is _KEY_POSES):
-        kind.read(table, notepad)
+        kind.read(table, builder)
     kinds = {_KEY_POSES if kind is _MARKS and not table.has("count") else kind for kind, table in found}
     return next((kind.layout for kind in (_KEY_POSES, *_HEADED) if kind in kinds), "")
 
@@ -81,7 +81,7 @@ def _is_expected(file: Entry) -> bool:
     return split_named(file.name) is not None and not file.name.casefold().endswith(".txt")
 
 
-def _tables_of(root: Entry, notepad: Notepad) -> Iterator[tuple[_Kind, Table]]:
+def _tables_of(root: Entry, builder: ImportBuilder) -> Iterator[tuple[_Kind, Table]]:
     is_folder = root.path.is_dir()
     for file in _table_files(root) if is_folder else [root]:
         required = not is_folder or _is_expected(file)
@@ -92,7 +92,7 @@ def _tables_of(root: Entry, notepad: Notepad) -> Iterator[tuple[_Kind, Table]]:
         elif required:
             raise UserError(_unknown_table(file))
         elif file.name != "all_action.csv" and file.name != "requirements.txt":
-            notepad.note("Files that are no known table, left out", file.shown_as)
+            builder.note("Files that are no known table, left out", file.shown_as)
 
 
 def _recognise(file: Entry) -> tuple[_Kind, Table] | None:

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.entry import Entry
-from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, Notepad, split_named, stem_of
+from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, ImportBuilder, split_named, stem_of
 from replab_datasets.formats.reading.mat_reader import read_bounds
 from replab_datasets.formats.reading.table import MAX_WHOLE
 from replab_datasets.labels import Labels
@@ -31,26 +31,26 @@ def mat_files(folder: Entry) -> list[tuple[Entry, Entry]]:
     ]
 
 
-def read_ucfrep(root: Entry, notepad: Notepad) -> None:
+def read_ucfrep(root: Entry, builder: ImportBuilder) -> None:
     actions = _listed_actions(root)
     files = mat_files(root)
     for (folder, file), bounds in zip(files, _bounds([file for _, file in files]), strict=True):
-        split = notepad.split_of(folder.shown_as)
+        split = builder.split_of(folder.shown_as)
         if folder.name.casefold() == "val":
             split = Split.TEST
-            notepad.note("Clips of UCFRep's val, which is the papers' test set, put in test", file.name)
+            builder.note("Clips of UCFRep's val, which is the papers' test set, put in test", file.name)
         stem = file.name[: -len(".mat")]
         match = _UCF_NAME.fullmatch(stem)
         spelling = actions.get(stem, "")
-        if match and notepad.vocabulary.name_of(spelling) in ("", notepad.vocabulary.name_of(match[1])):
+        if match and builder.vocabulary.name_of(spelling) in ("", builder.vocabulary.name_of(match[1])):
             spelling = match[1]
         cycles = tuple(pairwise(int(bound) - 1 for bound in bounds))
         labels = Labels(cycles=cycles, stated_count=len(cycles))
-        action = notepad.vocabulary.name_of(spelling)
+        action = builder.vocabulary.name_of(spelling)
         if max(len(action), len(spelling)) > MAX_ACTION_NAME:
             raise UserError(f"The action of {file.shown_as} has a name of over {MAX_ACTION_NAME} characters.")
         clip = ClipRecord(split, f"{stem}.avi", action=action, labels=labels, spelling=spelling)
-        if notepad.clips.setdefault((split, clip.name, 0), clip) != clip:
+        if builder.clips.setdefault((split, clip.name, 0), clip) != clip:
             raise UserError(f"{file.shown_as} has a namesake in the same split. Import one folder at a time.")
 
 

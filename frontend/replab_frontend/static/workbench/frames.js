@@ -9,7 +9,7 @@ const RETRY_MS = 1000;
 export class Frames {
   /** @type {Map<number, import("./sources.js").Picture>} */ #pictures = new Map();
   /** @type {number[]} */ #wanted = [];
-  /** @type {Map<number, (picture: CanvasImageSource) => void>} */ #errands = new Map();
+  /** @type {Map<number, (picture: CanvasImageSource) => void>} */ #idleDraws = new Map();
   /** @type {(number[] | null)[]} the frames that each lane is reading */ #reading = [];
   /** @type {import("./sources.js").Source} */ source;
   #video;
@@ -46,11 +46,11 @@ export class Frames {
 
   /**
    * Pictures to draw when there is time.
-   * @param {Map<number, (picture: CanvasImageSource) => void>} errands
+   * @param {Map<number, (picture: CanvasImageSource) => void>} idleDraws
    */
-  whenIdle(errands) {
-    this.#errands = errands;
-    for (const frame of errands.keys()) this.#runErrand(frame);
+  whenIdle(idleDraws) {
+    this.#idleDraws = idleDraws;
+    for (const frame of idleDraws.keys()) this.#drawIdle(frame);
     this.#work();
   }
 
@@ -66,17 +66,17 @@ export class Frames {
     if (this.#closed) return picture.close();
     this.#pictures.get(frame)?.close();
     this.#pictures.set(frame, picture);
-    this.#runErrand(frame);
+    this.#drawIdle(frame);
     this.onPicture();
     if (this.#pictures.size > KEPT_PICTURES) this.#dropFarthest();
   };
 
   /** @param {number} frame */
-  #runErrand(frame) {
+  #drawIdle(frame) {
     const picture = this.#pictures.get(frame);
     if (!picture) return;
-    this.#errands.get(frame)?.(picture);
-    this.#errands.delete(frame);
+    this.#idleDraws.get(frame)?.(picture);
+    this.#idleDraws.delete(frame);
   }
 
   #dropFarthest() {
@@ -89,7 +89,7 @@ export class Frames {
 
   #work() {
     if (this.#closed || this.#resting) return;
-    for (const [rank, frame] of [...this.#wanted, ...this.#errands.keys()].entries()) {
+    for (const [rank, frame] of [...this.#wanted, ...this.#idleDraws.keys()].entries()) {
       const busy = this.#reading.filter((group) => group !== null);
       if (this.#pictures.has(frame) || busy.some(([first, last]) => first <= frame && frame <= last))
         continue;

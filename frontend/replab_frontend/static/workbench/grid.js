@@ -153,7 +153,7 @@ export class Grid {
   #fillPictures() {
     const { frames, last } = this.#bench.player;
     /** @type {Map<number, (picture: CanvasImageSource) => void>} */
-    const errands = new Map();
+    const idleDraws = new Map();
     for (const canvas of this.#cards.querySelectorAll("canvas")) {
       const frame = Number(canvas.dataset.wants ?? Infinity);
       if (frame > last) continue;
@@ -162,13 +162,13 @@ export class Grid {
         contextOf(canvas).drawImage(ready, 0, 0);
         delete canvas.dataset.wants;
       } else {
-        errands.set(frame, (picture) => {
+        idleDraws.set(frame, (picture) => {
           this.#crop(frame, picture);
           this.#redraw();
         });
       }
     }
-    frames?.whenIdle(errands);
+    frames?.whenIdle(idleDraws);
   }
 
   /**

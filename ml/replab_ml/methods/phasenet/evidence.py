@@ -37,7 +37,7 @@ class Evidence:
     def __init__(self, frame_network: Parameters, poses: PoseSequence) -> None:
         self.found = poses.found
         self._body = joints_first(poses.landmarks[self.found])
-        self.witness = main_movement(self._body, self.found)
+        self.principal = main_movement(self._body, self.found)
         starts = range(0, self._body.shape[-1], _FRAMES_AT_ONCE)
         logits = np.concatenate([ensemble(frame_network, self._block(at)).mean(axis=0) for at in starts])
         actions, phases = np.split(logits, 2, axis=1)
@@ -51,17 +51,17 @@ class Evidence:
 
     def signals(self, action: int | None) -> Signals:
         if action is None:
-            return Signals.of_unknown_action(self.witness, self.found)
-        return Signals(self.phases[:, action], self.beliefs[:, action], self.witness, self.found)
+            return Signals.of_unknown_action(self.principal, self.found)
+        return Signals(self.phases[:, action], self.beliefs[:, action], self.principal, self.found)
 
     def bodies_at(self, frames: np.ndarray) -> np.ndarray:
         """(joints, 3, frames). The next frame with a pose stands in for one that has none."""
         return self._body.take(np.searchsorted(np.flatnonzero(self.found), frames), axis=-1, mode="clip")
 
-    def verdicts(self, judge: Parameters, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def chances(self, classifier: Parameters, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """(movements, actions + 2): the chance of each action, of another movement, and of none."""
         a, b = pose_features(self.bodies_at(first)), pose_features(self.bodies_at(second))
-        logits = ensemble(judge, pair_features(a, b)) + ensemble(judge, pair_features(b, a))
+        logits = ensemble(classifier, pair_features(a, b)) + ensemble(classifier, pair_features(b, a))
         return softmax(logits.mean(axis=0) / 2)
 
 

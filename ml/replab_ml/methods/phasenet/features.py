@@ -76,5 +76,5 @@ def frame_features(poses: np.ndarray, usual: np.ndarray) -> np.ndarray:
 
 
 def pair_features(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """What the judge sees of a movement between two poses, each given by its `pose_features`."""
+    """What the classifier sees of a movement between two poses, each given by its `pose_features`."""
     return np.concatenate([(first + second) / 2, first - second], axis=-1)

@@ -13,18 +13,18 @@ _ENDS, _MIDDLE = 1.5, 0.3  # the weight of a strange pose: setting up comes firs
 
 
 def likeness(
-    repetitions: Sequence[Repetition], verdicts: np.ndarray, beliefs: np.ndarray, turns: np.ndarray
+    repetitions: Sequence[Repetition], chances: np.ndarray, beliefs: np.ndarray, turns: np.ndarray
 ) -> np.ndarray:
     """The chance that each belongs to the set.
 
-    `verdicts` and `beliefs` say how much its movement and its two poses look like the action, and `turns`
+    `chances` and `beliefs` say how much its movement and its two poses look like the action, and `turns`
     (repetitions, features) is its pose at the turn. The weights started from a logistic regression on which
     repetitions lay inside RepCount's published cycles.
     """
     swings = np.array([each.confidence for each in repetitions])
     lengths = np.log([each.end - each.start for each in repetitions])
     oddness = 1.5 * np.minimum(np.abs(lengths - np.median(lengths)), 1.5) + _strangeness(turns)
-    weakness = 1.2 * _shortfall(swings, 0.01) + 0.4 * _shortfall(verdicts, 0.05)
+    weakness = 1.2 * _shortfall(swings, 0.01) + 0.4 * _shortfall(chances, 0.05)
     return sigmoid(2.7 + 0.8 * swings - oddness - weakness - 0.6 * _shortfall(beliefs, 0.05))
 
 

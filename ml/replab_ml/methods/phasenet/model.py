@@ -1,4 +1,4 @@
-"""A trained PhaseNet: chooses the action, and keeps the repetitions that its judge believes in."""
+"""A trained PhaseNet: chooses the action, and keeps the repetitions that its classifier believes in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from replab_ml.methods.phasenet.decoding import find_repetitions
 from replab_ml.methods.phasenet.evidence import Evidence, follow_rhythm
 from replab_ml.methods.phasenet.features import FEATURE_COUNT, two_sided_features
 from replab_ml.methods.phasenet.likeness import LEAST_LIKENESS, likeness
-from replab_ml.methods.phasenet.networks import STRIDE, ensemble, part, rhythm
+from replab_ml.methods.phasenet.networks import CLASSIFIER, STRIDE, ensemble, part, rhythm
 from replab_ml.methods.phasenet.signals import CHANNELS, bridged
 from replab_ml.time_series import smooth
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
@@ -32,7 +32,7 @@ class _Reading:
     """The clip, taken as one action."""
 
     repetitions: list[Repetition]
-    verdicts: np.ndarray  # (repetitions, actions + 2)
+    chances: np.ndarray  # (repetitions, actions + 2)
     curve: np.ndarray
     familiarity: float = 0  # how much its movements and poses look like the action, 0 to 1
 
@@ -46,7 +46,7 @@ class _Reading:
 
     @property
     def votes(self) -> np.ndarray:
-        return self.confidences @ self.verdicts
+        return self.confidences @ self.chances
 
 
 class _Lazy(Mapping[str, Prediction]):
@@ -71,12 +71,12 @@ class PhaseNetModel(Model):
         self._actions: list[str] = weights.config["actions"]
         self._starts_in_pose1: list[bool] = weights.config["starts_in_pose1"]
         poses = part(weights.tensors, "poses")
-        self._frame, self._judge = part(poses, "frame"), part(poses, "judge")
+        self._frame, self._classifier = part(poses, "frame"), part(poses, CLASSIFIER)
         self._rhythm = part(weights.tensors, "rhythm")
         # A file that is damaged, or of another design, fails here rather than on somebody's video.
         pair = np.zeros((1, 2 * FEATURE_COUNT), np.float32)
         ensemble(self._frame, pair).reshape(-1, len(self._actions), 2)
-        ensemble(self._judge, pair).reshape(-1, len(self._actions) + 2)
+        ensemble(self._classifier, pair).reshape(-1, len(self._actions) + 2)
         rhythm(np, self._rhythm, np.zeros((1, STRIDE, CHANNELS), np.float32))
 
     def predict(self, clip: ClipInput) -> Predictions:
@@ -118,30 +118,30 @@ class PhaseNetModel(Model):
         signals = evidence.signals(action)
         followed = follow_rhythm(self._rhythm, signals)
         # The clean phase is flat near each pose, so the clip's own curve says which frame it is.
-        own = bridged(signals.witness if action is None else signals.phase, signals.found)
+        own = bridged(signals.principal if action is None else signals.phase, signals.found)
         habit = None if action is None else self._starts_in_pose1[action]
         found = find_repetitions(followed, smooth(followed.phase + own, 1), habit)
         if max((each.confidence or 0 for each in found), default=0) < _CLEAR:
             return _Reading([], np.zeros((0, len(self._actions) + 2)), followed.phase)
         ends = np.array([(each.pose1, each.pose2) for each in found]).T
-        verdicts = evidence.verdicts(self._judge, *ends)
+        chances = evidence.chances(self._classifier, *ends)
         belief = smooth(bridged(signals.belief, signals.found), 4)
-        judged = np.ones(len(found)) if action is None else verdicts[:, action]
+        belonging = np.ones(len(found)) if action is None else chances[:, action]
         turns = two_sided_features(evidence.bodies_at(ends.max(axis=0)))
-        alike = likeness(found, judged, belief[ends].min(axis=0), turns)
-        keep = (alike >= LEAST_LIKENESS) & (verdicts[:, -1] < _IDLE)
-        keep &= verdicts[:, -1].mean() < _IDLE / 2  # in a walk, the odd step that looks like a lunge is none
+        alike = likeness(found, belonging, belief[ends].min(axis=0), turns)
+        keep = (alike >= LEAST_LIKENESS) & (chances[:, -1] < _IDLE)
+        keep &= chances[:, -1].mean() < _IDLE / 2  # in a walk, the odd step that looks like a lunge is none
         if action is None and poses.space is PoseSpace.PIXELS:
             keep &= ~(_travel(poses, found) > _TRAVEL)
         kept = [
             replace(found[index], confidence=float((found[index].confidence or 0) * alike[index]))
             for index in np.flatnonzero(keep)
         ]
-        reading = _Reading(kept, verdicts[keep], followed.phase)
+        reading = _Reading(kept, chances[keep], followed.phase)
         if action is None or not kept:
             return reading
         during = np.concatenate([belief[each.start : each.end] for each in kept])
-        return replace(reading, familiarity=float(verdicts[keep, action].mean() + during.mean()) / 2)
+        return replace(reading, familiarity=float(chances[keep, action].mean() + during.mean()) / 2)
 
 
 def _sees_more(nearest: _Reading, periodic: _Reading) -> bool:

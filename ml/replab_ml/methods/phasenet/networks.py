@@ -15,6 +15,7 @@ Parameters = Mapping[str, Array]
 
 PATCH = 2  # frames in one step of the rhythm network's finest level
 WIDTHS = (24, 32, 40, 48, 48, 48, 48)
+CLASSIFIER = "judge"  # what model files call its tensors
 STRIDE = PATCH * 2 ** (len(WIDTHS) - 1)
 """The rhythm network takes a multiple of this many frames."""
 RATE_OFFSET = -4.0  # added to its log rates, so that an untrained network starts near the usual tempo

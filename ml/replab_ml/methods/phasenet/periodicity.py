@@ -1,4 +1,4 @@
-"""The second witness: a clip's own main movement, found without knowing the action."""
+"""The principal component: a clip's own main movement, found without knowing the action."""
 
 import numpy as np
 

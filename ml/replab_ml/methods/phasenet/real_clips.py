@@ -1,4 +1,4 @@
-"""Labelled pose sequences as lessons for the rhythm network."""
+"""Labelled pose sequences as training examples for the rhythm network."""
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class RealClips:
     def __call__(self, rng: np.random.Generator, frames: int) -> tuple[Signals, np.ndarray]:
         signals, truth = self._clips[rng.integers(len(self._clips))]
         if rng.random() < 0.1:
-            signals = Signals.of_unknown_action(signals.witness, signals.found)
-            if np.nansum(signals.witness * (truth - 0.5)) < 0:
+            signals = Signals.of_unknown_action(signals.principal, signals.found)
+            if np.nansum(signals.principal * (truth - 0.5)) < 0:
                 truth = 1 - truth
         step = np.exp(rng.normal(-0.1, 0.3))
         times = rng.uniform(0, max(len(truth) - frames * step, 0)) + step * np.arange(frames)
@@ -39,7 +39,7 @@ class RealClips:
             return np.interp(times, np.arange(len(values)), values).astype(np.float32)
 
         curves = (
-            bridged(values, signals.found) for values in (signals.phase, signals.belief, signals.witness)
+            bridged(values, signals.found) for values in (signals.phase, signals.belief, signals.principal)
         )
-        phase, belief, witness = map(stretched, curves)
-        return Signals(phase, belief, witness * found, found), stretched(truth)
+        phase, belief, principal = map(stretched, curves)
+        return Signals(phase, belief, principal * found, found), stretched(truth)

@@ -41,31 +41,31 @@ class Signals:
 
     phase: np.ndarray  # 0 at pose II to 1 at pose I; 0.5 throughout for an unknown action
     belief: np.ndarray  # the chance that the pose is of this action
-    witness: np.ndarray  # the clip's main movement, with either sign
+    principal: np.ndarray  # the clip's main movement, with either sign
     found: np.ndarray
 
     @classmethod
-    def of_unknown_action(cls, witness: np.ndarray, found: np.ndarray) -> Self:
+    def of_unknown_action(cls, principal: np.ndarray, found: np.ndarray) -> Self:
         even = np.full(len(found), 0.5, np.float32)
-        return cls(even, even, witness, found)
+        return cls(even, even, principal, found)
 
-    def agreeing_witness(self) -> np.ndarray:
-        agreement = movement(self.phase[:, None], self.found)[:, 0] @ self.witness
-        return -self.witness if agreement < -1e-3 else self.witness
+    def agreeing_principal(self) -> np.ndarray:
+        agreement = movement(self.phase[:, None], self.found)[:, 0] @ self.principal
+        return -self.principal if agreement < -1e-3 else self.principal
 
     def channels(self) -> np.ndarray:
         """(frames, CHANNELS)"""
-        phase, witness = bridged(self.phase, self.found), bridged(self.agreeing_witness(), self.found)
+        phase, principal = bridged(self.phase, self.found), bridged(self.agreeing_principal(), self.found)
         near = self._standardised(phase, 50)
         columns = (
             (phase - 0.5) * 3,
             near,
             self._standardised(phase, 200),
-            witness * 2,
-            self._standardised(witness / 2, 50),
+            principal * 2,
+            self._standardised(principal / 2, 50),
             (self.belief * 2 - 1) * self.found,
             np.sqrt(np.abs(phase - smooth(phase, 1))) * 4,
-            smooth(near * witness, 40) * 3,
+            smooth(near * principal, 40) * 3,
             2.0 * ~self.found,
             np.ones_like(phase),  # padding has 0 here
         )

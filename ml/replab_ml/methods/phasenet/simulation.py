@@ -1,7 +1,7 @@
 """Made-up signals whose repetitions are known, with the faults that real ones have.
 
 Published training sets hold no pose sequences, so this is where the rhythm network learns tempo, pauses,
-cuts, lost tracks, movement that is no repetition, and which of its two witnesses to trust.
+cuts, lost tracks, movement that is no repetition, and which of its two curves to trust.
 """
 
 from dataclasses import dataclass, replace
@@ -49,14 +49,14 @@ def simulate(rng: Rng, frames: int) -> tuple[Signals, np.ndarray]:
     found = clip.found > 0
     found[rng.integers(frames)] = True
     along = movement(clip.along[:, None], found)[:, 0]
-    witness = tempered(along * 2, 4 * (along**2 + clip.across**2), found)
-    signals = Signals(0.02 + 0.96 * sigmoid(clip.phase), sigmoid(clip.belief), witness, found)
+    principal = tempered(along * 2, 4 * (along**2 + clip.across**2), found)
+    signals = Signals(0.02 + 0.96 * sigmoid(clip.phase), sigmoid(clip.belief), principal, found)
     lead = clip.lead
     if rng.random() < 0.1:
-        signals, lead = Signals.of_unknown_action(witness, found), np.zeros_like(lead)
+        signals, lead = Signals.of_unknown_action(principal, found), np.zeros_like(lead)
         lead += np.sign(np.nansum(along * (clip.truth - 0.5)))
-    # Where only the witness sees the repetitions, nothing tells pose I from pose II but its sign.
-    flipped = lead * (signals.agreeing_witness() @ witness) < 0
+    # Where only the principal component sees the repetitions, nothing tells pose I from pose II but its sign.
+    flipped = lead * (signals.agreeing_principal() @ principal) < 0
     return signals, np.where(flipped, 1 - clip.truth, clip.truth)
 
 
@@ -94,7 +94,7 @@ def _set(rng: Rng, period: float, rest: int, room: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Witness:
+class _Distortion:
     """How one signal follows the true phase. Noise is relative to a repetition of depth 1."""
 
     depth: float
@@ -132,11 +132,11 @@ class _Witness:
 class _Camera:
     """How one view of one person shows in the signals."""
 
-    phase: _Witness
+    phase: _Distortion
     middle: float
     span: float  # of the phase's logits
     belief: tuple[float, float]  # at pose II and at pose I
-    along: _Witness
+    along: _Distortion
     place: float
     reach: float  # of `along`, with its sign
     across: float
@@ -151,11 +151,13 @@ class _Camera:
         belief = rng.normal(-0.8 if lost else 0.3 if poor or blind else 1.8, 1.4)
         glitches = rng.uniform(0.05, 0.5) if poor and rng.random() < 0.7 else 0.03 * rng.random() ** 3
         return cls(
-            phase=_Witness.draw(rng, poor, blind, folds=0.12),
+            phase=_Distortion.draw(rng, poor, blind, folds=0.12),
             middle=rng.normal(0, 1.2 if shallow else 0.6),
             span=rng.uniform(0.6, 3.6) if shallow else max(rng.normal(5.6, 1.2), 2),
             belief=(belief + rng.normal(0, 1), belief + rng.normal(0, 1)),
-            along=_Witness.draw(rng, poor, not blind and rng.random() < (0.3 if poor else 0.05), folds=0.06),
+            along=_Distortion.draw(
+                rng, poor, not blind and rng.random() < (0.3 if poor else 0.05), folds=0.06
+            ),
             place=rng.normal(0, 0.4),
             reach=_spread(rng, 1, 0.4) * (-1 if rng.random() < 0.2 else 1),
             across=_spread(rng, 0.5 if poor else 0.17, 0.4),

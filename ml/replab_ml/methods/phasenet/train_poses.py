@@ -1,6 +1,6 @@
 """Trains the two networks that look at poses.
 
-The pose network gives one frame's action and its phase in every action. The judge looks at both ends of
+The pose network gives one frame's action and its phase in every action. The classifier looks at both ends of
 a movement, and says which action that is, or that it is some other movement, or none.
 """
 
@@ -15,7 +15,7 @@ from replab_ml.methods.base import Context
 from replab_ml.methods.phasenet.augmentation import other_movements, viewed, walking, with_true_depth
 from replab_ml.methods.phasenet.examples import Examples
 from replab_ml.methods.phasenet.features import FEATURE_COUNT, frame_features, pair_features, pose_features
-from replab_ml.methods.phasenet.networks import ensemble, new_ensemble, part
+from replab_ml.methods.phasenet.networks import CLASSIFIER, ensemble, new_ensemble, part
 from replab_ml.methods.phasenet.stages import EPOCHS, Tensors, Trainable
 from replab_ml.methods.training import Training, build, device_of, fit
 
@@ -43,7 +43,7 @@ def learn_poses(examples: Examples, steps: int, context: Context) -> Tensors:
     rng, actions = np.random.default_rng(context.seed), len(examples.actions)
     start = {
         "frame": new_ensemble(rng, MEMBERS, (2 * FEATURE_COUNT, _WIDTH, _WIDTH, 2 * actions)),
-        "judge": new_ensemble(rng, 1, (2 * FEATURE_COUNT, _WIDTH, _WIDTH, actions + 2)),
+        CLASSIFIER: new_ensemble(rng, 1, (2 * FEATURE_COUNT, _WIDTH, _WIDTH, actions + 2)),
     }
     flat = {f"{name}/{key}": array for name, arrays in start.items() for key, array in arrays.items()}
     network = build(lambda: Trainable(flat), context)
@@ -88,7 +88,9 @@ def _draw(
         ours = slice(batch, None, _BATCHES_AT_ONCE)
         first, second = features[:, ours]
         pairs = pair_features(first, second)
-        pairs[rng.random(len(pairs)) < 0.5, FEATURE_COUNT:] *= -1  # the judge is not told which is pose I
+        pairs[
+            rng.random(len(pairs)) < 0.5, FEATURE_COUNT:
+        ] *= -1  # the classifier is not told which is pose I
         first, second = first[:_PAIRS], second[:_PAIRS]
         usual = first + (second - first) * rng.random((_PAIRS, 1), np.float32)
         usual += (np.roll(usual, 1, axis=0) - usual) * 0.8 * rng.random((_PAIRS, 1), np.float32) ** 3  # a cut
@@ -107,6 +109,6 @@ def _losses(
         phase_logits.gather(2, actions[..., None])[..., 0], phases.expand(MEMBERS, -1), reduction="none"
     )
     action, phase = (action * sees).mean(), (phase * sees).mean()
-    verdicts = ensemble(part(parameters, "judge"), pairs)[0].float()
-    judge = functional.cross_entropy(verdicts, classes, label_smoothing=0.02)
-    return {"loss": 0.5 * action + 2 * phase + judge, "phase_loss": phase, "action_loss": judge}
+    chances = ensemble(part(parameters, CLASSIFIER), pairs)[0].float()
+    pair = functional.cross_entropy(chances, classes, label_smoothing=0.02)
+    return {"loss": 0.5 * action + 2 * phase + pair, "phase_loss": phase, "action_loss": pair}

@@ -29,7 +29,7 @@ _LEAST_AUGMENTED_STEPS = 4
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingClip:
     track: Track
     cycles: np.ndarray  # (cycles, 2) frames
 
@@ -40,19 +40,21 @@ class Window:
     cycles: np.ndarray  # (cycles, 2) steps from the window's first
 
 
-def cut_window(lesson: Lesson, settings: RacSettings, augment: bool, random: np.random.Generator) -> Window:
+def cut_window(
+    example: TrainingClip, settings: RacSettings, augment: bool, random: np.random.Generator
+) -> Window:
     """A window is taught as a clip of its own: as in the labels, a cycle that is cut short does not count."""
     pace = settings.stride * (_TEMPO ** random.uniform(-1, 1) if augment else 1)
-    last = len(lesson.track) - 1
+    last = len(example.track) - 1
     steps = min(settings.window, int(last / pace) + 1)
     spare = int(last - (steps - 1) * pace)
     # Drawn past both ends and pulled back, or a long clip's first and last frames would hardly ever be seen.
     overhang = int(steps * pace) // 4
     first = np.clip(random.integers(-overhang, spare + overhang + 1), 0, spare)
     frames = (first + pace * np.arange(steps)).round().astype(int)
-    cycles = (lesson.cycles - first) / pace
+    cycles = (example.cycles - first) / pace
     shown = np.diff(cycles.clip(0, steps - 1))[:, 0] / np.minimum(np.diff(cycles)[:, 0], steps / 2)
-    features = lesson.track.read(frames, random if augment else None)
+    features = example.track.read(frames, random if augment else None)
     return Window(features, cycles[shown >= _WHOLE])
 
 
@@ -91,28 +93,28 @@ def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacS
 
 
 def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context) -> Weights:
-    lessons, checks = _lessons(inputs, clips, settings, context)
+    training, validation = _training_clips(inputs, clips, settings, context)
     context.log(
-        f"{sum(len(lesson.cycles) for lesson in lessons):,} cycles in {len(lessons)} clips; "
-        f"{len(checks)} clips for validation."
+        f"{sum(len(example.cycles) for example in training):,} cycles in {len(training)} clips; "
+        f"{len(validation)} clips for validation."
     )
-    step_shape = list(lessons[0].track.read(np.arange(1)).shape[1:])
+    step_shape = list(training[0].track.read(np.arange(1)).shape[1:])
     network = build(lambda: RacNetwork(step_shape, settings), context)
     # A clip gives as many windows in an epoch as it takes to cover it.
-    covers = [math.ceil(len(lesson.track) / (settings.window * settings.stride)) for lesson in lessons]
-    turns = np.repeat(np.arange(len(lessons)), covers)
+    covers = [math.ceil(len(example.track) / (settings.window * settings.stride)) for example in training]
+    turns = np.repeat(np.arange(len(training)), covers)
     if inputs.augment:
         turns = np.resize(turns, max(len(turns), _LEAST_AUGMENTED_STEPS * settings.batch_size))
     steps = math.ceil(len(turns) / settings.batch_size)
 
     def batches(random: np.random.Generator) -> Iterator[list[Window]]:
         for batch in np.array_split(random.permutation(turns), steps):
-            yield [cut_window(lessons[index], settings, inputs.augment, random) for index in batch]
+            yield [cut_window(training[index], settings, inputs.augment, random) for index in batch]
 
     def validate() -> dict[str, float]:
         model = RacModel(network, inputs, settings)
-        counts = [model.count(check.track).count for check in checks]
-        found = score(counts, [len(check.cycles) for check in checks])
+        counts = [model.count(check.track).count for check in validation]
+        found = score(counts, [len(check.cycles) for check in validation])
         figures = {"validation_mae": found.mae, "validation_obo": found.obo}
         return {name: value for name, value in figures.items() if value is not None}
 
@@ -130,12 +132,12 @@ def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, co
     return Weights({"settings": asdict(settings), "step_shape": step_shape}, tensors_of(network))
 
 
-def _lessons(
+def _training_clips(
     inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context
-) -> tuple[list[Lesson], list[Lesson]]:
+) -> tuple[list[TrainingClip], list[TrainingClip]]:
     """To learn from, and to validate on. No choice rests on validation, so no training clip is given up."""
-    lessons: list[Lesson] = []
-    checks: list[Lesson] = []
+    training: list[TrainingClip] = []
+    validation: list[TrainingClip] = []
     for index, clip in enumerate(clips):
         assert clip.labels is not None
         context.progress(
@@ -146,9 +148,11 @@ def _lessons(
             context.log(f"{clip.name} is left out: it has too few usable frames.")
             continue
         cycles = np.array([cycle for cycle in clip.labels.cycles if cycle[1] > cycle[0]], float)
-        (checks if clip.split == Split.VALID else lessons).append(Lesson(track, cycles.reshape(-1, 2)))
-    if not any(len(lesson.cycles) for lesson in lessons):
-        lessons, checks = lessons + checks, []
-    if not any(len(lesson.cycles) for lesson in lessons):
+        (validation if clip.split == Split.VALID else training).append(
+            TrainingClip(track, cycles.reshape(-1, 2))
+        )
+    if not any(len(example.cycles) for example in training):
+        training, validation = training + validation, []
+    if not any(len(example.cycles) for example in training):
         raise UserError("No training clip has both cycles and usable frames.")
-    return lessons, checks
+    return training, validation

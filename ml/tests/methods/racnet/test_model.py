@@ -9,7 +9,7 @@ from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, FileRef, Split
 from replab_ml.methods.base import ClipInput, Context
 from replab_ml.methods.racnet import RacNet, RacNetPose, model
-from replab_ml.methods.racnet.learning import Lesson, Window, cut_window, window_losses
+from replab_ml.methods.racnet.learning import TrainingClip, Window, cut_window, window_losses
 from replab_ml.methods.racnet.network import RacNetwork
 from replab_ml.methods.racnet.reference import target_curve
 from replab_ml.methods.racnet.settings import PoseSettings, VideoSettings
@@ -84,9 +84,9 @@ def test_a_windows_cycles_stay_on_their_frames_at_any_stride_and_tempo():
         def read(self, frames, random):
             return frames
 
-    lesson = Lesson(FrameNumbers(range(500)), np.array(list(pairwise(range(0, 500, 40))), float))
+    example = TrainingClip(FrameNumbers(range(500)), np.array(list(pairwise(range(0, 500, 40))), float))
     for seed in range(20):
-        window = cut_window(lesson, replace(SMALL, stride=2, window=64), True, np.random.default_rng(seed))
+        window = cut_window(example, replace(SMALL, stride=2, window=64), True, np.random.default_rng(seed))
         middles = np.interp(window.cycles.mean(axis=1), np.arange(64), window.features)
         assert len(middles) and np.abs(middles % 40 - 20).max() <= 0.5
 
