@@ -5,9 +5,9 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis.internal.conjecture import providers
 from rest_framework.test import APIClient
 
+from replab_accounts.services import create_api_token
 from replab_datasets.demo.clips import demo_clips
 from replab_datasets.models import Role
-from replab_datasets.services.accounts import create_api_token
 from replab_datasets.services.datasets import create_dataset
 from replab_datasets.services.demo import add_demo_clip, create_demo_dataset
 from replab_jobs.foreground import work_through

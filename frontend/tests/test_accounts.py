@@ -7,8 +7,9 @@ from django.test import Client
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from replab_accounts import services as accounts
 from replab_datasets.models import Invitation, Role
-from replab_datasets.services import accounts
+from replab_datasets.services import membership
 from replab_datasets.services.datasets import create_dataset
 from tests.support import PASSWORD
 
@@ -40,9 +41,9 @@ def test_an_invitation_lets_one_person_join_with_its_role(site, dataset):
 
 
 def test_an_invitation_expires_and_never_lowers_a_role(site, dataset):
-    site.post(f"/join/{accounts.invite(dataset, Role.VIEWER)}/")
+    site.post(f"/join/{membership.invite(dataset, Role.VIEWER)}/")
     assert dataset.members.get().role == "owner"
-    link = f"/join/{accounts.invite(dataset, Role.VIEWER)}/"
+    link = f"/join/{membership.invite(dataset, Role.VIEWER)}/"
     Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert Client().get(link).status_code == 404
 

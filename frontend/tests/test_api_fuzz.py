@@ -11,7 +11,7 @@ from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from replab_datasets.services.accounts import create_api_token
+from replab_accounts.services import create_api_token
 from tests.support.world import parameters_for, undone
 
 EXAMPLES = int(os.environ.get("REPLAB_FUZZ_EXAMPLES", 4))

@@ -26,7 +26,7 @@ from replab_datasets.models import Dataset
 
 FORMAT_VERSION = 1
 MANIFEST = "backup.json"
-OUR_APPS = ("jobs", "datasets", "ml", "annotator")
+OUR_APPS = ("jobs", "accounts", "datasets", "ml", "annotator")
 
 
 def write_backup(target: Path, progress: Progress) -> dict[str, int]:

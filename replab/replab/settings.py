@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "replab_jobs",
+    "replab_accounts",
     "replab_datasets",
     "replab_ml",
     "replab_annotator",

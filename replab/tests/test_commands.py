@@ -21,7 +21,7 @@ save_draft(clip, User.objects.get(), Edit(0, made.labels.marks()))
 EVERY_ROW = """
 import json
 from django.apps import apps
-for app in ("jobs", "datasets", "ml", "annotator"):
+for app in ("jobs", "accounts", "datasets", "ml", "annotator"):
     for model in apps.get_app_config(app).get_models():
         print(json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
 """

@@ -89,7 +89,7 @@ class Installation:
         """Gives a client of the API with this user's token."""
         token = self.python(
             "from django.contrib.auth.models import User\n"
-            "from replab_datasets.services.accounts import create_api_token\n"
+            "from replab_accounts.services import create_api_token\n"
             f"user = User.objects.create_user({name!r}, password={PASSWORD!r}, is_superuser={is_superuser})\n"
             "print(create_api_token(user, 'tests')[1])"
         )

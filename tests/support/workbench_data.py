@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 
+from replab_accounts.services import create_api_token
 from replab_annotator.models import Policy, Suggestion
 from replab_annotator.services.suggestions import eligible_clips
 from replab_core.progress import ignore_progress
@@ -15,7 +16,6 @@ from replab_datasets import storage
 from replab_datasets.demo.clips import demo_clips
 from replab_datasets.labels import Labels
 from replab_datasets.models import Role, Video
-from replab_datasets.services.accounts import create_api_token
 from replab_datasets.services.clips import accept_labels
 from replab_datasets.services.datasets import create_dataset
 from replab_datasets.services.preparing import prepare

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from replab_datasets import storage
 from replab_datasets.models import Clip, Role, Video
-from replab_datasets.services import accounts
+from replab_datasets.services import membership
 from replab_datasets.services.releases import cut_release
 from replab_ml.models import Run, Sweep
 
@@ -55,7 +55,7 @@ def world(demo, owner, api, api_as, make_user, run_jobs):
     job = Run.objects.get(pk=run_id).job
     job.title = HTML
     job.save()
-    accounts.invite(demo, Role.VIEWER)
+    membership.invite(demo, Role.VIEWER)
     return {
         "dataset_id": demo.pk,
         "action_id": clip.action_id,

@@ -1,8 +1,8 @@
 from django.contrib.auth.models import User
 from rest_framework import authentication, exceptions
 
-from replab_datasets.models import ApiToken
-from replab_datasets.services.accounts import find_api_token
+from replab_accounts.models import ApiToken
+from replab_accounts.services import find_api_token
 
 
 class TokenAuthentication(authentication.TokenAuthentication):

@@ -9,7 +9,7 @@ from rest_framework.serializers import BaseSerializer
 
 
 class Endpoint(GenericAPIView):
-    """Checks input, checks access through `replab_datasets.access`, and calls a service."""
+    """Checks input, checks access, and calls a service."""
 
     @property
     def user(self) -> User:

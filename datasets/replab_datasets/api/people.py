@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from replab_accounts.api.views import Endpoint
 from replab_datasets.access import dataset_for
 from replab_datasets.models import Member, Role
-from replab_datasets.services import accounts
+from replab_datasets.services import membership
 
 
 class MemberSerializer(serializers.ModelSerializer):
@@ -39,11 +39,11 @@ class OneMember(Endpoint):
 
     def put(self, request: Request, dataset_id: int, member_id: int) -> Response:
         member = self.member_for(dataset_id, member_id)
-        accounts.set_role(member, Role(self.checked(MemberSerializer)["role"]))
+        membership.set_role(member, Role(self.checked(MemberSerializer)["role"]))
         return Response(MemberSerializer(member).data)
 
     def delete(self, request: Request, dataset_id: int, member_id: int) -> Response:
-        accounts.set_role(self.member_for(dataset_id, member_id), None)
+        membership.set_role(self.member_for(dataset_id, member_id), None)
         return Response(status=204)
 
 
@@ -53,7 +53,7 @@ class Invitations(Endpoint):
         """A link that lets one person join, for a week."""
         dataset = dataset_for(request.user, dataset_id, Role.OWNER)
         role = Role(self.checked(InvitationSerializer)["role"])
-        link = request.build_absolute_uri(reverse("join", args=[accounts.invite(dataset, role)]))
+        link = request.build_absolute_uri(reverse("join", args=[membership.invite(dataset, role)]))
         return Response({"role": role, "link": link}, status=201)
 
 

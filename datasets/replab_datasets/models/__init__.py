@@ -1,12 +1,11 @@
 from replab_datasets.models import audits, downloads, transfers
 from replab_datasets.models.clips import Clip, ClipState, Video
 from replab_datasets.models.datasets import Action, Dataset
-from replab_datasets.models.people import ApiToken, Invitation, Member, Role
+from replab_datasets.models.people import Invitation, Member, Role
 from replab_datasets.models.releases import Release
 
 __all__ = [
     "Action",
-    "ApiToken",
     "Clip",
     "ClipState",
     "Dataset",

@@ -38,15 +38,3 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} of {self.dataset}"
-
-
-class ApiToken(models.Model):
-    """Only its secret's hash is kept."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
-    name = models.CharField(max_length=80)
-    digest = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name

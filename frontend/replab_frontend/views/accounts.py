@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse_lazy
 from django.views.decorators.http import require_POST
 
-from replab_datasets.services import accounts
+from replab_accounts import services as accounts
+from replab_datasets.services import membership
 from replab_frontend.pages import Request, posted
 
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -49,13 +50,13 @@ def setup(request: Request, token: str) -> HttpResponse:
 @login_not_required
 @transaction.atomic
 def join(request: Request, secret: str) -> HttpResponse:
-    invitation = accounts.find_invitation(secret)
+    invitation = membership.find_invitation(secret)
     if invitation is None:
         return _spent_link(request)
     form = None if request.user.is_authenticated else AccountForm(posted(request))
     if request.method == "POST" and (form is None or form.is_valid()):
         user = form.save() if form else request.user
-        accounts.accept_invitation(invitation, user)
+        membership.accept_invitation(invitation, user)
         if form:
             login(request, user, PASSWORD_BACKEND)
         return redirect("clips", invitation.dataset_id)

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from replab_core.errors import UserError
 from replab_datasets.access import dataset_for
 from replab_datasets.models import Dataset, Role
-from replab_datasets.services import accounts
+from replab_datasets.services import membership
 from replab_frontend.pages import Request, render_in
 
 
@@ -17,7 +17,7 @@ def _page(request: Request, dataset: Dataset, link: str = "", link_use: str = ""
     context = {
         "tab": "members",
         "members": dataset.members.select_related("user").order_by("user__username"),
-        "invitations": accounts.open_invitations().filter(dataset=dataset).order_by("pk"),
+        "invitations": membership.open_invitations().filter(dataset=dataset).order_by("pk"),
         "roles": Role.values,
         "link": link and request.build_absolute_uri(link),
         "link_use": link_use,
@@ -38,13 +38,13 @@ def members(request: Request, dataset_id: int) -> HttpResponse:
     if "reset" in request.POST:
         return _reset_password(request, dataset)
     role = _posted_role(request)
-    link = reverse("join", args=[accounts.invite(dataset, role)])
+    link = reverse("join", args=[membership.invite(dataset, role)])
     return _page(request, dataset, link, f"It lets one person join as {role}, within a week.")
 
 
 def _reset_password(request: Request, dataset: Dataset) -> HttpResponse:
     person = get_object_or_404(dataset.members, user__username=request.POST["reset"]).user
-    if not accounts.may_reset_password(request.user, person):
+    if not membership.may_reset_password(request.user, person):
         raise UserError(
             f"{person} has rights beyond your datasets, so ask the installation's owner to do this."
         )
@@ -57,7 +57,7 @@ def _reset_password(request: Request, dataset: Dataset) -> HttpResponse:
 def change_member(request: Request, dataset_id: int, member_id: int) -> HttpResponse:
     member = get_object_or_404(dataset_for(request.user, dataset_id, Role.OWNER).members, pk=member_id)
     role = None if "remove" in request.POST else _posted_role(request)
-    accounts.set_role(member, role)
+    membership.set_role(member, role)
     messages.success(request, f"{member.user} is now {role or 'no longer a member'}.")
     return redirect("dashboard") if member.user == request.user else redirect("members", dataset_id)
 

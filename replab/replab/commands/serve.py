@@ -18,7 +18,7 @@ def command(host: str, port: int, no_workers: bool) -> None:
 
     from replab.processes import supervise
     from replab.webserver import WebServer, listen
-    from replab_datasets.services.accounts import setup_token
+    from replab_accounts.services import setup_token
     from replab_jobs.kinds import Queue
     from replab_jobs.workers import worker_programs
 

@@ -88,9 +88,8 @@ def _draw(
         ours = slice(batch, None, _BATCHES_AT_ONCE)
         first, second = features[:, ours]
         pairs = pair_features(first, second)
-        pairs[
-            rng.random(len(pairs)) < 0.5, FEATURE_COUNT:
-        ] *= -1  # the classifier is not told which is pose I
+        # The classifier is not told which is pose I.
+        pairs[rng.random(len(pairs)) < 0.5, FEATURE_COUNT:] *= -1
         first, second = first[:_PAIRS], second[:_PAIRS]
         usual = first + (second - first) * rng.random((_PAIRS, 1), np.float32)
         usual += (np.roll(usual, 1, axis=0) - usual) * 0.8 * rng.random((_PAIRS, 1), np.float32) ** 3  # a cut

@@ -1,54 +1,24 @@
-"""The first account, members, invitations, password resets and API tokens."""
+"""Members, invitations and password resets."""
 
-import hashlib
-import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.crypto import constant_time_compare, salted_hmac
 
+from replab_accounts.services import digest_of, new_secret
 from replab_core.errors import Conflict, UserError
-from replab_datasets.models import ApiToken, Dataset, Invitation, Member, Role
+from replab_datasets.models import Dataset, Invitation, Member, Role
 
 INVITATION_LIFETIME = timedelta(days=7)
 
 
-def setup_token() -> str | None:
-    """The secret of the link that creates the owner's account, for as long as there is no account."""
-    return (
-        None if User.objects.exists() else salted_hmac("setup", "owner", algorithm="sha256").hexdigest()[:32]
-    )
-
-
-def is_setup_token(token: str) -> bool:
-    expected = setup_token()
-    return expected is not None and constant_time_compare(token, expected)
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def create_api_token(user: User, name: str) -> tuple[ApiToken, str]:
-    """The token and its secret, which cannot be shown again."""
-    secret = secrets.token_hex(24)
-    return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
-
-
-def find_api_token(secret: str) -> ApiToken | None:
-    return (
-        ApiToken.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
-    )
-
-
 def invite(dataset: Dataset, role: Role) -> str:
     """The secret of a link that lets one person join."""
-    secret = secrets.token_hex(24)
+    secret = new_secret()
     dataset.invitations.create(
-        role=role, digest=_digest(secret), expires_at=timezone.now() + INVITATION_LIFETIME
+        role=role, digest=digest_of(secret), expires_at=timezone.now() + INVITATION_LIFETIME
     )
     return secret
 
@@ -58,7 +28,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def find_invitation(secret: str) -> Invitation | None:
-    return open_invitations().select_related("dataset").filter(digest=_digest(secret)).first()
+    return open_invitations().select_related("dataset").filter(digest=digest_of(secret)).first()
 
 
 @transaction.atomic

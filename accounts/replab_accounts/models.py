@@ -1,0 +1,14 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+
+class ApiToken(models.Model):
+    """Only its secret's hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
