@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.looped_video import RATE, repeat, write_loop
 from benchmarks.timing import timed
-from replab_ml.counting import count
+from replab import count
 from replab_ml.motion.comparison import compare
 from replab_vision.pose.npy import read_npy
 from replab_vision.pose.sequence import PoseSequence

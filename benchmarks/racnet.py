@@ -20,10 +20,11 @@ from replab_ml.methods.racnet.model import RacModel
 from replab_ml.methods.racnet.network import RacNetwork
 from replab_ml.methods.racnet.reference import reference_matrix
 from replab_ml.methods.racnet.settings import VideoSettings
+from tests.support import SHARED_DATA
 from tests.support.literal import racnet as literal
 
 LONG_CLIP = 20_000
-REAL_CLIP = Path(__file__).resolve().parents[2] / "shared/data/clips/squat_06.mp4"
+REAL_CLIP = SHARED_DATA / "clips" / "squat_06.mp4"
 
 
 def reference(frames: int, count: int) -> None:

@@ -40,9 +40,10 @@ def test_a_running_job_that_the_broker_hands_out_again_still_runs_once(team):
         run = team.train()
         team.installation.held()
         team.installation.python(
-            f"from jobs import broker, models; broker.send([models.Job.objects.get(pk={run['job']})] * 3)"
+            f"from replab_jobs import broker, models\n"
+            f"broker.send([models.Job.objects.get(pk={run['job']})] * 3)"
         )
-        waiting = "from jobs import broker; print(broker.waiting_messages('train'))"
+        waiting = "from replab_jobs import broker; print(broker.waiting_messages('train'))"
         wait_until(lambda: team.installation.python(waiting) == "0", what="the other worker to take them")
     assert team.finished_on_attempt(run["job"]) == 1
 

@@ -31,6 +31,8 @@ def wait_until_gone(pids):
 
 
 class Installation:
+    executable = sys.executable
+
     def __init__(self, home, **environment):
         home.mkdir(parents=True, exist_ok=True)
         self.home, self.added = home, environment
@@ -40,7 +42,7 @@ class Installation:
         self.server = self.url = None
 
     def run(self, *arguments):
-        command = [sys.executable, "-m", "replab", *map(str, arguments)]
+        command = [self.executable, "-m", "replab", *map(str, arguments)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
 
     def json(self, *arguments):
@@ -50,7 +52,7 @@ class Installation:
 
     def python(self, code):
         """Runs code with Django started on this installation, and gives what it prints."""
-        command = [sys.executable, "-c", f"from replab.bootstrap import start; start()\n{code}"]
+        command = [self.executable, "-c", f"from replab.bootstrap import start; start()\n{code}"]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
@@ -60,7 +62,7 @@ class Installation:
         log = self.home / f"process-{len(self.processes)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [sys.executable, "-m", "replab", *map(str, arguments)],
+                [self.executable, "-m", "replab", *map(str, arguments)],
                 env=self.environment | environment,
                 stdout=output,
                 stderr=subprocess.STDOUT,

@@ -14,7 +14,7 @@ from replab_frontend.run_form import RunForm
 from replab_jobs.kinds import CUDA_QUEUE
 from replab_jobs.workers import served_queues
 from replab_ml.access import run_for, sweep_for
-from replab_ml.methods.registry import get_method, method_names
+from replab_ml.methods.registry import get_method, method_names, plugin_problems
 from replab_ml.models import Run
 from replab_ml.protocols import Protocol
 from replab_ml.services import runs as services
@@ -63,6 +63,7 @@ def new_run(request: Request, release_id: int) -> HttpResponse:
         "tab": "runs",
         "release": release,
         "methods": map(get_method, method_names()),
+        "plugin_problems": plugin_problems(),
         "method": method,
         "preset": preset,
         "form": form,

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress, ignore_progress
-from replab_ml.counting.counter import Counter, load_counter
+from replab_ml.counting.counter import Counter
 from replab_ml.methods.base import Prediction
 from replab_vision.pose.npy import read_npy
 from replab_vision.pose.sequence import PoseSequence
@@ -16,20 +15,21 @@ from replab_vision.pose.sequence import PoseSequence
 UNKNOWN = "unknown"
 
 
-def count(
-    file: str | PathLike[str], model: str | PathLike[str] | None = None, action: str | None = None
-) -> Prediction:
-    """The repetitions in a video, or in a `.npy` file of poses.
+def poses_in(
+    path: Path,
+    progress: Progress = ignore_progress,
+    *,
+    engine: str = "",
+    person: tuple[int, float, float] | None = None,
+) -> PoseSequence:
+    """One file's poses. `person` is the frame, x and y of whom to follow."""
+    if holds_poses(path):
+        if person:
+            raise UserError(f"{path.name} holds one person's poses already, so there is nobody to choose.")
+        return read_npy(path)
+    from replab_vision.pose.extract import extract_one  # slow to import, and pose files do without it
 
-    `model` is a model file; the default comes with RepLab. `action` names the action, where the model
-    should not choose. Raises `UserError` for a file or an action that cannot be used.
-    """
-    counter = load_counter(None if model is None else Path(model))
-    check_action(counter, action)
-    [(_, poses)] = read_poses([Path(file)])
-    if isinstance(poses, UserError):
-        raise poses
-    return counter.predict(poses, action)
+    return extract_one(path, progress, engine=engine, person=person)
 
 
 def check_action(counter: Counter, action: str | None) -> None:

@@ -1,5 +1,6 @@
 """The methods by name: ours, and those that other packages offer as `replab.methods` entry points."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
@@ -7,6 +8,7 @@ from typing import Any
 
 from replab_core.errors import UserError
 from replab_ml.methods.base import Method
+from replab_ml.methods.settings import describe
 
 BUILT_IN = {
     "gmfl-net": "replab_ml.methods.gmfl:GmflNet",
@@ -24,11 +26,40 @@ def _locations() -> dict[str, str]:
     return BUILT_IN | {name: location for name, location in added.items() if name not in BUILT_IN}
 
 
+@cache
+def _load(name: str, location: str) -> Callable[[], Method[Any]] | str:
+    """The method's class, or why its plug-in does not load. Another package's fault must not stop RepLab."""
+    if name in BUILT_IN:
+        return resolve_name(location)
+    try:
+        method_type = resolve_name(location)
+        method = method_type()
+        if not isinstance(method, Method):
+            raise TypeError("it is no subclass of replab.methods.Method")
+        describe(method.settings_type)
+    except (Exception, SystemExit) as error:
+        return (
+            f"The plug-in method “{name}” ({location}) cannot be loaded: {type(error).__name__}: {error}. "
+            "A plug-in imports from replab.methods, not from ml, datasets or jobs. "
+            "RepLab's changelog lists the old names against the new."
+        )
+    return method_type
+
+
 def method_names() -> list[str]:
-    return list(_locations())
+    """Of the methods that load."""
+    return [name for name, location in _locations().items() if callable(_load(name, location))]
+
+
+def plugin_problems() -> list[str]:
+    loaded = (_load(name, location) for name, location in _locations().items() if name not in BUILT_IN)
+    return [problem for problem in loaded if isinstance(problem, str)]
 
 
 def get_method(name: str) -> Method[Any]:
     if name not in _locations():
         raise UserError(f"There is no method “{name}”. The methods are: {', '.join(method_names())}.")
-    return resolve_name(_locations()[name])()
+    loaded = _load(name, _locations()[name])
+    if isinstance(loaded, str):
+        raise UserError(loaded)
+    return loaded()

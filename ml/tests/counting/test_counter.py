@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from replab import count
 from replab_core.errors import UserError
 from replab_datasets.actions import STANDARD_ACTIONS
 from replab_datasets.records import ClipRecord, Split
-from replab_ml.counting import SHIPPED_MODEL, count, load_counter
+from replab_ml.counting import SHIPPED_MODEL, load_counter
 from replab_ml.methods.base import Weights
 from replab_ml.methods.model_file import pack_model, unpack_model
 from replab_ml.methods.provenance import count_seen

@@ -10,9 +10,8 @@ from replab.commands.console import json_option, progress_bar, report
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_vision.pose.engines import ENGINES
-from replab_vision.pose.extract import extract_many, extract_poses, subject_at
+from replab_vision.pose.extract import extract_many, extract_one
 from replab_vision.pose.sequence import PoseSequence
-from replab_vision.video.stills import pick_frames
 
 
 @click.command()
@@ -75,12 +74,7 @@ def _extract(
     if person is None:
         yield from extract_many(paths, progress, engine=engine)
         return
-    (path,), (number, x, y) = paths, person
-    (frame,) = pick_frames(path, [number])
-    yield (
-        path,
-        extract_poses(path, progress, engine=engine, subject=subject_at(frame, x, y, path.name, engine)),
-    )
+    yield paths[0], extract_one(paths[0], progress, engine=engine, person=person)
 
 
 def _save(poses: PoseSequence, target: Path) -> Path:

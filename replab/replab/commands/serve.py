@@ -21,6 +21,7 @@ def command(host: str, port: int, no_workers: bool) -> None:
     from replab_accounts.services import setup_token
     from replab_jobs.kinds import Queue
     from replab_jobs.workers import worker_programs
+    from replab_ml.methods.registry import plugin_problems
 
     listener = listen(host, port)
     name = socket.gethostname() if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
@@ -30,5 +31,7 @@ def command(host: str, port: int, no_workers: bool) -> None:
     if token := setup_token():
         # Not `reverse`: that would import every view before the workers can start.
         click.echo(f"Create the owner's account with this one-time link:\n  {address}/setup/{token}/")
+    for problem in plugin_problems():
+        click.echo(problem, err=True)
     workers = {} if no_workers else worker_programs(list(Queue), "auto")
     supervise({"web": lambda: WebServer(listener).run(), **workers})

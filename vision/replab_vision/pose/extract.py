@@ -20,6 +20,7 @@ from replab_vision.video.ahead import read_ahead
 from replab_vision.video.frame import Frame
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
+from replab_vision.video.stills import pick_frames
 
 _NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))
 _REPORT_EVERY = 16  # frames
@@ -85,12 +86,28 @@ def subject_at(frame: Frame, x: float, y: float, shown_as: str, engine: str = ""
     return subject
 
 
+def extract_one(
+    path: Path, progress: Progress, *, engine: str = "", person: tuple[int, float, float] | None = None
+) -> PoseSequence:
+    """For a video that has the machine to itself. `person` is the frame, x and y of whom to follow."""
+    subject = None
+    if person:
+        number, x, y = person
+        (frame,) = pick_frames(path, [number])
+        subject = subject_at(frame, x, y, path.name, engine)
+    return extract_poses(path, progress, engine=engine, subject=subject, threads=_threads_for(1))
+
+
+def _threads_for(videos: int) -> int:
+    """A second thread makes a network only a third faster, so cores go to whole videos first."""
+    return min(core_count(), 2) if videos == 1 else 1
+
+
 def extract_many(
     paths: Sequence[Path], progress: Progress = ignore_progress, *, engine: str = ""
 ) -> Iterator[tuple[Path, PoseSequence | UserError]]:
     """Each file's poses, or why it has none, in the order given. One file runs on each core."""
-    # A second thread makes a network only a third faster, so cores go to whole videos where there are some.
-    threads = min(core_count(), 2) if len(paths) == 1 else 1
+    threads = _threads_for(len(paths))
 
     def poses_or_error(path: Path, progress: Progress) -> PoseSequence | UserError:
         try:

@@ -14,8 +14,9 @@ from replab_vision.video.completeness import declared_bytes
 from replab_vision.video.errors import BadVideo
 from replab_vision.video.limits import MAX_BYTES, MAX_PIXELS, check_length, check_picture
 
+_SUFFIXES = {"mov": ".mp4", "matroska": ".mkv", "avi": ".avi"}  # by demuxer
 # FFmpeg also opens playlists and scripts, which can name other files and addresses.
-_ONLY_PLAIN_VIDEO = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+_ONLY_PLAIN_VIDEO = {"format_whitelist": ",".join(_SUFFIXES), "protocol_whitelist": "file"}
 # Made-up presentation times would hide that an avi has only decoding times.
 _TRUE_TIMES = {"fflags": "-genpts"}
 # The margin lets a picture just past the limit be measured, so that the refusal can give its size.
@@ -31,6 +32,7 @@ class VideoHeader:
     height: int
     seconds: float  # 0 where the file does not say
     rate: float  # 0 where the file does not say
+    suffix: str  # the usual one for its container
 
 
 def probe(path: Path, shown_as: str = "") -> VideoHeader:
@@ -92,4 +94,7 @@ def _header(container: InputContainer, stream: VideoStream) -> VideoHeader:
         seconds = ((container.duration or 0) - (container.start_time or 0)) / av.time_base
     context = stream.codec_context
     rate = float(stream.average_rate or stream.guessed_rate or 0)
-    return VideoHeader(context.codec.canonical_name, context.width, context.height, max(seconds, 0), rate)
+    suffix = _SUFFIXES[container.format.name.split(",")[0]]
+    return VideoHeader(
+        context.codec.canonical_name, context.width, context.height, max(seconds, 0), rate, suffix
+    )

@@ -7,12 +7,15 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, cast
+from uuid import uuid4
 
 from replab_core.errors import UserError
+from replab_vision.video.limits import VIDEO_SUFFIXES
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_MEMBERS = 1_000_000
@@ -46,11 +49,14 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(ARCHIVE_SUFFIXES)
 
 
-def unpack(archive: Path, name: str, into: Path) -> None:
+def unpack(archive: Path, name: str, into: Path, videos_on_demand: bool = False) -> dict[Path, str]:
+    """Gives the empty files that stand for a zip's videos on demand, each with its name in the zip."""
     limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_ALLOWED_BYTES, archive.stat().st_size * MAX_GROWTH))
-    members = _zip_members(archive) if name.lower().endswith(".zip") else _tar_members(archive)
+    is_zip = name.lower().endswith(".zip")
+    members = _zip_members(archive) if is_zip else _tar_members(archive)
     total = 0
-    try:
+    packed = {}
+    with _naming_damage(name):
         for count, member in enumerate(members, 1):
             total += member.size
             if count > MAX_MEMBERS:
@@ -60,22 +66,47 @@ def unpack(archive: Path, name: str, into: Path) -> None:
                     f"{name} unpacks to more than {limit // 1024**2:,} MB. The limit is {MAX_GROWTH} times "
                     f"an archive's size, and {MAX_UNPACKED_BYTES // 1024**3} GB."
                 )
-            _extract(member, name, into)
+            target = _target(member, name, into)
+            if videos_on_demand and is_zip and target.suffix.lower() in VIDEO_SUFFIXES:
+                target.touch()
+                packed[target] = member.name
+            else:
+                _copy(cast(IO[bytes], member.open()), target)
+    return packed
+
+
+def unpack_video(archive: Path, member: str, target: Path) -> None:
+    """Safe beside other processes that unpack the same one."""
+    if target.stat().st_size:
+        return
+    with _naming_damage(archive.name), zipfile.ZipFile(archive) as opened:
+        draft = target.with_name(f".{uuid4()}")
+        _copy(opened.open(member), draft)
+        draft.replace(target)
+
+
+@contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
+    try:
+        yield
     except _DAMAGED as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error).split("\n")[0]
         raise UserError(f"{name} could not be unpacked: {cause}") from error
 
 
-def _extract(member: _Member, archive_name: str, into: Path) -> None:
+def _target(member: _Member, archive_name: str, into: Path) -> Path:
     # Read as a Windows path, since both kinds of slash and drive letters then count.
     path = PureWindowsPath(member.name)
     if path.anchor or ".." in path.parts:
         raise UserError(f"{archive_name} holds {member.name!r}, a path that leads out of the archive.")
-    source = member.open() if member.is_plain_file else None
-    if source is None:
+    if not member.is_plain_file:
         raise UserError(f"{archive_name} holds {member.name!r}, which is a link or a device and not a file.")
     target = into.joinpath(*path.parts)
     target.parent.mkdir(parents=True, exist_ok=True)
+    return target
+
+
+def _copy(source: IO[bytes], target: Path) -> None:
     with source, target.open("wb") as file:
         shutil.copyfileobj(source, file)
 

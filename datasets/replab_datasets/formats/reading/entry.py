@@ -1,16 +1,17 @@
 """A file or folder that is being imported, under the name that its owner knows it by."""
 
+import os
 import shutil
 import tempfile
 import unicodedata
 import weakref
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from replab_core.errors import UserError
-from replab_datasets.formats.reading.archive import unpack
+from replab_datasets.formats.reading.archive import unpack, unpack_video
 from replab_datasets.records import FileRef
 from replab_vision.pose.npy import read_npy
 from replab_vision.pose.sequence import PoseSequence
@@ -19,9 +20,20 @@ from replab_vision.pose.sequence import PoseSequence
 class _Unpacked:
     """An archive's files. They last as long as anything that may still read them."""
 
-    def __init__(self, scratch: Path | None) -> None:
+    def __init__(self, archive: Path, scratch: Path | None) -> None:
+        self.archive = archive
         self.folder = Path(tempfile.mkdtemp(prefix="replab-import-", dir=scratch))
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.packed: dict[Path, str] = {}
+        self.remove = weakref.finalize(self, _remove, self.folder, os.getpid())
+
+    def __getstate__(self) -> dict[str, Path]:
+        """A copy in another process only borrows the files."""
+        return {"archive": self.archive, "folder": self.folder}
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked worker of a DataLoader
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _printable(name: str) -> str:
@@ -69,17 +81,22 @@ class Entry:
         child = self.children.get(names[0]) or self._folded_children.get(folded(names[0]))
         return child.find(*names[1:]) if child and names[1:] else child
 
-    def unpacked(self, scratch: Path | None) -> Self:
-        unpacked = _Unpacked(scratch)
+    def unpacked(self, scratch: Path | None, videos_on_demand: bool = False) -> Self:
+        unpacked = _Unpacked(self.path, scratch)
         try:
-            unpack(self.path, self.shown_as, unpacked.folder)
+            unpacked.packed = unpack(self.path, self.shown_as, unpacked.folder, videos_on_demand)
         except BaseException:
             unpacked.remove()
             raise
         return type(self)(unpacked.folder, self.shown_as, unpacked)
 
     def as_file(self) -> FileRef:
-        return FileRef(lambda: self.path)
+        return FileRef(partial(self._fetch, self._unpacked.packed.get(self.path) if self._unpacked else None))
+
+    def _fetch(self, member: str | None) -> Path:
+        if member and self._unpacked:
+            unpack_video(self._unpacked.archive, member, self.path)
+        return self.path
 
     def read_poses(self) -> PoseSequence:
         return read_npy(self.path, self.shown_as)

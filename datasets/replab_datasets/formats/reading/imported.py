@@ -58,6 +58,7 @@ class ReadOptions:
     split: Split | None = None  # for a table whose name does not say
     classes: Sequence[str] = ()  # keep only these; empty for all
     span: Span = Span.REPETITION
+    videos_on_demand: bool = False  # a zip's videos stay packed until they are asked for
 
     @classmethod
     def chosen(

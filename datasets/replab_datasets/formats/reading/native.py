@@ -17,7 +17,7 @@ from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, ImportBuilder, Vocabulary
 from replab_datasets.formats.reading.table import MAX_TABLE_BYTES, MAX_TEXT, MAX_WHOLE
 from replab_datasets.formats.releases.snapshot import SCHEMA_VERSION, About, StoredClip, action_from_json
-from replab_datasets.formats.writing.native import CLIPS_FILE, poses_path, video_path
+from replab_datasets.formats.writing.native import CLIPS_FILE, VIDEO_FOLDER, poses_path
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Source
 from replab_vision.pose.npy import MAX_FRAMES
@@ -61,6 +61,8 @@ def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
 def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], builder: ImportBuilder) -> None:
     builder.vocabulary = Vocabulary((), offered=actions)
     names = {"", *(action.name for action in actions)}
+    folder = root.find(VIDEO_FOLDER)
+    videos = {name.partition(".")[0]: file for name, file in folder.children.items()} if folder else {}
     for number, line in enumerate(_bytes(table).splitlines(), 1):
         if not line.strip():
             continue
@@ -72,7 +74,7 @@ def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], buil
             _need(clip.key not in builder.clips, "an earlier line has the same split, name and occurrence")
         except _MALFORMED as error:
             raise UserError(f"{table.shown_as}, line {number}: {_cause(error)}.") from error
-        video = root.find(*video_path(clip.video).split("/")) if clip.video else None
+        video = videos.get(clip.video)
         if clip.video and not video:
             builder.note("Videos that were not exported", clip.name)
         if clip.labels is None and clip.key_poses:

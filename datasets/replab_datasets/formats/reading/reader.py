@@ -37,10 +37,9 @@ def read(path: Path, options: ReadOptions | None = None, scratch: Path | None = 
 def read_together(
     entries: Sequence[Entry], options: ReadOptions | None = None, scratch: Path | None = None
 ) -> Imported:
-    roots = [_root(entry, scratch) for entry in entries]
-    builder = ImportBuilder(
-        options or ReadOptions(), is_one_table=len(roots) == 1 and roots[0].path.is_file()
-    )
+    options = options or ReadOptions()
+    roots = [_root(entry, scratch, options.videos_on_demand) for entry in entries]
+    builder = ImportBuilder(options, is_one_table=len(roots) == 1 and roots[0].path.is_file())
     name = some([root.shown_as for root in roots])
     about, actions = next(filter(None, map(read_manifest, roots)), (None, ()))
     for root in roots:
@@ -62,9 +61,9 @@ def read_together(
     return _finish(name, layout, builder, about)
 
 
-def _root(entry: Entry, scratch: Path | None) -> Entry:
+def _root(entry: Entry, scratch: Path | None, videos_on_demand: bool) -> Entry:
     if entry.path.is_file() and is_archive(entry.name):
-        entry = entry.unpacked(scratch)
+        entry = entry.unpacked(scratch, videos_on_demand)
     return find_root(entry) if entry.path.is_dir() else entry
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from replab_core.progress import Progress, ignore_progress
-from replab_datasets.formats.reading.imported import some
+from replab_datasets.formats.reading.imported import some, stem_of
 from replab_datasets.formats.releases.snapshot import Files, Snapshot, StoredClip
 from replab_datasets.formats.writing.spreadsheet import csv_bytes
 from replab_datasets.labels import Origin
+from replab_vision.video.limits import VIDEO_SUFFIXES
 
 Output = Iterator[tuple[str, bytes | Path]]
 """Each file's path in the export, with its content."""
@@ -72,9 +73,19 @@ class Writing:
         for done, (clip, name) in enumerate(named):
             self.progress(done / len(named), "Copying videos")
             if clip.video:
-                yield f"video/{clip.split}/{name}", self.files(clip.video)
+                suffix = self.video_suffix(clip) if stem_of(name) == name else ""
+                yield f"video/{clip.split}/{name}{suffix}", self.files(clip.video)
             else:
                 self.leave_out(NO_VIDEO, clip)
+
+    def video_suffix(self, clip: StoredClip) -> str:
+        """The one in the clip's name, or else the usual one for its container."""
+        suffix = PurePosixPath(clip.name).suffix.lower()
+        if suffix in VIDEO_SUFFIXES:
+            return suffix
+        from replab_vision.video.probe import probe  # PyAV is slow to import
+
+        return probe(self.files(clip.video), clip.name).suffix
 
     def notes(self) -> list[str]:
         notes = [f"{what} ({len(clips):,}): {some(clips)}." for what, clips in self.left_out.items()]

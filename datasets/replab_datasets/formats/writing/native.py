@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 
-from replab_datasets.formats.releases.snapshot import Snapshot, json_lines
+from replab_datasets.formats.releases.snapshot import Snapshot, StoredClip, json_lines
 from replab_datasets.formats.writing.exporting import NO_VIDEO, Output, Writing
 from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from replab_datasets.labels import Labels
 
 CLIPS_FILE = "clips.jsonl"
+VIDEO_FOLDER = "videos"
 
 
 def poses_path(sha256: str) -> str:
     return f"poses/{sha256}.safetensors"
-
-
-def video_path(sha256: str) -> str:
-    return f"videos/{sha256}"
 
 
 def write_native(writing: Writing) -> Output:
@@ -27,11 +24,15 @@ def write_native(writing: Writing) -> Output:
     paths = {
         poses_path(sha256): sha256 for clip in clips for sha256 in (clip.poses, clip.key_poses) if sha256
     }
+    videos: dict[str, StoredClip] = {}  # clips may share one
     for clip in clips if writing.options.videos else ():
         if clip.video:
-            paths[video_path(clip.video)] = clip.video
+            videos.setdefault(clip.video, clip)
         else:
             writing.leave_out(NO_VIDEO, clip)
+    paths |= {
+        f"{VIDEO_FOLDER}/{sha256}{writing.video_suffix(clip)}": sha256 for sha256, clip in videos.items()
+    }
     for done, (path, sha256) in enumerate(paths.items()):
         writing.progress(done / len(paths), "Copying files")
         yield path, writing.files(sha256)

@@ -93,28 +93,28 @@ def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacS
 
 
 def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context) -> Weights:
-    training, validation = _training_clips(inputs, clips, settings, context)
+    examples, held_out = _training_clips(inputs, clips, settings, context)
     context.log(
-        f"{sum(len(example.cycles) for example in training):,} cycles in {len(training)} clips; "
-        f"{len(validation)} clips for validation."
+        f"{sum(len(example.cycles) for example in examples):,} cycles in {len(examples)} clips; "
+        f"{len(held_out)} clips for validation."
     )
-    step_shape = list(training[0].track.read(np.arange(1)).shape[1:])
+    step_shape = list(examples[0].track.read(np.arange(1)).shape[1:])
     network = build(lambda: RacNetwork(step_shape, settings), context)
     # A clip gives as many windows in an epoch as it takes to cover it.
-    covers = [math.ceil(len(example.track) / (settings.window * settings.stride)) for example in training]
-    turns = np.repeat(np.arange(len(training)), covers)
+    covers = [math.ceil(len(example.track) / (settings.window * settings.stride)) for example in examples]
+    turns = np.repeat(np.arange(len(examples)), covers)
     if inputs.augment:
         turns = np.resize(turns, max(len(turns), _LEAST_AUGMENTED_STEPS * settings.batch_size))
     steps = math.ceil(len(turns) / settings.batch_size)
 
     def batches(random: np.random.Generator) -> Iterator[list[Window]]:
         for batch in np.array_split(random.permutation(turns), steps):
-            yield [cut_window(training[index], settings, inputs.augment, random) for index in batch]
+            yield [cut_window(examples[index], settings, inputs.augment, random) for index in batch]
 
     def validate() -> dict[str, float]:
         model = RacModel(network, inputs, settings)
-        counts = [model.count(check.track).count for check in validation]
-        found = score(counts, [len(check.cycles) for check in validation])
+        counts = [model.count(check.track).count for check in held_out]
+        found = score(counts, [len(check.cycles) for check in held_out])
         figures = {"validation_mae": found.mae, "validation_obo": found.obo}
         return {name: value for name, value in figures.items() if value is not None}
 
@@ -136,8 +136,8 @@ def _training_clips(
     inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, context: Context
 ) -> tuple[list[TrainingClip], list[TrainingClip]]:
     """To learn from, and to validate on. No choice rests on validation, so no training clip is given up."""
-    training: list[TrainingClip] = []
-    validation: list[TrainingClip] = []
+    examples: list[TrainingClip] = []
+    held_out: list[TrainingClip] = []
     for index, clip in enumerate(clips):
         assert clip.labels is not None
         context.progress(
@@ -148,11 +148,11 @@ def _training_clips(
             context.log(f"{clip.name} is left out: it has too few usable frames.")
             continue
         cycles = np.array([cycle for cycle in clip.labels.cycles if cycle[1] > cycle[0]], float)
-        (validation if clip.split == Split.VALID else training).append(
+        (held_out if clip.split == Split.VALID else examples).append(
             TrainingClip(track, cycles.reshape(-1, 2))
         )
-    if not any(len(example.cycles) for example in training):
-        training, validation = training + validation, []
-    if not any(len(example.cycles) for example in training):
+    if not any(len(example.cycles) for example in examples):
+        examples, held_out = examples + held_out, []
+    if not any(len(example.cycles) for example in examples):
         raise UserError("No training clip has both cycles and usable frames.")
-    return training, validation
+    return examples, held_out

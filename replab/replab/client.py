@@ -1,0 +1,174 @@
+"""`Client`: a RepLab server, through its REST API."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import httpx2
+
+from replab_core.errors import Conflict, UserError
+from replab_datasets.formats.writing.spreadsheet import csv_bytes
+
+Json = dict[str, Any]
+Named = str | int
+"""A dataset's name or a release's NAME@1, or the id of either."""
+
+_POLL_SECONDS = 0.2
+_TIMEOUT = httpx2.Timeout(600, connect=10)
+
+
+class Client:
+    """Answers are the API's own JSON. Whatever the server refuses raises `UserError` with its reason."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url.rstrip("/").removesuffix("/api")
+        self._http = httpx2.Client(
+            base_url=f"{self._url}/api/",
+            headers={"Authorization": f"Token {token.strip()}"},
+            timeout=_TIMEOUT,
+            follow_redirects=True,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._http.close()
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        """Any route, such as `request("POST", "releases/1/train/", json={…})`."""
+        with self._answer(method, path, **options) as response:
+            if response.read() and "json" not in response.headers.get("Content-Type", ""):
+                raise UserError(f"{response.url} did not answer in JSON. Is RepLab at {self._url}?")
+            return response.json() if response.content else None
+
+    def datasets(self) -> list[Json]:
+        return self._listed("datasets/")
+
+    def create_dataset(self, name: str, description: str = "") -> Json:
+        return self.request("POST", "datasets/", json={"name": name, "description": description})
+
+    def clips(self, dataset: Named, **filters: str) -> list[Json]:
+        """`filters` are those of the clip list, such as `split`, `action`, `state` and `search`."""
+        return self._listed(f"datasets/{self._dataset_id(dataset)}/clips/", **filters)
+
+    def releases(self, dataset: Named) -> list[Json]:
+        return self._listed(f"datasets/{self._dataset_id(dataset)}/releases/")
+
+    def jobs(self, **filters: str) -> list[Json]:
+        """Newest first. `filters` are `state` and `kind`."""
+        return self._listed("jobs/", **filters)
+
+    def upload(
+        self, dataset: Named, video: str | PathLike[str], action: str = "", split: str = "train"
+    ) -> Json:
+        """Adds a video as a clip. A job then prepares it."""
+        path = Path(video)
+        if not path.is_file():
+            raise UserError(f"There is no file at {path}.")
+        with path.open("rb") as file:
+            form = {"files": {"file": (path.name, file)}, "data": {"action": action, "split": split}}
+            return self.request("POST", f"datasets/{self._dataset_id(dataset)}/clips/", **form)
+
+    def download_release(
+        self, release: Named, target: str | PathLike[str], format: str = "replab", videos: bool = False
+    ) -> Path:
+        """Writes the release's archive to `target`, a .zip file, which appears whole or not at all."""
+        path = Path(target)
+        if path.suffix.lower() != ".zip":
+            raise UserError(f"A release comes as a zip archive, so {path.name} must end in .zip.")
+        asked = {"format": format, "videos": videos}
+        export = self.request("POST", f"releases/{self._release_id(release)}/exports/", json=asked)
+        if not export["download"]:
+            self.wait(export["job"])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.partial")
+        try:
+            with self._answer("GET", f"exports/{export['id']}/file/") as response, partial.open("wb") as file:
+                file.writelines(response.iter_bytes())
+            return partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def submit_predictions(
+        self,
+        release: Named,
+        method: str,
+        counts: Mapping[str, float | None] | Iterable[tuple[str, float | None]],
+    ) -> Json:
+        """Ranks `method` by its count for each test clip's name. Give pairs where clips share a name."""
+        rows = counts.items() if isinstance(counts, Mapping) else counts
+        table = csv_bytes([("name", "count"), *((name, None if n is None else float(n)) for name, n in rows)])
+        form = {"files": {"file": ("predictions.csv", table)}, "data": {"method": method}}
+        return self.request("POST", f"releases/{self._release_id(release)}/predictions/", **form)
+
+    def leaderboard(self, release: Named, protocol: str = "blind") -> list[Json]:
+        path = f"releases/{self._release_id(release)}/leaderboard/"
+        return self.request("GET", path, params={"protocol": protocol})["entries"]
+
+    def wait(self, job: int | Json, timeout: float | None = None) -> Json:
+        """The job once it is done. One that fails raises `UserError`; too long a wait, `TimeoutError`."""
+        job_id = job if isinstance(job, int) else job["id"]
+        started = time.monotonic()
+        while (now := self.request("GET", f"jobs/{job_id}/"))["state"] in ("queued", "running"):
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise TimeoutError(f"“{now['title']}” is still {now['state']} after {timeout:g} seconds.")
+            time.sleep(_POLL_SECONDS)
+        if now["state"] != "done":
+            raise UserError(now["error"] or f"“{now['title']}” was cancelled.")
+        return now
+
+    def _dataset_id(self, dataset: Named) -> int:
+        if isinstance(dataset, int):
+            return dataset
+        for each in self.datasets():
+            if each["name"] == dataset:
+                return each["id"]
+        raise UserError(f"You are a member of no dataset called “{dataset}” at {self._url}.")
+
+    def _release_id(self, release: Named) -> int:
+        if isinstance(release, int):
+            return release
+        dataset, at, _ = release.rpartition("@")
+        if not at:
+            raise UserError(f"Name a release with its number, such as {release}@1.")
+        for each in self.releases(dataset):
+            if each["release"] == release:
+                return each["id"]
+        raise UserError(f"There is no release {release} at {self._url}.")
+
+    def _listed(self, path: str, **filters: str) -> list[Json]:
+        rows: list[Json] = []
+        page = 1
+        while True:
+            answer = self.request("GET", path, params={**filters, "page": page, "page_size": 1000})
+            rows += answer["results"]
+            if not answer["next"]:
+                return rows
+            page += 1
+
+    @contextmanager
+    def _answer(self, method: str, path: str, **options: Any) -> Iterator[httpx2.Response]:
+        try:
+            with self._http.stream(method, path, **options) as response:
+                if response.is_error:
+                    response.read()
+                    raise (Conflict if response.status_code == 409 else UserError)(_reason(response))
+                if response.request.method != method.upper():
+                    # A redirect turns a POST into a GET, whose answer would pass for success.
+                    raise UserError(f"{self._url} redirects to {response.url}. Use that host's address.")
+                yield response
+        except httpx2.RequestError as error:
+            raise UserError(f"RepLab at {self._url} cannot be reached: {error}") from error
+
+
+def _reason(response: httpx2.Response) -> str:
+    if "json" not in response.headers.get("Content-Type", ""):
+        return f"{response.url} answered {response.status_code} {response.reason_phrase}."
+    complaints = response.json()
+    return complaints.get("detail") or " ".join(
+        f"{field}: {' '.join(map(str, problems))}" for field, problems in complaints.items()
+    )
