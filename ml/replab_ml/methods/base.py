@@ -9,11 +9,14 @@ import numpy as np
 
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets.records import ClipRecord, FileRef
+from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import PoseSequence
 
 Settings = TypeVar("Settings")
 FrameFeatures = Callable[[FileRef, str], np.ndarray]
 """A video and a backbone's name to its (frames, 7, 7, channels) features. The worker supplies it."""
+VideoFlow = Callable[[FileRef], Flow]
+"""A video to its optical flow. The worker supplies it."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class ClipInput:
 
     poses: PoseSequence | None = None
     video: FileRef | None = None
+    flow: Flow | None = None  # where it is at hand; `Context.flow_of` also finds it from `video`
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Prediction:
     repetitions: tuple[Repetition, ...] = ()
     action: str | None = None  # None where the model does not know it
     curve: np.ndarray | None = None  # (frames,) 0 to 1: pose II to pose I, or the chance of a cycle start
+    action_confidence: float | None = None  # 0 to 1: how like the action that it was counted as it looks
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,12 @@ class Context:
     load_checkpoint: Callable[[], bytes | None] = lambda: None
     save_checkpoint: Callable[[bytes], None] = lambda checkpoint: None
     frame_features: FrameFeatures | None = None
+    video_flow: VideoFlow | None = None
+
+    def flow_of(self, clip: ClipInput) -> Flow | None:
+        if clip.flow is None and clip.video is not None and self.video_flow is not None:
+            return self.video_flow(clip.video)
+        return clip.flow
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ import numpy as np
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress, ignore_progress
+from replab_vision.flow.extract import FlowRecorder
+from replab_vision.flow.sequence import Flow
 from replab_vision.pose.extract import track_frames
 from replab_vision.pose.sequence import PoseSequence
 from replab_vision.video.frame import Frame
@@ -38,6 +40,7 @@ class Prepared:
     thumbnails: Path
     sheet: dict[str, int]  # tile_width, tile_height, columns, count, and step in frames
     poses: PoseSequence
+    flow: Flow
 
 
 def prepare_video(
@@ -48,7 +51,7 @@ def prepare_video(
     progress: Progress = ignore_progress,
     poses: PoseSequence | None = None,
 ) -> Prepared:
-    """Write the proxy, poster and thumbnails into `out_dir`, and find the poses unless they are given."""
+    """Write the proxy, poster and thumbnails into `out_dir`, and find the flow and any poses not given."""
     name = shown_as or path.name
     header = probe(path, name)
     out_dir.mkdir(parents=True, exist_ok=True)
@@ -84,6 +87,7 @@ def prepare_video(
         thumbnails=thumbnails,
         sheet=pictures.sheet.layout(),
         poses=replace(poses, timestamps=timestamps),
+        flow=pictures.movement.flow(),
     )
 
 
@@ -101,6 +105,7 @@ class _Pictures:
         self._poster_time = poster_time
         self.times = array("d")
         self.sheet = SpriteSheet()
+        self.movement = FlowRecorder()
 
     def record(self, frames: Generator[Frame, None, None], proxy: Path) -> Generator[Frame, None, None]:
         writer = VideoWriter(proxy, USUAL_RATE, crf=25, key_every=PROXY_KEY_EVERY, preset="superfast")
@@ -108,6 +113,7 @@ class _Pictures:
             for frame in frames:
                 writer.write(frame.yuv(frame.geometry.fitted(*PROXY_BOUNDS)))
                 self.sheet.offer(frame)
+                self.movement.offer(frame)
                 self.times.append(frame.time)
                 if frame.time <= self._poster_time:
                     self.poster = frame

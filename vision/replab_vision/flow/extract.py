@@ -1,0 +1,86 @@
+"""Optical flow from frames as they are decoded."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from replab_core.progress import Progress, ignore_progress
+from replab_vision.flow.sequence import Flow, encode_velocity
+from replab_vision.video.frame import Frame
+from replab_vision.video.reader import read_frames
+
+_CELLS = 540
+_CELL_PIXELS = 6  # so flow is found in a picture of about 160 × 120
+_FEWEST_CELLS = 8  # along a side; DIS refuses a thinner picture
+
+
+class FlowRecorder:
+    """Offer it every frame in order, then take the flow."""
+
+    def __init__(self) -> None:
+        self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._dis.setFinestScale(1)
+        self._previous: np.ndarray | None = None
+        self._grid = (0, 0)  # columns, rows
+        self._codes, self._grey = bytearray(), bytearray()
+        self._camera, self._times = array("f"), array("d")
+
+    def offer(self, frame: Frame) -> None:
+        if self._previous is None:
+            self._grid = _grid_for(frame.geometry.width / frame.geometry.height)
+        columns, rows = self._grid
+        picture = _small_grey(frame, columns * _CELL_PIXELS, rows * _CELL_PIXELS)
+        if self._previous is None:
+            velocity = np.zeros((rows, columns, 2), np.float32)
+        else:
+            in_pixels = self._dis.calc(self._previous, picture, None)  # type: ignore[call-overload]
+            velocity = cv2.resize(in_pixels, self._grid, interpolation=cv2.INTER_AREA) / _CELL_PIXELS
+        camera = np.sort(velocity.reshape(-1, 2), axis=0)[rows * columns // 2]
+        self._codes += encode_velocity(velocity - camera).tobytes()
+        self._grey += cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).tobytes()
+        self._camera.extend(camera.tolist())
+        self._times.append(frame.time)
+        self._previous = picture
+
+    def record(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """The same frames, each offered as it passes."""
+        for frame in frames:
+            self.offer(frame)
+            yield frame
+
+    def flow(self) -> Flow:
+        """It shares the recorder's memory, so no frame can be offered afterwards."""
+        columns, rows = self._grid
+        return Flow(
+            codes=np.frombuffer(self._codes, np.int8).reshape(-1, rows, columns, 2),
+            camera=np.frombuffer(self._camera, np.float32).reshape(-1, 2),
+            grey=np.frombuffer(self._grey, np.uint8).reshape(-1, rows, columns),
+            timestamps=np.frombuffer(self._times, np.float64),
+        )
+
+
+def extract_flow(path: Path, progress: Progress = ignore_progress, *, shown_as: str = "") -> Flow:
+    recorder = FlowRecorder()
+    with closing(read_frames(path, shown_as, progress, "Measuring movement")) as frames:
+        for frame in frames:
+            recorder.offer(frame)
+    return recorder.flow()
+
+
+def _grid_for(aspect: float) -> tuple[int, int]:
+    most = _CELLS // _FEWEST_CELLS
+    columns = min(max(round(math.sqrt(_CELLS * aspect)), _FEWEST_CELLS), most)
+    return columns, round(_CELLS / columns)
+
+
+def _small_grey(frame: Frame, width: int, height: int) -> np.ndarray:
+    stored_width, stored_height = frame.geometry.before_turning(width, height)
+    # Averaging areas is quick only by a whole factor, so the picture is first sampled at twice the size.
+    double = cv2.resize(frame.stored_planes()[0], (2 * stored_width, 2 * stored_height))
+    small = cv2.resize(double, (stored_width, stored_height), interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(frame.geometry.turn(small))
