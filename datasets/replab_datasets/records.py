@@ -1,11 +1,12 @@
 """A dataset as plain values: what imports read, releases freeze, exports write and runs learn from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
 from replab_datasets.actions import ActionSpec
+from replab_datasets.formats.fields import Fields
 from replab_datasets.labels import Labels
 from replab_vision.pose.sequence import KeyPoses, PoseSequence
 
@@ -47,6 +48,7 @@ class ClipRecord:
     poses: Callable[[], PoseSequence] | None = None
     key_poses: Callable[[], KeyPoses] | None = None
     spelling: str = ""  # the action as the imported table spelled it
+    fields: Fields = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

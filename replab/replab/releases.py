@@ -21,6 +21,7 @@ class Clip:
         self._record = record
         self.name, self.split, self.action = record.name, record.split.value, record.action
         self.source = record.source
+        self.fields = dict(record.fields)
         self.labels = record.labels or Labels()
 
     def __repr__(self) -> str:

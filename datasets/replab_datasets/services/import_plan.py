@@ -51,7 +51,9 @@ def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
     put_file = storage.put_file if store else sha256_of
     for done, record in enumerate(records):
         key = (record.split, record.name, record.occurrence)
-        clip = StoredClip(*key, record.action, record.spelling, record.labels, record.source)
+        clip = StoredClip(
+            *key, record.action, record.spelling, record.labels, record.source, fields=record.fields
+        )
         if record.video or record.poses or record.key_poses:
             progress(done / len(records), "Storing files" if store else "Reading files")
         if record.video:

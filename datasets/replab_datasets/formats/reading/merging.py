@@ -41,6 +41,10 @@ class Merger:
             video=self._choose("video", ours.video, theirs.video),
             poses=self._choose("poses", ours.poses, theirs.poses),
             key_poses=self._choose("key poses", ours.key_poses, theirs.key_poses),
+            fields={
+                name: self._choose(name, ours.fields.get(name, ""), theirs.fields.get(name, ""))
+                for name in sorted({*ours.fields, *theirs.fields})
+            },
         )
 
     def _choose(self, part: str, ours: Value, theirs: Value, empty: object = "") -> Value:

@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec, spelling_key
+from replab_datasets.formats.fields import clean_fields
 from replab_datasets.formats.reading.countix import MAX_SECONDS, YOUTUBE_ID
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, ImportBuilder, Vocabulary
@@ -45,7 +46,7 @@ def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
         )
         about, actions = About(**manifest["about"]), tuple(map(action_from_json, manifest["actions"]))
         _texts(MAX_PARAGRAPHS, about.description, about.credit)
-        _texts(MAX_SENTENCE, about.licence)
+        _texts(MAX_SENTENCE, about.licence, about.split_by)
         _need({type(about.synthetic), type(about.official_split)} == {bool}, "a flag is not true or false")
         for action in actions:
             _texts(MAX_ACTION_NAME, action.name)
@@ -72,7 +73,7 @@ def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], buil
             _check_clip(clip)
             _need(clip.action in names, f"the manifest has no action {clip.action!r}")
             _need(clip.key not in builder.clips, "an earlier line has the same split, name and occurrence")
-        except _MALFORMED as error:
+        except (*_MALFORMED, UserError) as error:
             raise UserError(f"{table.shown_as}, line {number}: {_cause(error)}.") from error
         video = videos.get(clip.video)
         if clip.video and not video:
@@ -85,6 +86,7 @@ def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], buil
             spelling=clip.spelling,
             labels=clip.labels,
             source=clip.source,
+            fields=clip.fields,
             video=video.as_file() if video else None,
             poses=_loader(root, clip.poses, _checked_sequence),
             key_poses=_loader(root, clip.key_poses, _checked_key_poses),
@@ -97,7 +99,7 @@ def _need(holds: object, problem: str) -> None:
 
 
 def _cause(error: Exception) -> str:
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:MAX_SENTENCE]
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:MAX_SENTENCE].rstrip(".")
 
 
 def _bytes(file: Entry) -> bytes:
@@ -123,6 +125,7 @@ def _check_clip(clip: StoredClip) -> None:
     _texts(MAX_TEXT, clip.name)
     _texts(MAX_ACTION_NAME, clip.action, clip.spelling, clip.video, clip.poses, clip.key_poses)
     _wholes(clip.occurrence)
+    _need(clean_fields(clip.fields) == clip.fields, "a field is empty, or its name is not in lower case")
     if (labels := clip.labels) is not None:
         _need(isinstance(labels, Labels), "the labels are not an object")
         _wholes(*labels.pose1, *labels.pose2, *(frame for cycle in labels.cycles for frame in cycle))

@@ -21,6 +21,7 @@ from replab_datasets.formats.reading.imported import (
     some,
 )
 from replab_datasets.formats.reading.native import read_manifest, read_native
+from replab_datasets.formats.reading.quva import cycle_files, read_quva
 from replab_datasets.formats.reading.recognising import find_root, read_tables
 from replab_datasets.formats.reading.ucfrep import mat_files, read_ucfrep
 from replab_datasets.formats.releases.snapshot import About
@@ -54,9 +55,14 @@ def read_together(
     matlab = [root for root in roots if mat_files(root)]
     for root in matlab:
         read_ucfrep(root, builder)
-    layout = read_tables([root for root in roots if root not in matlab], builder) or "ucfrep"
+    quva = [root for root in roots if cycle_files(root)]
+    for root in quva:
+        read_quva(root, builder)
+    layout = read_tables([root for root in roots if root not in matlab + quva], builder)
+    layout = layout or ("quva" if quva else "ucfrep")
     for root in roots:
-        attach_files(root, builder)
+        if root not in quva:
+            attach_files(root, builder)
     about = about or About(credit=credit_for(layout, list(builder.clips.values())), official_split=True)
     return _finish(name, layout, builder, about)
 

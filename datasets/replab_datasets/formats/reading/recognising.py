@@ -9,6 +9,7 @@ from replab_datasets.formats.reading import countix, mark_tables
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import ImportBuilder, some, split_named
 from replab_datasets.formats.reading.key_poses import is_key_pose_row, read_key_poses
+from replab_datasets.formats.reading.quva import cycle_files
 from replab_datasets.formats.reading.table import TABLE_SUFFIXES, Cells, Table, find_table, has_columns
 from replab_datasets.formats.reading.ucfrep import mat_files
 from replab_datasets.formats.writing.native import CLIPS_FILE
@@ -47,7 +48,7 @@ def find_root(top: Entry) -> Entry:
         level = [child for folder in level for child in folder.children.values() if child.path.is_dir()]
     raise UserError(
         f"{top.shown_as} holds no dataset in a known layout: annotation/pose_train.csv, "
-        "RepCount's or Countix's tables, UCFRep's .mat files, or a RepLab export."
+        "RepCount's or Countix's tables, UCFRep's .mat files, QUVA's .npy files, or a RepLab export."
     )
 
 
@@ -61,7 +62,7 @@ def read_tables(roots: Sequence[Entry], builder: ImportBuilder) -> str:
 
 
 def _holds_dataset(folder: Entry) -> bool:
-    if folder.find(CLIPS_FILE) or mat_files(folder):
+    if folder.find(CLIPS_FILE) or mat_files(folder) or cycle_files(folder):
         return True
     return any(_is_expected(file) or _recognise_quietly(file) for file in _table_files(folder))
 

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from replab_core.collector import collector_paused
 from replab_datasets.actions import ActionSpec
+from replab_datasets.formats.fields import Fields
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Collection, FileRef, Source, Split
 from replab_vision.pose.sequence import KeyPoses, PoseSequence
@@ -36,6 +37,7 @@ class StoredClip:
     video: str = ""
     poses: str = ""
     key_poses: str = ""
+    fields: Fields = field(default_factory=dict)
 
     @property
     def key(self) -> tuple[Split, str, int]:
@@ -50,7 +52,7 @@ class StoredClip:
         return self.labels.count if self.labels else None
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        data = {
             "split": self.split,
             "name": self.name,
             "occurrence": self.occurrence,
@@ -62,6 +64,8 @@ class StoredClip:
             "poses": self.poses,
             "key_poses": self.key_poses,
         }
+        # Only where there are any, so that a clip without them has the bytes that it had in every version.
+        return data | {"fields": dict(sorted(self.fields.items()))} if self.fields else data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -83,6 +87,7 @@ class StoredClip:
             video=FileRef(partial(files, self.video), self.video) if self.video else None,
             poses=partial(load_poses, files, self.poses) if self.poses else None,
             key_poses=partial(load_key_poses, files, self.key_poses) if self.key_poses else None,
+            fields=self.fields,
         )
 
 
@@ -93,6 +98,13 @@ class About:
     licence: str = ""
     synthetic: bool = False
     official_split: bool = False
+    split_by: str = ""  # the field of which no value may be in two splits
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self)
+        if not self.split_by:
+            del data["split_by"]  # as with a clip's fields
+        return data
 
 
 @dataclass(frozen=True)
@@ -103,7 +115,7 @@ class Snapshot:
 
     def header(self) -> dict[str, Any]:
         actions = [asdict(action) for action in sorted(self.actions, key=lambda action: action.name)]
-        return {"schema_version": SCHEMA_VERSION, "about": asdict(self.about), "actions": actions}
+        return {"schema_version": SCHEMA_VERSION, "about": self.about.to_json(), "actions": actions}
 
     def to_bytes(self) -> bytes:
         return json_lines([self.header()]) + json_lines(clip.to_json() for clip in self.clips)
