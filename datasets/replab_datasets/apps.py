@@ -1,5 +1,6 @@
 from django.apps import AppConfig
 
+from replab_datasets.references import register_columns, register_files
 from replab_jobs.kinds import Queue, register
 
 
@@ -19,3 +20,7 @@ class DatasetsConfig(AppConfig):
         register("fetch", Queue.DOWNLOAD, "replab_datasets.services.uploads:run_fetch")
         register("audit", Queue.INTERACTIVE, "replab_datasets.services.audits:run_audit")
         register("export", Queue.INTERACTIVE, "replab_datasets.services.exports:run_export")
+        register_columns("datasets.Video", "sha256", "proxy", "poster", "thumbnails", "poses", "flow")
+        register_columns("datasets.Clip", "poses", "key_poses")
+        register_columns("datasets.Export", "sha256")
+        register_files("replab_datasets.services.releases:released_files")

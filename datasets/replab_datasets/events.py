@@ -7,3 +7,12 @@ poses_ready = Signal()
 
 release_cut = Signal()
 """Sent with `release` and its `clips`. A listener's failure is logged, and does not undo the release."""
+
+clips_withdrawn = Signal()
+"""Sent with `release` and `positions`, inside the transaction that erases those of its clips.
+
+The positions are in the manifest as it was. The release has its new one, where the later clips have moved up.
+"""
+
+deleting_release = Signal()
+"""Sent with `release`, inside the transaction that deletes it. Listeners delete what points at it."""

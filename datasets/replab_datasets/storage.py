@@ -17,6 +17,16 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from replab_vision.pose.sequence import KeyPoses, PoseSequence
 
 
+class MissingFile(OSError):
+    """A fault of the store, never a verdict on the file. Change nothing because of it."""
+
+    def __init__(self, sha256: str) -> None:
+        super().__init__(
+            f"The file store at {location()} lacks the file {sha256[:12]}. Check that its disk is mounted "
+            "and that REPLAB_FILES is the same on every machine, then try again."
+        )
+
+
 class AtomicFolderStorage(FileSystemStorage):
     """Django's own writes in place, so a crash there would leave half a file under its final name."""
 
@@ -47,6 +57,11 @@ def stored_name(sha256: str) -> str:
 
 def is_local() -> bool:
     return isinstance(default_storage, FileSystemStorage)
+
+
+def location() -> str:
+    bucket: Any = default_storage
+    return default_storage.path("") if is_local() else f"s3://{bucket.bucket_name}/{bucket.location}"
 
 
 def exists(sha256: str) -> bool:
@@ -81,18 +96,28 @@ def put_file(path: Path) -> str:
         return put(file)
 
 
+def open_file(sha256: str) -> IO[bytes]:
+    try:
+        return default_storage.open(stored_name(sha256))
+    except FileNotFoundError as error:
+        raise MissingFile(sha256) from error
+
+
 def read_bytes(sha256: str) -> bytes:
-    with default_storage.open(stored_name(sha256)) as file:
+    with open_file(sha256) as file:
         return file.read()
 
 
 def local_path(sha256: str) -> Path:
     """Read only. A file in S3 is fetched into this machine's cache."""
     if is_local():
-        return Path(default_storage.path(stored_name(sha256)))
+        path = Path(default_storage.path(stored_name(sha256)))
+        if not path.exists():
+            raise MissingFile(sha256)
+        return path
     cached = settings.REPLAB_CACHE / "files" / sha256
     if not cached.exists():
-        with default_storage.open(stored_name(sha256)) as file:
+        with open_file(sha256) as file:
             write_atomically(cached, file)
     return cached
 

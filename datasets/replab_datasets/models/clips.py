@@ -16,6 +16,7 @@ class Video(models.Model):
     thumbnails = models.CharField(max_length=64, blank=True)
     sheet = models.JSONField(default=dict, help_text="How the thumbnails are laid out.")
     poses = models.CharField(max_length=64, blank=True)
+    flow = models.CharField(max_length=64, blank=True, help_text="Its optical flow, once that is made.")
     frame_count = models.PositiveIntegerField(default=0)
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
@@ -62,6 +63,7 @@ class Clip(models.Model):
     poses = models.CharField(max_length=64, blank=True, help_text="Imported, or else the video's.")
     key_poses = models.CharField(max_length=64, blank=True)
     frame_count = models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")
+    fields = models.JSONField(default=dict, help_text="The user's own: text, by lower-case name.")
 
     class Meta:
         constraints = [

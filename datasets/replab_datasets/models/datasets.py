@@ -2,17 +2,27 @@ from django.db import models
 
 from replab_datasets.actions import ActionSpec
 
+MAX_TEXT = 20_000
+
+
+class KeptDatasets(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(being_deleted=False)
+
 
 class Dataset(models.Model):
     name = models.CharField(max_length=80, unique=True)
-    description = models.TextField(blank=True)
-    credit = models.TextField(blank=True, help_text="Who made the videos and labels.")
+    description = models.TextField(max_length=MAX_TEXT, blank=True)
+    credit = models.TextField(max_length=MAX_TEXT, blank=True, help_text="Who made the videos and labels.")
     licence = models.CharField(max_length=200, blank=True)
     synthetic = models.BooleanField(default=False)
     official_split = models.BooleanField(
         default=False, help_text="Every clip is in the split that its published source gave it."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    being_deleted = models.BooleanField(default=False, help_text="A job is removing it, and nobody sees it.")
+
+    objects = KeptDatasets()
 
     class Meta:
         ordering = ["name"]

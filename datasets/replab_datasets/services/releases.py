@@ -1,6 +1,7 @@
 """Cut, open and compare releases."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -118,12 +119,12 @@ def same_content(dataset: Dataset, sha256: str, but: Release | None = None) -> R
 
 
 def snapshot_of(release: Release) -> Snapshot:
-    return Snapshot.from_bytes(storage.read_bytes(release.sha256))
+    return Snapshot.from_bytes(storage.read_bytes(release.manifest))
 
 
 def about_of(release: Release) -> About:
     """Reads the snapshot's first line alone."""
-    with storage.local_path(release.sha256).open("rb") as file:
+    with storage.local_path(release.manifest).open("rb") as file:
         return Snapshot.from_bytes(file.readline()).about
 
 
@@ -135,11 +136,19 @@ def open_release(release: Release) -> Collection:
 
 def compare_releases(before: Release, after: Release) -> Comparison:
     """Within one dataset, a clip is followed when it moves to another split."""
-    return _compared(before, after, before.sha256 + after.sha256)
+    return _compared(before, after, before.manifest + after.manifest)
 
 
 @lru_cache(maxsize=4)
 def _compared(before: Release, after: Release, content: str) -> Comparison:
     """Kept for the next page of it. `content` is part of the key alone."""
     ids = (before.clip_ids, after.clip_ids) if before.dataset_id == after.dataset_id else None
-    return compare(storage.read_bytes(before.sha256), storage.read_bytes(after.sha256), ids)
+    return compare(storage.read_bytes(before.manifest), storage.read_bytes(after.manifest), ids)
+
+
+def released_files() -> Iterator[str]:
+    """Every release's manifest, and the files that it names."""
+    for manifest in {release.manifest for release in Release.objects.only("sha256", "remaining")}:
+        yield manifest
+        for clip in Snapshot.from_bytes(storage.read_bytes(manifest)).clips:
+            yield from (clip.video, clip.poses, clip.key_poses)

@@ -12,6 +12,14 @@ from replab_datasets.services.clips import forget_official_split, lock_dataset, 
 from replab_jobs.services import enqueue, new_job
 
 
+def require_store() -> None:
+    """For a job that only writes files. Without the store, it would put them where nobody finds them."""
+    videos = Video.objects.exclude(proxy="").order_by("pk").values_list("pk", flat=True)
+    known = list(videos[:20])
+    if known and not any(map(storage.exists, known)):
+        raise storage.MissingFile(known[0])
+
+
 def store_video(path: Path, shown_as: str) -> Video:
     """Refuses what is plainly no video, before anything is kept."""
     from replab_vision.video.probe import probe  # PyAV is slow to import, and most requests never need it
