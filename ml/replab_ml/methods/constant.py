@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import ClipInput, Context, Method, Model, Prediction, Predictions, Weights
 from replab_ml.methods.settings import setting
@@ -34,6 +35,9 @@ class Constant(Method[ConstantSettings]):
     summary = "Gives every clip the same count: the floor that any other method has to beat."
     settings_type = ConstantSettings
 
+    def can_use(self, clip: ClipInput) -> bool:
+        return True
+
     def lacks(self, clips: Sequence[ClipRecord]) -> str | None:
         return None if _counts(clips) else "No training clip has a count, cycles or pose marks."
 
@@ -50,7 +54,10 @@ class Constant(Method[ConstantSettings]):
 
 
 def _counts(clips: Sequence[ClipRecord]) -> list[int]:
+    counts = (_repetitions(clip.labels) for clip in clips if clip.labels)
+    return [count for count in counts if count]
+
+
+def _repetitions(labels: Labels) -> int:
     """Published training sets state no counts. There, pairs of pose marks are the best guide there is."""
-    labels = [clip.labels for clip in clips if clip.labels]
-    counts = [each.count for each in labels if each.count]
-    return counts or [pairs for each in labels if (pairs := min(len(each.pose1), len(each.pose2)))]
+    return min(len(labels.pose1), len(labels.pose2)) if labels.count is None else labels.count
