@@ -26,6 +26,9 @@ API_MODULES = [
     "replab_annotator.api.teams",
     "replab_ml.api.runs",
     "replab_ml.api.leaderboards",
+    "replab_ml.api.entries",
+    "replab_ml.api.challenges",
+    "replab_ml.api.results",
     "replab_ml.api.counting",
     "replab_ml.api.motion",
 ]
@@ -47,6 +50,11 @@ PAGE_MODULES = [
     "motion",
     "runs",
     "leaderboards",
+    "entries",
+    "challenges",
+    "results",
+    "sweeps",
+    "run_comparisons",
     "counting",
 ]
 
