@@ -10,6 +10,7 @@ class DatasetsConfig(AppConfig):
 
     def ready(self) -> None:
         register("prepare", Queue.PREPARE, "replab_datasets.services.preparing:run_prepare")
+        register("flow", Queue.PREPARE, "replab_datasets.services.flow:run_flow")
         register("demo", Queue.INTERACTIVE, "replab_datasets.services.demo:run_demo")
         register("download", Queue.DOWNLOAD, "replab_datasets.services.downloads:run_download")
         register("attach", Queue.PREPARE, "replab_datasets.services.attaching:run_attach")

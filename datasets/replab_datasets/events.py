@@ -5,6 +5,9 @@ from django.dispatch import Signal
 poses_ready = Signal()
 """Sent with `dataset` and `clip_ids` once those clips have new poses."""
 
+flow_ready = Signal()
+"""Sent with `dataset` once videos that were prepared without optical flow have been given it."""
+
 release_cut = Signal()
 """Sent with `release` and its `clips`. A listener's failure is logged, and does not undo the release."""
 

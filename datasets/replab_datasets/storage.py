@@ -14,6 +14,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import KeyPoses, PoseSequence
 
 
@@ -129,6 +130,10 @@ def delete(sha256: str) -> None:
 
 def read_poses(sha256: str) -> PoseSequence:
     return PoseSequence.from_bytes(read_bytes(sha256))
+
+
+def read_flow(sha256: str) -> Flow:
+    return Flow.from_bytes(read_bytes(sha256))
 
 
 def read_key_poses(sha256: str) -> KeyPoses:

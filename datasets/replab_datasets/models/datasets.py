@@ -19,6 +19,9 @@ class Dataset(models.Model):
     official_split = models.BooleanField(
         default=False, help_text="Every clip is in the split that its published source gave it."
     )
+    split_by = models.CharField(
+        max_length=80, blank=True, help_text="The field of which no value may be in two splits."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     being_deleted = models.BooleanField(default=False, help_text="A job is removing it, and nobody sees it.")
 

@@ -33,6 +33,7 @@ class Export(models.Model):
     videos = models.BooleanField(default=False)
     key_frames = models.BooleanField(default=False)
     all_actions = models.BooleanField(default=False)
+    for_entrants = models.BooleanField(default=False)
     sha256 = models.CharField(max_length=64, blank=True, help_text="Empty until the archive is made.")
     size = models.PositiveBigIntegerField(default=0)
     notes = models.JSONField(default=list, help_text="What the format could not hold.")
@@ -42,7 +43,7 @@ class Export(models.Model):
         ordering = ["-pk"]
         constraints = [
             models.UniqueConstraint(
-                fields=["release", "format", "videos", "key_frames", "all_actions"],
+                fields=["release", "format", "videos", "key_frames", "all_actions", "for_entrants"],
                 name="one_export_per_choice",
             )
         ]

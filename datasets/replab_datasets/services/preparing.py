@@ -32,6 +32,7 @@ def prepare(video: Video, name: str, progress: Progress, exact_poses: PoseSequen
                 storage.put_file, (made.proxy, made.poster, made.thumbnails)
             )
         video.poses, video.sheet = storage.put_bytes(made.poses.to_bytes()), made.sheet
+        video.flow = storage.put_bytes(made.flow.to_bytes())
         video.frame_count, video.rate = made.frame_count, made.rate
         video.width, video.height = made.width, made.height
     with transaction.atomic():
