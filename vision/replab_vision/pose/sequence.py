@@ -53,6 +53,17 @@ class PoseSequence:
 
 
 @dataclass(frozen=True, eq=False)
+class Joints:
+    """Points of an unknown skeleton. They show that something repeats, and not which action it is."""
+
+    positions: np.ndarray  # (frames, joints, 2 or 3) float32 in any unit, NaN where a joint was missed
+    timestamps: np.ndarray | None = None  # (frames,) float64 seconds from the first frame
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+@dataclass(frozen=True, eq=False)
 class KeyPoses:
     """Salient poses that a release gives on their own, with no frame to tie them to a mark."""
 

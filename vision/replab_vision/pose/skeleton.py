@@ -24,12 +24,12 @@ JOINT_COUNT = len(JOINT_NAMES)
 JOINT = {name: index for index, name in enumerate(JOINT_NAMES)}
 
 
-def _other_side(name: str) -> str:
+def other_side(name: str) -> str:
     side, _, part = name.partition("_")
     return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, name)
 
 
-MIRRORED = tuple(JOINT[_other_side(name)] for name in JOINT_NAMES)
+MIRRORED = tuple(JOINT[other_side(name)] for name in JOINT_NAMES)
 """For each joint, the one that takes its place in a mirror."""
 
 _LIMBS = (
