@@ -15,6 +15,8 @@ from replab_jobs.models import Job
 
 def role_of(user: Any, dataset: Dataset) -> Role | None:
     """The installation's owner owns every dataset."""
+    if dataset.being_deleted:
+        return None
     if user.is_superuser:
         return Role.OWNER
     role = Member.objects.filter(dataset=dataset, user=user.pk).values_list("role", flat=True).first()

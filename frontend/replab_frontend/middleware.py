@@ -11,7 +11,11 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
 from replab_core.errors import UserError
+from replab_datasets.storage import MissingFile
 from replab_frontend.pages import go_back
+from replab_jobs.requesters import Requester, asked_by
+
+View = Callable[[HttpRequest], HttpResponse]
 
 
 class RequestGuardMiddleware(MiddlewareMixin):
@@ -25,6 +29,22 @@ class RequestGuardMiddleware(MiddlewareMixin):
         if "%00" in request.get_full_path():
             return JsonResponse({"detail": "An address cannot hold a null character."}, status=400)
         return None
+
+
+def _refusal(request: HttpRequest, problem: str, status: int) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": problem}, status=status)
+    return render(request, "400.html", {"exception": problem}, status=status)
+
+
+def requester_middleware(get_response: View) -> View:
+    """Every job that a request queues is recorded as its account's."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        with asked_by(lambda: Requester(request.user.pk, is_limited=not request.user.is_superuser)):
+            return get_response(request)
+
+    return respond
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
@@ -41,12 +61,12 @@ class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             problem = "The server's disk is full, so this was not saved. Free some space, then try again."
-            if request.path.startswith("/api/"):
-                return JsonResponse({"detail": problem}, status=507)
-            return render(request, "400.html", {"exception": problem}, status=507)
+            return _refusal(request, problem, 507)
+        if isinstance(error, MissingFile):
+            return _refusal(request, str(error), 503)
         if not isinstance(error, UserError):
             return None
         if request.method != "POST":
-            return render(request, "400.html", {"exception": error}, status=400)
+            return _refusal(request, str(error), 400)
         messages.error(request, str(error))
         return go_back(request)

@@ -7,8 +7,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
@@ -47,9 +48,14 @@ def render_in(request: Request, dataset: Dataset, template: str, context: dict[s
     return render(request, template, {"dataset": dataset, "may": may, "tabs": tabs, **context})
 
 
+def previous_page(request: HttpRequest) -> str:
+    """The page that holds the form which was sent, also where a question came in between."""
+    page = request.POST.get("came_from") or request.headers.get("Referer", "")
+    return page if url_has_allowed_host_and_scheme(page, request.get_host()) else reverse("dashboard")
+
+
 def go_back(request: HttpRequest) -> HttpResponse:
-    page = request.headers.get("Referer", "")
-    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "dashboard")
+    return HttpResponseRedirect(previous_page(request))
 
 
 def posted(request: HttpRequest) -> Any:

@@ -12,8 +12,8 @@ from replab_jobs.models import Job
 
 logger = logging.getLogger(__name__)
 TASK_NAME = "jobs.run"
-WINDOW = 100
-"""The most messages sent at once. The rest of a backlog waits in the database."""
+WINDOW = 20
+"""The most messages sent at once. Each wakes one process, which then works until its queue is empty."""
 
 
 def celery_app() -> Any:

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from replab_jobs.models import Job, JobState
-from replab_jobs.services import due_jobs
+from replab_jobs.services import dismiss_earlier_attempts, due_jobs
 
 logger = logging.getLogger(__name__)
 DATABASE_ERRORS = (OperationalError, InterfaceError)
@@ -34,7 +34,9 @@ class Claim:
         """None if the job is not waiting: a message can arrive twice, or after a cancel."""
         waiting = due_jobs().filter(pk=job_id)
         last = waiting.values_list("claim", flat=True).first()
-        taken = last is not None and waiting.filter(claim=last).update(
+        if last is None:
+            return None
+        taken = waiting.filter(claim=last).update(
             state=JobState.RUNNING,
             claim=last + 1,
             worker=worker,
@@ -42,7 +44,7 @@ class Claim:
             heartbeat_at=Now(),
             step="",
         )
-        return cls(job_id, last + 1) if taken and last is not None else None
+        return cls(job_id, last + 1) if taken else None
 
     @property
     def row(self) -> QuerySet[Job]:
@@ -58,10 +60,13 @@ class Claim:
             return True
 
     def succeed(self, result: Any) -> None:
-        self.row.update(state=JobState.DONE, result=result, progress=1, step="", finished_at=Now())
+        if self.row.update(state=JobState.DONE, result=result, progress=1, step="", finished_at=Now()):
+            dismiss_earlier_attempts(Job.objects.defer("payload", "result").get(pk=self.job_id))
 
-    def fail(self, error: str) -> None:
-        self.row.update(state=JobState.FAILED, error=error, step="", finished_at=Now())
+    def fail(self, error: str, for_good: bool = False) -> None:
+        self.row.update(
+            state=JobState.FAILED, error=error, failed_for_good=for_good, step="", finished_at=Now()
+        )
 
     def hand_back(self, reason: str, seconds: float = 0) -> None:
         wake = Now() + timedelta(seconds=seconds)

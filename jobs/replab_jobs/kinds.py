@@ -1,13 +1,16 @@
 """The kinds of job. Apps register theirs in `AppConfig.ready()`."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 
+from replab_core.errors import UserError
 from replab_core.progress import Progress
 
 
 class Queue(StrEnum):
-    INTERACTIVE = "interactive"  # what a person is waiting for
+    INTERACTIVE = "interactive"  # what a person is waiting for, and takes seconds
+    LONG = "long"  # what can take minutes: it grows with a dataset, or with a video's length
     DOWNLOAD = "download"
     PREPARE = "prepare"
     TRAIN = "train"
@@ -28,8 +31,12 @@ class JobKind:
 @dataclass(frozen=True)
 class RunningJob:
     id: int
-    progress: Progress
+    progress: Progress  # it also ends the handler, by an exception, once the job is cancelled
     device: str  # what the worker was started with: auto, cpu or cuda
+
+
+current_job: ContextVar[int | None] = ContextVar("current_job", default=None)
+"""The id of the job whose handler is running."""
 
 
 class Later(Exception):
@@ -38,6 +45,10 @@ class Later(Exception):
     def __init__(self, seconds: float, reason: str) -> None:
         super().__init__(reason)
         self.seconds = seconds
+
+
+class FinalError(UserError):
+    """Raised by a handler when trying again cannot help, so that no page offers it."""
 
 
 KINDS: dict[str, JobKind] = {}

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -11,6 +12,7 @@ class JobState(models.TextChoices):
 
 
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+STOPPED = (JobState.FAILED, JobState.CANCELLED)
 
 
 class Job(models.Model):
@@ -24,11 +26,15 @@ class Job(models.Model):
         max_length=80, db_index=True, help_text="Opaque here; callers check it for permission."
     )
     key = models.CharField(max_length=200, blank=True, help_text="At most one active job has each key.")
+    requested_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="jobs", db_index=False
+    )
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     progress = models.FloatField(default=0)
     step = models.TextField(blank=True)
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
+    failed_for_good = models.BooleanField(default=False, help_text="Trying again cannot help.")
     claim = models.PositiveIntegerField(default=0, help_text="Rises with each claim, to shut out older ones.")
     crashes = models.PositiveIntegerField(default=0)
     dismissed = models.BooleanField(default=False)
@@ -41,7 +47,11 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "queue"]), models.Index(fields=["state", "scope"])]
+        indexes = [
+            models.Index(fields=["state", "queue", "requested_by", "kind"]),
+            models.Index(fields=["state", "scope"]),
+            models.Index(fields=["requested_by", "queue", "started_at"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["key"], condition=Q(state__in=ACTIVE) & ~Q(key=""), name="one_active_job_per_key"
@@ -54,6 +64,10 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def can_retry(self) -> bool:
+        return self.state in STOPPED and not self.failed_for_good
 
 
 class Worker(models.Model):

@@ -4,14 +4,20 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from replab_core.errors import Conflict
+from replab_core.errors import Conflict, UserError
 from replab_jobs import broker
 from replab_jobs.kinds import CUDA_QUEUE, KINDS, Queue
-from replab_jobs.models import ACTIVE, Job, JobState
+from replab_jobs.models import ACTIVE, STOPPED, Job, JobState
+from replab_jobs.requesters import current_requester
+from replab_jobs.workers import queue_for_any_device
+
+PREPARE_ALLOWANCE = 20
+"""How many times the usual limit may wait in `prepare`, where each uploaded video is a job."""
 
 
 def new_job(
@@ -25,10 +31,17 @@ def new_job(
     needs_cuda: bool = False,
     not_before: datetime | None = None,
 ) -> Job:
-    """Not yet saved: pass it to `enqueue` or `replab_jobs.foreground.save_claimed`."""
+    """Not yet saved: pass it to `enqueue` or `replab_jobs.foreground.save_claimed`.
+
+    A job of the queue `train` whose payload has the `device` "auto" waits for a GPU worker, if one is alive.
+    """
+    waits_in: str = CUDA_QUEUE if needs_cuda else queue or KINDS[kind].queue
+    if waits_in == Queue.TRAIN and payload.get("device") == "auto":
+        waits_in = queue_for_any_device()
     return Job(
         kind=kind,
-        queue=CUDA_QUEUE if needs_cuda else queue or KINDS[kind].queue,
+        queue=waits_in,
+        requested_by_id=current_requester().user_id,
         payload=dict(payload),
         scope=scope,
         title=title,
@@ -41,6 +54,7 @@ def enqueue(job: Job) -> Job:
     """Gives the active job with the same key instead, where there is one."""
     if job.key and (twin := Job.objects.filter(key=job.key, state__in=ACTIVE).first()):
         return twin
+    _check_limit(job.queue)
     try:
         with transaction.atomic():
             job.save()
@@ -51,6 +65,19 @@ def enqueue(job: Job) -> Job:
     if job.not_before is None:
         transaction.on_commit(lambda: broker.send([job]))
     return job
+
+
+def _check_limit(queue: str) -> None:
+    requester = current_requester()
+    if not requester.is_limited:
+        return
+    limit = settings.JOBS_MAX_WAITING * (PREPARE_ALLOWANCE if queue == Queue.PREPARE else 1)
+    waiting = Job.objects.filter(state=JobState.QUEUED, queue=queue, requested_by=requester.user_id).count()
+    if waiting >= limit:
+        raise UserError(
+            f"You have {waiting:,} jobs waiting in the queue “{queue}”, which is the most for one account. "
+            "Let some finish, or cancel some under “Jobs and workers”."
+        )
 
 
 def due_jobs() -> QuerySet[Job]:
@@ -64,11 +91,16 @@ def cancel(jobs: QuerySet[Job]) -> int:
 
 
 def retry(job: Job) -> None:
-    stopped = Job.objects.filter(pk=job.pk, state__in=(JobState.FAILED, JobState.CANCELLED))
+    """It is then the job of whoever asks for this."""
+    if job.failed_for_good:
+        raise Conflict(f"Trying again cannot help. {job.error}")
+    _check_limit(job.queue)
+    stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
     try:
         with transaction.atomic():
             changed = stopped.update(
                 state=JobState.QUEUED,
+                requested_by=current_requester().user_id or job.requested_by_id,
                 error="",
                 crashes=0,
                 dismissed=False,
@@ -84,5 +116,13 @@ def retry(job: Job) -> None:
 
 
 def dismiss(jobs: QuerySet[Job]) -> None:
-    """Hide failures that have been read. Their rows stay, since runs and imports point at them."""
-    jobs.filter(state=JobState.FAILED).update(dismissed=True)
+    """Hide jobs that failed or were cancelled. Their rows stay, since runs and imports point at them."""
+    jobs.filter(state__in=STOPPED, dismissed=False).update(dismissed=True)
+
+
+def dismiss_earlier_attempts(done: Job) -> None:
+    """Work with no key is known by its title. So is a failed file, since a whole copy has another key."""
+    same_work = Q(title=done.title) & (Q(key="") | Q(failed_for_good=True))
+    if done.key:
+        same_work |= Q(key=done.key)
+    dismiss(Job.objects.filter(same_work, scope=done.scope, kind=done.kind))

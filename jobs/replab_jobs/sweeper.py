@@ -8,8 +8,10 @@ from django.db.models.functions import Now
 
 from replab_jobs import broker
 from replab_jobs.claims import recover
+from replab_jobs.kinds import CUDA_QUEUE, Queue
 from replab_jobs.models import Job, JobState
 from replab_jobs.services import due_jobs
+from replab_jobs.workers import queue_for_any_device
 
 IN_FLIGHT = timedelta(seconds=5)
 
@@ -20,6 +22,15 @@ def recover_orphans() -> None:
     )
     if orphans.exists():
         recover(orphans, "Its worker stopped answering.")
+
+
+def follow_gpu_workers() -> None:
+    """Runs that take any device move to a GPU worker that has come, and away from one that has gone."""
+    best = queue_for_any_device()
+    other = Queue.TRAIN if best == CUDA_QUEUE else CUDA_QUEUE
+    misplaced = Job.objects.filter(state=JobState.QUEUED, queue=other, payload__device="auto")
+    if misplaced.exists():
+        misplaced.update(queue=best, sent_at=None)
 
 
 def send_waiting() -> None:

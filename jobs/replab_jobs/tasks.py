@@ -1,4 +1,4 @@
-"""The one Celery task: claim a job and watch over the process that does it."""
+"""The one Celery task: claim waiting jobs in turn, and watch over the process that does each."""
 
 import os
 import re
@@ -6,27 +6,43 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 
 from celery import shared_task
-from celery.worker import state as worker_state
+from celery.signals import worker_shutting_down
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 from replab_jobs.broker import TASK_NAME, celery_app
-from replab_jobs.claims import HEARTBEAT_SECONDS, Claim, process_name, recover
+from replab_jobs.claims import DATABASE_ERRORS, HEARTBEAT_SECONDS, Claim, process_name, recover
+from replab_jobs.turns import give_way_if_slow, take_next
+
+_stopping = threading.Event()
+
+
+@worker_shutting_down.connect
+def _stop(**_: object) -> None:
+    _stopping.set()
 
 
 @shared_task(name=TASK_NAME)
 def run(job_id: int) -> None:
+    """A message only wakes this process: the job that it names may not be the one whose turn it is."""
     close_old_connections()
+    queues, worker = celery_app().conf.job_queues, process_name(os.getppid())
+    try:
+        while not _stopping.is_set() and (claim := take_next(queues, worker)):
+            attempt(claim)
+    finally:
+        connection.close()  # an idle process holds none of the database's connections
+
+
+def attempt(claim: Claim) -> None:
     _clear_ended_attempts()
-    claim = Claim.take(job_id, process_name(os.getppid()))
-    if claim is None:
-        return
     # The job's temporary files go with it, even when it is killed. Each attempt has a folder of its own,
     # since a retry can start before the attempt that failed has cleared up.
-    scratch = settings.REPLAB_SCRATCH / f"job-{job_id}-{claim.number}"
+    scratch = settings.REPLAB_SCRATCH / f"job-{claim.job_id}-{claim.number}"
     try:
         scratch.mkdir()
         _watch(claim, scratch=str(scratch))
@@ -54,23 +70,21 @@ def _watch(claim: Claim, scratch: str) -> None:
         start_new_session=True,
     )
     try:
-        while not _is_stopping() and claim.heartbeat():
+        while not _stopping.is_set() and claim.heartbeat():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(HEARTBEAT_SECONDS)
                 break
+            with suppress(*DATABASE_ERRORS):
+                give_way_if_slow(claim)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
         # Neither call changes a job that has recorded its own end.
-        if _is_stopping():
+        if _stopping.is_set():
             claim.hand_back("Its worker was stopped.")
         else:
             recover(claim.row, _describe_exit(child.returncode))
-
-
-def _is_stopping() -> bool:
-    return worker_state.should_stop is not None or worker_state.should_terminate is not None
 
 
 def _describe_exit(status: int) -> str:

@@ -1,50 +1,14 @@
-"""The processes that make up a worker, and who is at work now."""
+"""Who is at work now."""
 
-import logging
-import os
-import signal
-import sys
-import time
-import warnings
-from collections.abc import Callable, Sequence
 from datetime import timedelta
-from functools import partial
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from replab_core.cores import core_count
-from replab_jobs import sweeper
-from replab_jobs.broker import celery_app
-from replab_jobs.claims import process_name
-from replab_jobs.devices import choose_device, cuda_name
 from replab_jobs.kinds import CUDA_QUEUE, Queue
 from replab_jobs.models import Worker
 
-logger = logging.getLogger(__name__)
-SWEEP_SECONDS = 0.5
-SWEEPS_PER_CHECK_IN = 10
 GONE_AFTER = timedelta(seconds=30)
-
-
-def worker_programs(queues: Sequence[Queue], wanted_device: str) -> dict[str, Callable[[], None]]:
-    """Each queue has processes of its own, so that no backlog keeps another queue waiting."""
-    device = choose_device(wanted_device)
-    cores = core_count()
-    slots = {Queue.INTERACTIVE: 2, Queue.DOWNLOAD: 1, Queue.PREPARE: cores, Queue.TRAIN: 1}
-    served = {queue: [queue.value] for queue in queues}
-    if device == "cuda" and Queue.TRAIN in served:
-        served[Queue.TRAIN].append(CUDA_QUEUE)
-    programs: dict[str, Callable[[], None]] = {
-        f"{queue}-{slot}": partial(_consume, served[queue], device)
-        for queue in queues
-        for slot in range(slots[queue])
-    }
-    all_served = [name for names in served.values() for name in names]
-    described = cuda_name() if device == "cuda" else f"CPU, {cores} cores"
-    programs["sweeper"] = partial(_sweep, process_name(), all_served, described)
-    return programs
 
 
 def live_workers() -> QuerySet[Worker]:
@@ -55,48 +19,6 @@ def served_queues() -> set[str]:
     return {queue for worker in live_workers() for queue in worker.queues}
 
 
-def _consume(queues: list[str], device: str) -> None:
-    from celery.exceptions import SecurityWarning
-
-    if Queue.INTERACTIVE not in queues:
-        os.nice(5)  # pages stay quick while every core is busy
-    warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles as root, and we accept none
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or each would announce its shutdown
-    app = celery_app()
-    app.conf.job_device = device
-    app.Worker(
-        hostname=process_name(),
-        queues=queues,
-        pool_cls="solo",
-        concurrency=1,
-        quiet=True,
-        loglevel="WARNING",
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-    ).start()
-
-
-def _sweep(name: str, queues: list[str], device: str) -> None:
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
-    try:
-        while True:
-            try:
-                _check_in_and_sweep(name, queues, device)
-            except Exception as error:  # the database or the broker is away; both come back
-                logger.warning("Cannot look after the queues: %s", error)
-                connection.close()
-                time.sleep(2)
-    finally:
-        Worker.objects.filter(name=name).delete()
-
-
-def _check_in_and_sweep(name: str, queues: list[str], device: str) -> None:
-    Worker.objects.update_or_create(
-        name=name, defaults={"queues": queues, "device": device, "seen_at": Now()}
-    )
-    for _ in range(SWEEPS_PER_CHECK_IN):
-        sweeper.send_waiting()
-        time.sleep(SWEEP_SECONDS)
-    # Last, so that after an outage the workers that are still alive have had time to say so.
-    sweeper.recover_orphans()
+def queue_for_any_device() -> str:
+    """Where a run waits whose device is `auto`: with the GPU workers, while there is one."""
+    return CUDA_QUEUE if CUDA_QUEUE in served_queues() else Queue.TRAIN

@@ -9,12 +9,13 @@ from replab_jobs import broker, services, sweeper, tasks
 from replab_jobs.claims import MAX_CRASHES, Claim, recover
 from replab_jobs.execution import execute
 from replab_jobs.foreground import run_here, save_claimed
-from replab_jobs.kinds import KINDS, JobKind, Later, Queue
+from replab_jobs.kinds import KINDS, FinalError, JobKind, Later, Queue
 from replab_jobs.models import Job
 
 pytestmark = pytest.mark.django_db
 ENDINGS = {
     "mistake": UserError("a.mp4 is not a video."),
+    "final": FinalError("a.mp4 was not kept."),
     "bug": ZeroDivisionError("oops"),
     "later": Later(60, "Paused"),
     "interrupt": KeyboardInterrupt(),
@@ -129,12 +130,11 @@ def test_a_failed_attempt_clears_up_without_taking_the_files_of_its_retry(monkey
         if claim.number == 1:
             claim.fail("The disk is full.")
             services.retry(job)
-            tasks.run(job.pk)
+            tasks.attempt(Claim.take(job.pk, "worker"))
             folders[1].mkdir()  # as if the retry were still at work
 
     monkeypatch.setattr(tasks, "_watch", watch)
-    monkeypatch.setattr(tasks, "close_old_connections", lambda: None)
-    tasks.run(job.pk)
+    tasks.attempt(Claim.take(job.pk, "worker"))
     assert [folder.exists() for folder in folders] == [False, True]
     folders[1].rmdir()
 
@@ -147,8 +147,7 @@ def test_any_job_clears_what_a_killed_worker_left_and_nothing_in_use(monkeypatch
     for name in (f"job-{done.pk}-1", f"job-{running.pk}-1", f"job-{running.pk}-2", "upload"):
         (tmp_path / name).mkdir()
     monkeypatch.setattr(tasks, "_watch", lambda claim, scratch: None)
-    monkeypatch.setattr(tasks, "close_old_connections", lambda: None)
-    tasks.run(services.enqueue(new()).pk)
+    tasks.attempt(Claim.take(services.enqueue(new()).pk, "worker"))
     assert {path.name for path in tmp_path.iterdir()} == {f"job-{running.pk}-2", "upload"}
 
 
@@ -167,3 +166,30 @@ def test_a_command_raises_its_jobs_error_and_ctrl_c_cancels_the_job():
     with pytest.raises(KeyboardInterrupt):
         run_here(save_claimed(new(ending="interrupt")))
     assert list(Job.objects.order_by("pk").values_list("state", flat=True)) == ["failed", "cancelled"]
+
+
+def test_cancelling_stops_a_job_that_a_command_runs(monkeypatch):
+    monkeypatch.setitem(KINDS, "test", JobKind(Queue.TRAIN, f"{__name__}:cancelled_on_the_way"))
+    with pytest.raises(UserError, match="was cancelled"):
+        run_here(save_claimed(new()))
+
+
+def cancelled_on_the_way(job):
+    services.cancel(Job.objects.all())
+    job.progress(0.5, "Half way")
+    pytest.fail("It went on.")
+
+
+def test_a_failure_that_no_retry_can_mend_is_not_retried():
+    job = after_running(ending="final")
+    assert (job.state, job.can_retry, after_running(ending="mistake").can_retry) == ("failed", False, True)
+    with pytest.raises(Conflict, match="cannot help"):
+        services.retry(job)
+
+
+def test_success_dismisses_the_earlier_failures_of_the_same_work_alone():
+    same, other = after_running(key="a", ending="mistake"), after_running(key="b", ending="mistake")
+    bad_copy = after_running(key="c", ending="final")
+    after_running(key="a")
+    assert set(Job.objects.filter(dismissed=True)) == {same, bad_copy}
+    assert not Job.objects.get(pk=other.pk).dismissed

@@ -6,23 +6,22 @@ from celery import Celery
 from django.conf import settings
 
 
-def _transport_options() -> dict[str, Any]:
-    if not settings.JOBS_BROKER_URL.startswith("filesystem:"):
-        return {"socket_connect_timeout": 2, "max_retries": 0}
-    folder = settings.REPLAB_HOME / "queue"
-    messages = folder / "messages"
-    messages.mkdir(parents=True, exist_ok=True)
+def _broker() -> dict[str, Any]:
+    if settings.JOBS_BROKER_URL.startswith("filesystem:"):
+        return {
+            "broker_url": "localhost",
+            "broker_transport": "replab_jobs.folder_transport:FolderTransport",
+            "broker_transport_options": {"folder": str(settings.REPLAB_HOME / "queue")},
+        }
     return {
-        "data_folder_in": str(messages),
-        "data_folder_out": str(messages),
-        "control_folder": str(folder / "control"),
-        "polling_interval": 0.1,
+        "broker_url": settings.JOBS_BROKER_URL,
+        "broker_transport_options": {"socket_connect_timeout": 2, "max_retries": 0},
     }
 
 
-app = Celery("replab", broker=settings.JOBS_BROKER_URL, include=["replab_jobs.tasks"], fixups=[])
+app = Celery("replab", include=["replab_jobs.tasks"], fixups=[])
 app.conf.update(
-    broker_transport_options=_transport_options(),
+    **_broker(),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,

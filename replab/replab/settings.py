@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "replab_frontend.middleware.requester_middleware",
     "django_htmx.middleware.HtmxMiddleware",
     "replab_frontend.middleware.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -92,9 +93,10 @@ if _url := os.environ.get("DATABASE_URL"):
     _database = dict(dj_database_url.parse(_url))
 _database |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if _database["ENGINE"].endswith("sqlite3"):
+    # secure_delete leaves nothing of an erased row in the file.
     # IMMEDIATE makes a writer wait its turn at BEGIN, rather than fail half way through.
     _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
@@ -132,6 +134,7 @@ WHITENOISE_MAX_AGE = 0  # names carry no hash, so browsers must ask again after 
 JOBS_CELERY_APP = "replab.celery.app"
 JOBS_BROKER_URL = os.environ.get("REPLAB_BROKER_URL") or "filesystem://localhost"
 JOBS_ORPHANED_AFTER = timedelta(seconds=float(os.environ.get("REPLAB_ORPHANED_AFTER_SECONDS", 60)))
+JOBS_MAX_WAITING = int(os.environ.get("REPLAB_MAX_WAITING_JOBS") or 1000)
 
 # Accounts and security
 

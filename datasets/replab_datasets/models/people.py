@@ -7,6 +7,7 @@ from replab_datasets.models.datasets import Dataset
 class Role(models.TextChoices):
     """In rising order: each may do all that the ones before it may."""
 
+    ENTRANT = "entrant"  # takes part in an open challenge, and sees nothing else of the dataset
     VIEWER = "viewer"
     LABELLER = "labeller"
     REVIEWER = "reviewer"

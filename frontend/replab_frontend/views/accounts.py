@@ -13,6 +13,7 @@ from django.urls import path, reverse_lazy
 from django.views.decorators.http import require_POST
 
 from replab_accounts import services as accounts
+from replab_datasets.models import Role
 from replab_datasets.services import membership
 from replab_frontend.pages import Request, posted
 
@@ -59,6 +60,8 @@ def join(request: Request, secret: str) -> HttpResponse:
         membership.accept_invitation(invitation, user)
         if form:
             login(request, user, PASSWORD_BACKEND)
+        if invitation.role == Role.ENTRANT:
+            return redirect("dashboard")
         return redirect("clips", invitation.dataset_id)
     return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
 

@@ -10,6 +10,7 @@ from replab_core.errors import UserError
 from replab_datasets.access import dataset_for
 from replab_datasets.models import Dataset, Role
 from replab_datasets.services import membership
+from replab_frontend.confirming import ask_first
 from replab_frontend.pages import Request, render_in
 
 
@@ -57,6 +58,11 @@ def _reset_password(request: Request, dataset: Dataset) -> HttpResponse:
 def change_member(request: Request, dataset_id: int, member_id: int) -> HttpResponse:
     member = get_object_or_404(dataset_for(request.user, dataset_id, Role.OWNER).members, pk=member_id)
     role = None if "remove" in request.POST else _posted_role(request)
+    if role is None:
+        question = f"Remove {member.user} from {member.dataset}?"
+        detail = "Their annotations stay. To come back, they need a new invitation."
+        if asking := ask_first(request, question, button="Remove", detail=detail):
+            return asking
     membership.set_role(member, role)
     messages.success(request, f"{member.user} is now {role or 'no longer a member'}.")
     return redirect("dashboard") if member.user == request.user else redirect("members", dataset_id)

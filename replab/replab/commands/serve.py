@@ -20,7 +20,7 @@ def command(host: str, port: int, no_workers: bool) -> None:
     from replab.webserver import WebServer, listen
     from replab_accounts.services import setup_token
     from replab_jobs.kinds import Queue
-    from replab_jobs.workers import worker_programs
+    from replab_jobs.programs import worker_programs
     from replab_ml.methods.registry import plugin_problems
 
     listener = listen(host, port)

@@ -9,7 +9,12 @@ from replab_jobs.kinds import Queue
 
 
 @click.command("worker")
-@click.option("--queues", default=",".join(Queue), show_default=True, help="The queues to serve.")
+@click.option(
+    "--queues",
+    default=",".join(Queue),
+    show_default=True,
+    help="The queues to serve. interactive brings long with it.",
+)
 @click.argument("more_queues", nargs=-1, metavar="")
 @click.option("--device", default="auto", show_default=True, type=click.Choice(DEVICES))
 @click.option("--check", is_flag=True, help="Start nothing; fail unless a worker on this machine is alive.")
@@ -20,7 +25,8 @@ def command(queues: str, more_queues: tuple[str, ...], device: str, check: bool)
         raise UserError(f"--queues takes some of {', '.join(Queue)}, not “{' '.join(names)}”.")
     bootstrap.start()
     from replab.processes import supervise
-    from replab_jobs.workers import live_workers, worker_programs
+    from replab_jobs.programs import worker_programs
+    from replab_jobs.workers import live_workers
 
     if check:
         if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
