@@ -1,30 +1,50 @@
 """Which device a worker computes on."""
 
-import ctypes.util
+import json
+import logging
 import subprocess
 import sys
+from dataclasses import dataclass
 from functools import cache
 
 from replab_core.errors import UserError
 
+logger = logging.getLogger(__name__)
 DEVICES = ("auto", "cpu", "cuda")
-_ASK_TORCH = "import torch; print(torch.cuda.get_device_name() if torch.cuda.is_available() else '')"
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """Both are empty on a machine that has none."""
+
+    name: str = ""
+    problem: str = ""
 
 
 @cache
+def find_gpu() -> Gpu:
+    """Tried in another process, so that this one holds no GPU memory."""
+    command = [sys.executable, "-P", "-m", "replab_jobs.gpu_probe"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    if answer.returncode:
+        last_line = answer.stderr.strip().rpartition("\n")[2]
+        return Gpu(problem=f"PyTorch crashed when it tried the GPU. {last_line}")
+    return Gpu(**json.loads(answer.stdout.splitlines()[-1]))
+
+
 def cuda_name() -> str:
-    """The GPU's name, or nothing. Asked in another process, so that this one holds no GPU memory."""
-    if not ctypes.util.find_library("cuda"):
-        return ""
-    answer = subprocess.run([sys.executable, "-c", _ASK_TORCH], capture_output=True, text=True, check=False)
-    return answer.stdout.strip()
+    return find_gpu().name
 
 
 def choose_device(wanted: str) -> str:
     if wanted == "cpu":
         return "cpu"
-    if cuda_name():
+    gpu = find_gpu()
+    if gpu.name:
         return "cuda"
     if wanted == "cuda":
-        raise UserError("CUDA was asked for, but PyTorch finds no CUDA device here. Choose cpu or auto.")
+        cause = gpu.problem or "PyTorch finds no CUDA device here."
+        raise UserError(f"CUDA was asked for, but cannot be used. {cause} Choose cpu or auto.")
+    if gpu.problem:
+        logger.warning("The GPU cannot be used, so the CPU is. %s", gpu.problem)
     return "cpu"
