@@ -24,6 +24,7 @@ class DownloadsSerializer(serializers.Serializer):
     clips = serializers.DictField(child=serializers.IntegerField(), help_text="How many have each status.")
     by_action = serializers.DictField(child=serializers.DictField(child=serializers.IntegerField()))
     pause = serializers.CharField(allow_blank=True, help_text="Why the queue is paused, if it is.")
+    last_failure = serializers.CharField(allow_blank=True, help_text="Of the clips that still wait.")
     paused_until = serializers.DateTimeField(allow_null=True)
     job = JobSerializer(allow_null=True)
 
@@ -42,6 +43,10 @@ class DownloadRequestSerializer(DownloadChoiceSerializer):
 class AskedSerializer(serializers.Serializer):
     waiting = serializers.IntegerField()
     kept_their_span = serializers.IntegerField(help_text="They have a video or labels already.")
+    losing_their_count = serializers.IntegerField(help_text="Once their longer video arrives.")
+    need_their_file = serializers.IntegerField(
+        help_text="Their labels belong to an unknown part of the video."
+    )
     job = JobSerializer(allow_null=True)
 
 
@@ -83,6 +88,7 @@ def _overview(dataset: Dataset) -> Response:
         "clips": availability.totals(counts),
         "by_action": counts,
         "pause": gate.pause if gate else "",
+        "last_failure": downloads.last_failure(dataset),
         "paused_until": gate and gate.opens_at,
         "job": downloads.download_jobs(dataset).filter(state__in=ACTIVE).first(),
     }
@@ -98,8 +104,8 @@ class Downloads(Endpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Queue the clips that have a YouTube id and no video."""
         dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
-        waiting, kept = downloads.ask_for_dataset(dataset, **self.checked(DownloadRequestSerializer))
-        asked = {"waiting": waiting, "kept_their_span": kept, "job": downloads.start(dataset)}
+        plan = downloads.ask_for_dataset(dataset, **self.checked(DownloadRequestSerializer))
+        asked = vars(plan) | {"job": downloads.start(dataset)}
         return Response(AskedSerializer(asked).data, status=202)
 
     @extend_schema(responses={204: None})

@@ -19,6 +19,11 @@ class Download(models.Model):
     state = models.CharField(
         max_length=10, choices=DownloadState, default=DownloadState.WAITING, db_index=True
     )
+    span = models.CharField(
+        max_length=10,
+        blank=True,
+        help_text="What the clip is to show once its video is here; empty for its own.",
+    )
     reason = models.TextField(blank=True)
     attempts = models.PositiveIntegerField(default=0)
     checked_at = models.DateTimeField(null=True)

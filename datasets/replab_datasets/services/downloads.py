@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from django.db.models.functions import Now
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets import storage
+from replab_datasets.formats.reading.countix import showing
 from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Clip, Dataset, Video
 from replab_datasets.models.downloads import Download, DownloadState, YouTubeVideo
@@ -19,8 +21,15 @@ from replab_datasets.records import Split
 from replab_datasets.services import pacing
 from replab_datasets.services.clips import NO_ACTION, search_clips
 from replab_datasets.services.datasets import find_action
-from replab_datasets.services.sources import UNKNOWN_SPAN, add_links, choose_span, cut_clips, placed_source
-from replab_datasets.services.videos import store_video
+from replab_datasets.services.sources import (
+    UNKNOWN_SPAN,
+    add_links,
+    cut_clips,
+    keeps_its_span,
+    placed_source,
+    source_of,
+)
+from replab_datasets.services.videos import require_store, store_video
 from replab_datasets.youtube.trouble import DownloadFailed, Trouble
 from replab_jobs.kinds import Later, RunningJob
 from replab_jobs.models import ACTIVE, Job, JobState
@@ -43,28 +52,60 @@ def download_jobs(dataset: Dataset) -> QuerySet[Job]:
     return Job.objects.filter(scope=dataset.scope, kind="download")
 
 
-@transaction.atomic
-def _ask_for(clips: QuerySet[Clip]) -> int:
-    """Put those that lack a video in the queue, and count them."""
-    clips = clips.exclude(youtube_id="").filter(video=None)
-    new = [
-        Download(clip=clip)
-        if placed_source(clip)
-        else Download(clip=clip, state=DownloadState.FAILED, reason=UNKNOWN_SPAN)
-        for clip in clips.filter(download=None)
-    ]
-    Download.objects.bulk_create(new, batch_size=500, ignore_conflicts=True)
-    return clips.filter(download__state=DownloadState.WAITING).count()
+def last_failure(dataset: Dataset) -> str:
+    """The latest reason for which a clip still waits."""
+    failed = waiting_in(dataset).exclude(reason="").order_by("-checked_at")
+    return failed.values_list("reason", flat=True).first() or ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What asking for a dataset's videos comes to. No clip changes until its video is here."""
+
+    downloads: list[Download]
+    waiting: int
+    kept_their_span: int
+    losing_their_count: int
+    need_their_file: int
+
+    def remarks(self) -> list[str]:
+        numbers = {
+            "Left with their span, since they have a video or labels: {:,}.": self.kept_their_span,
+            "Not downloaded, since their labels belong to an unknown part of their video: {:,}. "
+            "Attach the published clips instead.": self.need_their_file,
+        }
+        return [remark.format(number) for remark, number in numbers.items() if number]
+
+
+def plan_downloads(dataset: Dataset, *, actions: Iterable[str] = (), split: str = "", span: str = "") -> Plan:
+    """Empty choices mean every clip, with the span that it has."""
+    downloads, waiting, kept, losing, unplaced = [], 0, 0, 0, 0
+    clips = _chosen(dataset, actions, split).exclude(youtube_id="").annotate(asked=F("download__state"))
+    for clip in clips if span else clips.filter(video=None):
+        source = source_of(clip)
+        changes = bool(span and source and source.repetition_span and showing(source, Span(span)) != source)
+        kept += changes and keeps_its_span(clip)
+        if clip.video_id:
+            continue
+        if not placed_source(clip):
+            unplaced += 1
+            continue
+        downloads.append(Download(clip=clip, span=span))
+        waiting += clip.asked in (None, DownloadState.WAITING)
+        losing += changes and clip.count is not None and not keeps_its_span(clip)
+    return Plan(downloads, waiting, kept, losing, unplaced)
 
 
 @transaction.atomic
 def ask_for_dataset(
     dataset: Dataset, *, actions: Iterable[str] = (), split: str = "", span: str = ""
-) -> tuple[int, int]:
-    """How many clips now wait, and how many keep a span other than `span`. Empty choices mean all."""
-    clips = _chosen(dataset, actions, split)
-    kept = choose_span(clips, Span(span)) if span else 0
-    return _ask_for(clips), kept
+) -> Plan:
+    """Put the clips that lack a video in the queue. One that is there already takes the new `span`."""
+    plan = plan_downloads(dataset, actions=actions, split=split, span=span)
+    Download.objects.bulk_create(
+        plan.downloads, batch_size=500, update_conflicts=True, update_fields=["span"], unique_fields=["clip"]
+    )
+    return plan
 
 
 def ask_again(dataset: Dataset, *, actions: Iterable[str] = (), split: str = "") -> int:
@@ -150,7 +191,10 @@ def download_here(
             between()
         except Later as later:
             if isinstance(later, pacing.Paused) and not wait:
-                raise UserError(f"{later} Nothing is lost: {left:,} still wait. Run this again.") from later
+                said = f" The last answer: {reason}" if (reason := last_failure(dataset)) else ""
+                raise UserError(
+                    f"{later} Nothing is lost: {left:,} still wait. Run this again.{said}"
+                ) from later
             overall(0, str(later))
             time.sleep(min(later.seconds, 1))
 
@@ -165,10 +209,10 @@ def download_next(dataset: Dataset, progress: Progress, cookies: Path | None = N
     rows = waiting.filter(clip__youtube_id=youtube_id)
     try:
         video = _whole_video(youtube_id, progress, cookies)
-        clips = [row.clip for row in rows.select_related("clip")]
-        placed = [clip for clip in clips if placed_source(clip)]
-        problems = {clip: UNKNOWN_SPAN for clip in clips if clip not in placed}
-        problems |= cut_clips(placed, storage.local_path(video.sha256), youtube_id, progress)
+        spans = {row.clip: row.span for row in rows.select_related("clip")}
+        placed = [clip for clip in spans if placed_source(clip)]
+        problems = {clip: UNKNOWN_SPAN for clip in spans if clip not in placed}
+        problems |= cut_clips(placed, storage.local_path(video.sha256), youtube_id, progress, spans=spans)
     except DownloadFailed as failure:
         _note_failure(rows, failure)
     except BadVideo as error:
@@ -185,6 +229,7 @@ def _whole_video(youtube_id: str, progress: Progress, cookies: Path | None) -> V
         return kept.video
     if cookies is None and (named := os.environ.get(pacing.COOKIES_VARIABLE)):
         cookies = Path(named)
+    require_store()
     with pacing.turn(progress) as hold, storage.scratch_folder() as folder:
         from replab_datasets.youtube.fetch import fetch_video  # slow to import, and needed only in our turn
 

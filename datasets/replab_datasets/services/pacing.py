@@ -27,9 +27,16 @@ _BACK_OFF = {
         6 * _HOUR,
         f"YouTube asks for proof that we are not a bot. Set {COOKIES_VARIABLE} to a cookie file.",
     ),
+    Trouble.SHUT_OUT: (
+        5 * _MINUTE,
+        6 * _HOUR,
+        "YouTube refuses every video to this address or account. If that lasts, upgrade yt-dlp, "
+        "or try other cookies or another network.",
+    ),
     Trouble.UNREACHABLE: (_MINUTE, _HOUR / 2, "YouTube cannot be reached. Check the network."),
-    Trouble.UNKNOWN: (GAP_SECONDS[1], 5 * _MINUTE, ""),
+    Trouble.UNKNOWN: (GAP_SECONDS[1], 5 * _MINUTE, "Downloads keep failing. If that lasts, upgrade yt-dlp."),
 }
+_FAILURES_IN_A_RUN = 3  # fewer, of no known cause, may be one video's own
 
 
 class Paused(Later):
@@ -75,6 +82,8 @@ def _end_turn(row: QuerySet[DownloadGate], trouble: Trouble | None, strikes: int
     if trouble in _BACK_OFF:
         first, longest, pause = _BACK_OFF[trouble]
         seconds, strikes = min(first * 2 ** min(strikes, 16), longest), strikes + 1
+        if trouble is Trouble.UNKNOWN and strikes < _FAILURES_IN_A_RUN:
+            pause = ""
     else:
         seconds, pause, strikes = random.uniform(*GAP_SECONDS), "", 0
     row.update(opens_at=Now() + timedelta(seconds=seconds), pause=pause, strikes=strikes)

@@ -1,10 +1,10 @@
 """Clips that come from YouTube: adding them, choosing their span, and cutting them from a longer video."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from replab_core.progress import Progress
 from replab_datasets import storage
@@ -14,7 +14,6 @@ from replab_datasets.formats.releases.snapshot import source_from_json, source_t
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.models.downloads import Download
 from replab_datasets.records import Source, Split
-from replab_datasets.services.bulk import update_rows
 from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.videos import set_video, store_video
 from replab_datasets.youtube.links import parse_sources
@@ -57,26 +56,19 @@ def add_links(
     return Clip.objects.bulk_create(clips, batch_size=500), len(sources) - len(clips)
 
 
-@transaction.atomic
-def choose_span(clips: QuerySet[Clip], span: Span) -> int:
-    """For Countix's clips. It gives how many keep another span, as they have a video or labels."""
-    changed, kept = [], 0
-    for clip in clips.exclude(youtube_id="").select_for_update(of=["self"]):
-        source = source_of(clip)
-        if source is None or source.repetition_span is None:
-            continue
-        if (wanted := showing(source, span)) == source:
-            continue
-        if clip.video_id or clip.poses or clip.accepted_labels not in (None, published_labels(source)):
-            kept += 1
-            continue
-        labels, state = published_labels(wanted), clip.state
-        if state in (ClipState.TODO, ClipState.ACCEPTED):
-            state = ClipState.ACCEPTED.value if labels else ClipState.TODO.value
-        as_json, count = (labels.to_json(), labels.count) if labels else (None, None)
-        changed.append((source_to_json(wanted), as_json, count, state, clip.pk))
-    update_rows(Clip, ("source", "labels", "count", "state"), changed)
-    return kept
+def keeps_its_span(clip: Clip) -> bool:
+    """Its video, its poses or someone's marks would not fit another."""
+    source = source_of(clip)
+    published = source and published_labels(source)
+    return bool(clip.video_id or clip.poses) or clip.accepted_labels not in (None, published)
+
+
+def source_showing(clip: Clip, span: str) -> Source | None:
+    """The clip's source, were it given that span of its Countix row. An empty span is the clip's own."""
+    source = source_of(clip)
+    if not span or source is None or source.repetition_span is None or keeps_its_span(clip):
+        return source
+    return showing(source, Span(span))
 
 
 def cut_clips(
@@ -85,12 +77,13 @@ def cut_clips(
     shown_as: str,
     progress: Progress,
     window: tuple[float, float] | None = None,
+    spans: Mapping[Clip, str] = MappingProxyType({}),
 ) -> dict[Clip, str]:
     """Give clips their parts of one video, or of its `window`. It says why any of them got nothing."""
     from replab_vision.video.cut import cut_spans  # PyAV is slow to import, and most requests never need it
 
     offset = window[0] if window else 0
-    sources = {clip: source for clip in clips if (source := source_of(clip))}
+    sources = {clip: source for clip in clips if (source := source_showing(clip, spans.get(clip, "")))}
     parts = {
         clip: (source.span[0] - offset, source.span[1] - offset)
         for clip, source in sources.items()
@@ -109,14 +102,28 @@ def cut_clips(
                     f"{shown_as} ends before this clip's span does, so it is not the video meant."
                 )
             else:
-                give_video(clip, store_video(files[part] if part else path, shown_as))
+                give_video(clip, store_video(files[part] if part else path, shown_as), spans.get(clip, ""))
     return problems
 
 
 @transaction.atomic
-def give_video(clip: Clip, video: Video) -> None:
-    """Unless, while the video was on its way, the clip went, got one, or was given another span."""
+def give_video(clip: Clip, video: Video, span: str = "") -> None:
+    """Unless, while the video was on its way, the clip went, got one, or came to need another span."""
     now = Clip.objects.select_for_update().filter(pk=clip.pk, video=None).first()
-    if now and source_of(now) == source_of(clip):
-        set_video(now, video)
-        Download.objects.filter(clip=now).delete()
+    source = source_showing(clip, span)
+    if now is None or source_showing(now, span) != source:
+        return
+    if source and source != source_of(now):
+        _change_source(now, source)
+    set_video(now, video)
+    Download.objects.filter(clip=now).delete()
+
+
+def _change_source(clip: Clip, source: Source) -> None:
+    """Countix's count goes or comes with the repetition span."""
+    labels = published_labels(source)
+    clip.source = source_to_json(source)
+    clip.labels, clip.count = (labels.to_json(), labels.count) if labels else (None, None)
+    if clip.state in (ClipState.TODO, ClipState.ACCEPTED):
+        clip.state = ClipState.ACCEPTED if labels else ClipState.TODO
+    clip.save(update_fields=["source", "labels", "count", "state"])

@@ -12,7 +12,7 @@ from replab_core.progress import ignore_progress
 from replab_datasets import storage
 from replab_datasets.labels import Labels
 from replab_datasets.models import ClipState, Role
-from replab_datasets.models.downloads import Download, DownloadGate
+from replab_datasets.models.downloads import Download, DownloadGate, YouTubeVideo
 from replab_datasets.services import downloads, pacing
 from replab_datasets.services.datasets import create_dataset
 from replab_datasets.youtube.trouble import Trouble
@@ -20,9 +20,11 @@ from replab_jobs.kinds import Later
 from replab_jobs.models import Job, JobState
 from replab_vision.video.reader import read_frames
 from tests.support import SHARED_DATA, needs_shared_data
+from tests.support.confirming import confirm
 from tests.support.getting_videos import ID, OTHER, THIRD, countix_clip, shown_by
 from tests.support.reference_poses import CLIPS
-from tests.support.youtube import BOT_CHECK, RATE_LIMIT
+from tests.support.videos import Form, write_bar_coded
+from tests.support.youtube import BOT_CHECK, RATE_LIMIT, UNAVAILABLE
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +69,7 @@ def test_an_id_is_fetched_once_for_all_its_rows_and_datasets(dataset, owner, you
     downloads.ask_for_dataset(elsewhere.dataset)
     downloads.download_next(elsewhere.dataset, ignore_progress)
     assert shown_by(elsewhere) == [*range(60, 90)]
-    assert youtube.requests == {("page", ID): 1, ("video", ID): 1}
+    assert (youtube.requests["watch", ID], youtube.requests["720", ID]) == (1, 1)
 
 
 @pytest.mark.parametrize(("span", "frames"), [("kinetics", range(30, 90)), ("whole", range(120))])
@@ -79,12 +81,32 @@ def test_a_longer_clip_never_takes_countixs_count(dataset, download, span, frame
     assert (clip.source["repetition_span"], clip.source["repetition_count"]) == ([1.5, 2.5], 4)
 
 
-def test_the_count_comes_back_with_the_repetition_span(dataset):
+@pytest.mark.parametrize("stopped", [True, False])
+def test_a_span_that_never_arrived_takes_no_count_away(dataset, download, stopped):
     clip = countix_clip(dataset)
-    for span in ("whole", "repetition"):
-        downloads.ask_for_dataset(dataset, span=span)
-    clip.refresh_from_db()
+    assert downloads.ask_for_dataset(dataset, span="kinetics").losing_their_count == 1
+    assert dataset.clips.get().count == 4
+    if stopped:
+        downloads.stop(dataset)
+    download()
+    assert shown_by(clip) == [*range(45, 75)]
+    assert (clip.count, clip.state) == (4, ClipState.ACCEPTED)
+
+
+def test_the_count_comes_with_the_repetition_span(dataset, download):
+    clip = countix_clip(dataset)
+    dataset.clips.update(source=clip.source | {"span": [1, 3]}, labels=None, count=None, state=ClipState.TODO)
+    download(span="repetition")
+    assert shown_by(clip) == [*range(45, 75)]
     assert (clip.accepted_labels, clip.state) == (Labels(stated_count=4), ClipState.ACCEPTED)
+
+
+def test_a_stream_in_segments_gives_the_same_frames(dataset, youtube, download, tmp_path):
+    youtube.videos[ID] = write_bar_coded(tmp_path / "stream.ts", 120, Form(".ts", start=10)).read_bytes()
+    youtube.answers[ID] = {"heights": [], "hls": 720}
+    clip = countix_clip(dataset)
+    download()
+    assert shown_by(clip) == [*range(45, 75)]
 
 
 def test_a_clip_with_marks_keeps_its_span(dataset, download):
@@ -94,12 +116,15 @@ def test_a_clip_with_marks_keeps_its_span(dataset, download):
     assert shown_by(clip) == [*range(45, 75)]
 
 
-def test_marks_of_an_unknown_cut_never_get_the_whole_video(dataset, youtube, download, statuses):
+def test_marks_of_an_unknown_cut_never_get_the_whole_video(site, dataset, youtube, download, statuses):
     labels = Labels(cycles=((0, 9),)).to_json()
     dataset.clips.create(name="stu1.mp4", youtube_id=ID, source={"youtube_id": ID}, labels=labels)
-    download()
-    download("api-download-retry")
-    assert statuses() == ["failed"]
+    assert download()["need_their_file"] == 1
+    site.post(reverse("change-downloads", args=[dataset.pk]), {"change": "download"})
+    page = site.get(reverse("downloads", args=[dataset.pk])).content.decode()
+    assert "Attach the published clips" in page
+    assert "Clips waiting" not in page
+    assert statuses() == ["not_asked"]
     assert not youtube.requests
 
 
@@ -123,7 +148,7 @@ def test_a_gone_video_is_recorded_and_asked_for_again_only_on_request(dataset, y
     download()
     download()
     row = Download.objects.get()
-    assert (row.state, row.reason, youtube.requests["page", THIRD]) == ("gone", "Video unavailable", 1)
+    assert (row.state, row.reason, youtube.requests["watch", THIRD]) == ("gone", "Video unavailable", 1)
     assert timezone.now() - row.checked_at < timedelta(minutes=5)
     youtube.videos[THIRD] = youtube.videos[ID]
     download("api-download-retry")
@@ -140,18 +165,33 @@ def test_a_download_that_is_no_video_fails_and_is_fetched_afresh(dataset, youtub
     assert statuses() == ["ready"]
 
 
-@pytest.mark.parametrize(("error", "advice"), [(RATE_LIMIT, "limiting"), (BOT_CHECK, "cookie file")])
-def test_a_limit_pauses_the_queue_and_loses_nothing(api, dataset, youtube, download, statuses, error, advice):
+@pytest.mark.parametrize(
+    ("answer", "advice"),
+    [
+        ({"error": RATE_LIMIT}, "limiting"),
+        ({"status": {"player": 429}}, "limiting"),
+        ({"error": BOT_CHECK}, "cookie file"),
+        ({"error": UNAVAILABLE}, "refuses every video"),
+        ({"status": {"*": 503}}, "refuses every video"),
+    ],
+)
+def test_a_limit_pauses_the_queue_and_loses_nothing(
+    api, dataset, youtube, download, statuses, answer, advice
+):
     countix_clip(dataset), countix_clip(dataset, OTHER)
-    youtube.answers = {ID: {"error": error}, OTHER: {"error": error}}
+    youtube.answers = {"*": answer}
     download()
     first = api.get(reverse("api-downloads", args=[dataset.pk])).data
     assert advice in first["pause"]
-    assert (first["job"]["state"], statuses(), youtube.requests.total()) == ("queued", ["waiting"] * 2, 1)
+    assert (first["job"]["state"], statuses(), youtube.requests["watch", OTHER]) == (
+        "queued",
+        ["waiting"] * 2,
+        0,
+    )
 
     before = DownloadGate.objects.get().opens_at
     download("api-download-resume")
-    assert DownloadGate.objects.get().opens_at - before > timedelta(minutes=14)
+    assert DownloadGate.objects.get().opens_at - before > timedelta(minutes=4)
     youtube.answers = {}
     download("api-download-resume")
     assert statuses() == ["ready"] * 2
@@ -159,25 +199,40 @@ def test_a_limit_pauses_the_queue_and_loses_nothing(api, dataset, youtube, downl
 
 
 def test_an_unknown_error_is_tried_three_times_behind_the_others(
-    dataset, youtube, download, statuses, monkeypatch
+    site, dataset, youtube, download, statuses, monkeypatch
 ):
     monkeypatch.setitem(pacing._BACK_OFF, Trouble.UNKNOWN, (3600, 3600, ""))  # so that only the test ends it
     countix_clip(dataset), countix_clip(dataset, OTHER)
-    youtube.answers[ID] = {"video_status": 403}
+    youtube.answers[ID] = {"status": {"720": 403}}
     download()
+    assert "HTTP Error 403" in site.get(reverse("downloads", args=[dataset.pk])).content.decode()
     for expected in (["waiting", "ready"], ["failed", "ready"]):
         DownloadGate.objects.update(opens_at=timezone.now())
         download("api-download-resume")
         assert statuses() == expected
-    assert youtube.requests["page", ID] == 3
+    assert youtube.requests["watch", ID] == 3
 
 
-def test_a_fault_in_our_set_up_stops_the_job_and_blames_no_video(dataset, youtube, download, statuses):
+def test_a_fault_in_our_set_up_stops_the_job_and_blames_no_video(dataset, download, statuses, monkeypatch):
     countix_clip(dataset)
-    youtube.answers[ID] = {"error": "No supported JavaScript runtime"}
+    monkeypatch.setenv(pacing.COOKIES_VARIABLE, "lost.txt")
     download()
-    assert "pip install" in Job.objects.get().error
+    assert "lost.txt cannot be read" in Job.objects.get().error
     assert statuses() == ["waiting"]
+
+
+def test_a_missing_store_fails_the_job_and_costs_no_clip_or_download(dataset, youtube, download, statuses):
+    countix_clip(dataset)
+    download()
+    later, whole = countix_clip(dataset, repetitions=(1, 2)), YouTubeVideo.objects.get().video_id
+    path = storage.local_path(whole)
+    away = path.rename(path.with_suffix(".away"))
+    download()
+    assert "The file store at" in Job.objects.filter(kind="download").last().error
+    assert statuses() == ["ready", "waiting"]
+    away.rename(path)
+    download("api-download-resume")
+    assert (shown_by(later), youtube.requests["watch", ID]) == ([*range(30, 60)], 1)
 
 
 def test_nobody_else_gets_a_turn_during_a_download_or_the_gap_after_it(db, monkeypatch):
@@ -213,7 +268,14 @@ def test_one_bad_line_adds_nothing_and_the_page_keeps_the_text(site, dataset):
 
 def test_the_page_downloads_one_action_and_shows_what_is_gone(site, dataset, run_due, statuses):
     countix_clip(dataset), countix_clip(dataset, THIRD), countix_clip(dataset, OTHER, action="push_up")
-    site.post(reverse("change-downloads", args=[dataset.pk]), {"change": "download:squat", "span": "whole"})
+    address, asked = (
+        reverse("change-downloads", args=[dataset.pk]),
+        {"change": "download:squat", "span": "whole"},
+    )
+    question = site.post(address, asked)
+    assert "count from 2 clips?" in question.content.decode()
+    assert statuses() == ["not_asked"] * 3
+    confirm(site, question)
     run_due()
     assert statuses() == ["ready", "gone", "not_asked"]
     page = site.get(reverse("downloads", args=[dataset.pk])).content.decode()
@@ -261,7 +323,7 @@ def test_the_command_stops_at_a_pause_and_goes_on_next_time(dataset, youtube, co
     assert "Nothing is lost: 1 still wait" in str(error)
     youtube.answers = {}
     assert command("--no-prepare", "--retry").stdout == "Clips: 2 ready.\n"
-    assert youtube.requests["page", ID] == 1
+    assert youtube.requests["watch", ID] == 1
 
 
 @needs_shared_data

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
 from django.urls import path
 from django.views.decorators.http import require_POST
 
@@ -11,6 +12,7 @@ from replab_datasets.models import Dataset, Role
 from replab_datasets.records import Split
 from replab_datasets.services import availability, downloads, pacing
 from replab_datasets.services.clips import NO_ACTION
+from replab_frontend.confirming import ask_first
 from replab_frontend.pages import Request, go_back, page_of, render_in
 from replab_jobs.models import ACTIVE
 
@@ -31,6 +33,7 @@ def _page(request: Request, dataset: Dataset, link_error: str = "") -> HttpRespo
         "all": sum(totals.values()),
         "page": page_of(request, missing.select_related("download", "action").defer("labels", "source")),
         "gate": pacing.current_pause(),
+        "last_failure": downloads.last_failure(dataset),
         "has_job": downloads.download_jobs(dataset).filter(state__in=ACTIVE).exists(),
         "actions": list(dataset.actions.values_list("name", flat=True)),
         "splits": list(Split),
@@ -67,12 +70,24 @@ def change_downloads(request: Request, dataset_id: int) -> HttpResponse:
         messages.success(request, f"Clips to try again: {downloads.ask_again(dataset, actions=actions):,}.")
         downloads.start(dataset)
     elif change == "download":
-        waiting, kept = downloads.ask_for_dataset(
-            dataset, actions=actions, span=_choice(request, "span", list(Span))
-        )
+        span = _choice(request, "span", list(Span))
+        if (
+            losing := span
+            and downloads.plan_downloads(dataset, actions=actions, span=span).losing_their_count
+        ):
+            detail = (
+                "Countix's count holds for the repetition span alone. Each clip loses it when its longer "
+                "video arrives, and then waits to be labelled."
+            )
+            question = f"Take Countix's count from {losing:,} clip{pluralize(losing)}?"
+            if asking := ask_first(request, question, button="Download", detail=detail):
+                return asking
+        plan = downloads.ask_for_dataset(dataset, actions=actions, span=span)
         downloads.start(dataset)
-        note = f" Left with their span, since they have a video or labels: {kept:,}." if kept else ""
-        messages.success(request, f"Clips waiting: {waiting:,}.{note}")
+        if plan.waiting:
+            messages.success(request, f"Clips waiting: {plan.waiting:,}.")
+        for remark in plan.remarks():
+            messages.warning(request, remark)
     else:
         raise UserError("Choose what to do with the downloads.")
     return go_back(request)

@@ -54,8 +54,15 @@ def command(
         raise UserError("With --links, give at most one --action, and write any span after its link.")
     if links:
         downloads.ask_for_links(dataset, links.read(), split=split or Split.TRAIN, action="".join(actions))
-    elif kept := downloads.ask_for_dataset(dataset, actions=actions, split=split or "", span=span or "")[1]:
-        click.echo(f"Left with their span, since they have a video or labels: {kept:,}.", err=True)
+    else:
+        plan = downloads.ask_for_dataset(dataset, actions=actions, split=split or "", span=span or "")
+        for remark in plan.remarks():
+            click.echo(remark, err=True)
+        if plan.losing_their_count:
+            click.echo(
+                f"Clips that lose Countix's count as their video arrives: {plan.losing_their_count:,}.",
+                err=True,
+            )
     if retry:
         downloads.ask_again(dataset, actions=actions, split=split or "")
     if retry or cookies:
