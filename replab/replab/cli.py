@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": ("compare", "Compare the movements in two videos or pose files."),
     "backup": ("backup", "Write the whole installation to one file."),
     "restore": ("restore", "Fill an empty installation from a backup."),
+    "doctor": ("doctor", "Check the set-up, and say how to mend it."),
 }
 
 
