@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 
 from replab_vision.video.reader import read_frames
@@ -21,6 +22,7 @@ _FAST = {
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8"},
     "libsvtav1": {"preset": "12", "svtav1-params": "lp=1"},
 }
+_MUXERS = {".mkv": "matroska", ".mts": "mpegts", ".ts": "mpegts", ".wmv": "asf", ".mpg": "mpeg"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,20 @@ FORMS = {
     "mpeg-4": Form(codec="mpeg4"),
     "mpeg-4 in avi": Form(".avi", "mpeg4", b_frames=2),
     "variable rate in avi": Form(".avi", "mpeg4", variable_rate=True),
+    "mts": Form(".mts", b_frames=2, pixel_aspect=Fraction(4, 3)),
+    "ts": Form(".ts", b_frames=3, start=1000),
+    "mpeg-2 in ts": Form(".ts", "mpeg2video", b_frames=2),
+    "hevc in ts": Form(".ts", "libx265", b_frames=2),
+    "flv": Form(".flv", "flv"),
+    "h264 in flv": Form(".flv", b_frames=2),
+    "wmv": Form(".wmv", "wmv2"),
+    "mpg": Form(".mpg", "mpeg2video", b_frames=2),
+    "mpeg-1": Form(".mpg", "mpeg1video", b_frames=2),
+    "ogv": Form(".ogv", "libvpx"),
+    "gif": Form(".gif", "gif", "rgb8", rate=25),
+    "variable rate in gif": Form(".gif", "gif", "rgb8", rate=25, variable_rate=True),
+    "raw h264": Form(".h264", b_frames=2),
+    "raw hevc": Form(".hevc", "libx265", b_frames=2),
 }
 
 
@@ -123,9 +139,11 @@ def write_pictures(path, pictures, ticks, form):
     """Store upright RGB pictures of `form.size` in that form."""
     width, height = form.size[::-1] if form.rotation % 180 else form.size
     width, height = round(width / max(form.pixel_aspect, 1)), round(height * min(form.pixel_aspect, 1))
-    layout = {".mkv": "matroska"}.get(form.suffix, form.suffix[1:])
+    layout = _MUXERS.get(form.suffix, form.suffix[1:])
     colour_range = 2 if form.full_range else 1
     muxing = {"movflags": "+faststart"} if form.fast_start else {}
+    if form.suffix == ".mts":
+        muxing["mpegts_m2ts_mode"] = "1"  # a camcorder's packets of 192 bytes
     with av.open(path, "w", format=layout, container_options=muxing) as container:
         options = {"g": str(form.key_every), "bf": str(form.b_frames), **_FAST.get(form.codec, {})}
         if form.codec == "libx264":
@@ -153,6 +171,14 @@ def write_pictures(path, pictures, ticks, form):
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def write_numbered(folder, count=12, name="frame{}.jpg", first=1):
+    """Write a folder whose i-th picture shows i, and return it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        cv2.imwrite(folder / name.format(first + number), draw_bar_code(number)[..., ::-1])
+    return folder
 
 
 def numbers_in(path):

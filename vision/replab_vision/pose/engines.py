@@ -19,7 +19,9 @@ ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
 class Engine(Protocol):
     name: str  # with its precision; stored beside the poses
 
-    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
+    def track(
+        self, frames: Iterable[Frame], subject: Subject | None = None, workers: int = 1
+    ) -> Iterator[np.ndarray | None]:
         """For each frame in turn, (33, 4) x, y, z and visibility, or None. Threads may call it at once."""
         ...
 

@@ -55,20 +55,28 @@ def track_frames(
     subject: Subject | None = None,
     alone: bool = True,
     threads: int = 1,
+    spread: bool = False,
 ) -> PoseSequence:
+    """A pose for each frame given, which may be only some of a video's.
+
+    `spread` runs the network on every core. It is for counting: the poses depend a little on the cores.
+    """
+    workers = core_count() if spread and alone else 1
     times, values = array("d"), array("f")
 
     def timed(source: Iterator[Frame]) -> Iterator[Frame]:
         for frame in source:
             times.append(frame.time)
-            if frame.index % _REPORT_EVERY == 0:
+            if len(times) % _REPORT_EVERY == 1:
                 progress(min(frame.time / seconds, 1) if seconds else 0, _STEP)
             yield frame
 
     has_spare_core = alone and core_count() > 1
-    with read_ahead(map(Frame.converted_ahead, frames)) if has_spare_core else nullcontext(frames) as source:
-        tracker = load_engine(engine, threads)
-        for points in tracker.track(timed(source), subject):
+    # Workers convert their own frames, which leaves the decoding thread free for what only it can do.
+    ahead = frames if workers > 1 else map(Frame.converted_ahead, frames)
+    with read_ahead(ahead) if has_spare_core else nullcontext(frames) as source:
+        tracker = load_engine(engine, threads if workers == 1 else 1)
+        for points in tracker.track(timed(source), subject, workers):
             values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
     table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
     return PoseSequence(

@@ -27,7 +27,9 @@ class MediaPipeEngine:
     def people(self, frame: Frame, penalty: str = "") -> list[Person]:
         raise UserError(_NO_CHOICE)
 
-    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
+    def track(
+        self, frames: Iterable[Frame], subject: Subject | None = None, workers: int = 1
+    ) -> Iterator[np.ndarray | None]:
         if subject:
             raise UserError(_NO_CHOICE)
         with self._start() as pose:

@@ -18,8 +18,10 @@ class OpenVinoEngine:
         self.name = f"openvino-{precision}"
         self._finder = Finder(precision, threads)
 
-    def track(self, frames: Iterable[Frame], subject: Subject | None = None) -> Iterator[np.ndarray | None]:
-        return map(Tracker(self._finder, subject).step, frames)
+    def track(
+        self, frames: Iterable[Frame], subject: Subject | None = None, workers: int = 1
+    ) -> Iterator[np.ndarray | None]:
+        return Tracker(self._finder, subject).follow(frames, workers)
 
     def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
         people = self._finder.people(frame, region.views(frame.geometry), [], penalty)

@@ -13,7 +13,6 @@ _IS_JOINT = (np.arange(POINT_COUNT) < JOINT_COUNT)[:, None]
 _MIN_CUTOFF = np.where(_IS_JOINT, 0.05, 0.01)
 _BETA = np.where(_IS_JOINT, 80.0, 10.0)
 _HALF_WAY_CUTOFF = _RATE / (2 * math.pi)
-_SPEED_WEIGHT = 1 / (1 + _HALF_WAY_CUTOFF)
 _VISIBILITY_WEIGHT = 0.1
 
 
@@ -25,12 +24,19 @@ class Smoother:
         self._raw = points
         self._speed = np.zeros_like(points)
 
-    def add(self, points: np.ndarray) -> None:
+    @property
+    def alignment(self) -> np.ndarray:
+        """(2, 2): the points that give the next crop."""
+        return self.points[JOINT_COUNT:, :2]
+
+    def add(self, points: np.ndarray, frames: int = 1) -> None:
+        """`frames` have passed since the last points."""
+        half_way_cutoff = _HALF_WAY_CUTOFF / frames
         body_size = 2 * math.dist(*points[JOINT_COUNT:, :2].tolist())
-        speed = (points - self._raw) * (_RATE / max(body_size, 1e-6))
-        self._speed += _SPEED_WEIGHT * (speed - self._speed)
+        speed = (points - self._raw) * (_RATE / frames / max(body_size, 1e-6))
+        self._speed += (speed - self._speed) / (1 + half_way_cutoff)
         cutoff = _MIN_CUTOFF + _BETA * np.abs(self._speed)
-        weight = cutoff / (cutoff + _HALF_WAY_CUTOFF)
-        weight[:, 3] = _VISIBILITY_WEIGHT
+        weight = cutoff / (cutoff + half_way_cutoff)
+        weight[:, 3] = 1 - (1 - _VISIBILITY_WEIGHT) ** frames
         self.points = self.points + weight * (points - self.points)
         self._raw = points

@@ -1,5 +1,12 @@
 """Following one person through a video. With nobody else in view, it takes the steps that MediaPipe takes."""
 
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
 
 from replab_vision.pose import region
@@ -12,6 +19,21 @@ from replab_vision.video.frame import Frame
 _LOOK_AROUND_EVERY = 64  # frames; a look costs as much as two or three of them
 _CHECK_EVERY = 8
 _MOST_OTHERS = 16
+_MOST_AHEAD = 8  # frames from the pose that gives a crop to the frame that is cropped
+
+
+@dataclass(frozen=True)
+class _Started:
+    """A frame that a worker is on, cropped by this track."""
+
+    track: Smoother
+    points: Future[np.ndarray | None]
+
+
+@cache
+def _pool(workers: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since each new thread loads the network again. A forked process needs a pool of its own."""
+    return ThreadPoolExecutor(workers)
 
 
 class Tracker:
@@ -22,22 +44,49 @@ class Tracker:
         self._others = list(subject.others) if subject else []
         self._track: Smoother | None = None
         self._age = 0  # frames with a pose
+        self._last_index = -1
 
-    def step(self, frame: Frame) -> np.ndarray | None:
-        """(33, 4) for the next frame, or None."""
-        if self._chosen and frame.index == self._chosen.frame:
+    def follow(self, frames: Iterable[Frame], workers: int = 1) -> Iterator[np.ndarray | None]:
+        """(33, 4) or None for each frame. They may be only some of a video's, in order.
+
+        Several workers each take a frame before the last one's pose is known. They crop it by an earlier
+        pose, which serves as well, since the crop moves slowly. The poses then differ a little
+        with the number of workers, so those that are stored come from one.
+        """
+        if workers == 1:
+            yield from map(self._step, frames)
+            return
+        waiting: deque[tuple[Frame, _Started | None]] = deque()
+        pool = _pool(workers, os.getpid())
+        try:
+            for frame in frames:
+                while waiting and (len(waiting) > workers or frame.index - waiting[0][0].index > _MOST_AHEAD):
+                    yield self._step(*waiting.popleft())
+                track = self._track
+                started = track and _Started(track, pool.submit(self._finder.locate, frame, track.alignment))
+                waiting.append((frame, started))
+            while waiting:
+                yield self._step(*waiting.popleft())
+        finally:
+            wait([started.points for _, started in waiting if started])
+
+    def _step(self, frame: Frame, started: _Started | None = None) -> np.ndarray | None:
+        passed, self._last_index = frame.index - self._last_index, frame.index
+        if self._chosen and frame.index - passed < self._chosen.frame <= frame.index:
             self._hold_to_choice(self._chosen)
         if self._track is None:
             points = self._acquire(frame)
+        elif started and started.track is self._track:
+            points = started.points.result()
         else:
-            points = self._finder.locate(frame, self._track.points[JOINT_COUNT:, :2])
+            points = self._finder.locate(frame, self._track.alignment)
         if points is None or (self._age % _CHECK_EVERY == 0 and not self._confirm(frame, points)):
             self._track = None
             return None
         if self._track is None:
             self._track = Smoother(points)
         else:
-            self._track.add(points)
+            self._track.add(points, passed)
         self._age += 1
         return self._track.points[:JOINT_COUNT]
 

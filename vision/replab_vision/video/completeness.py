@@ -1,6 +1,7 @@
 """Whether a file is all there. FFmpeg takes an early end for the video's end, and steps over holes."""
 
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,20 +13,30 @@ _MATROSKA_CHILDREN = {
     *("e7", "5854", "a7", "ab", "a3", "a0", "af"),  # of a cluster
     *("ec", "bf"),  # padding and checksums
 }
+_ASF = bytes.fromhex("3026b2758e66cf11")
 _MP4_CONTENT = (b"moov", b"moof", b"mdat")
 _MP4_FIRST = (*_MP4_CONTENT, b"ftyp", b"wide", b"free", b"skip")
 _MOST_PARTS = 100_000  # far above a real file's; it keeps a crafted one from holding up a request
 
 
 def declared_bytes(path: Path) -> int:
-    """The least size that the outermost parts of an mp4, mov, mkv, webm or avi add up to; else 0."""
+    """The least size that the outermost parts of an mp4, mov, mkv, webm, avi or wmv add up to; else 0."""
     with path.open("rb") as file:
         start = file.read(8)
         if start[:4] == _MATROSKA:
             return _matroska_end(file)
         if start[:4] == b"RIFF":
             return _riff_end(file)
+        if start == _ASF:
+            return _asf_end(file)
         return _mp4_end(file) if start[4:] in _MP4_FIRST else 0
+
+
+def lacks_mp4_index(path: Path) -> bool:
+    """A recorder writes the index last, so a flat battery leaves pictures that nothing can tell apart."""
+    with path.open("rb") as file:
+        kinds = {kind for kind, _ in _mp4_boxes(file)}
+    return b"mdat" in kinds and b"moov" not in kinds
 
 
 def has_matroska_hole(path: Path) -> bool:
@@ -43,20 +54,34 @@ def has_matroska_hole(path: Path) -> bool:
 
 
 def _mp4_end(file: BinaryIO) -> int:
-    position = end = 0
+    # Phones append trailers that are not boxes, so only boxes that hold the video count.
+    return max((end for kind, end in _mp4_boxes(file) if kind in _MP4_CONTENT), default=0)
+
+
+def _mp4_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """The kind of each outermost box, and where it ends."""
+    position = 0
     for _ in range(_MOST_PARTS):
         file.seek(position)
         box = file.read(16)
         size, kind, long_size = struct.unpack(">I4sQ", box.ljust(16, b"\0"))
         size = long_size if size == 1 else size
         if size < 8:  # the end of the file, or a box that runs to it
-            break
+            yield kind, position
+            return
         position += size
-        # Phones append trailers that are not boxes, so only boxes that hold the video count.
-        end = position if kind in _MP4_CONTENT else end
+        yield kind, position
         if position > 2**40:
-            break
-    return end
+            return
+
+
+def _asf_end(file: BinaryIO) -> int:
+    """Where the second object, the data, ends. Each starts with 16 bytes of its kind and 8 of its size."""
+    position = 0
+    for _ in ("header", "data"):
+        file.seek(min(position, 2**40) + 16)
+        position += int.from_bytes(file.read(8), "little")
+    return position
 
 
 def _riff_end(file: BinaryIO) -> int:

@@ -5,10 +5,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from replab_core.progress import Progress, ignore_progress
-from replab_vision.video.limits import MAX_SIDE, USUAL_RATE
+from replab_vision.video.limits import MAX_SIDE
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
-from replab_vision.video.writer import VideoWriter
+from replab_vision.video.writer import COPY_CRF, VideoWriter
 
 Span = tuple[float, float]
 _ROUNDING = 1e-3  # tables and containers round their seconds
@@ -23,7 +23,7 @@ def cut_spans(
     It gives, for each span that was written, the time at which the video ends if that is inside the span,
     and else the span's end. A span with no frame has no entry and no file.
     """
-    rate = min(probe(path, shown_as).rate or USUAL_RATE, 1000)
+    rate = probe(path, shown_as).playable_rate
     last = max(end for _, end in targets)
     writers: dict[Span, tuple[VideoWriter, float]] = {}
     with ExitStack() as stack:
@@ -34,7 +34,10 @@ def cut_spans(
             progress(time / last, "Cutting")
             for span in (span for span in targets if span[0] <= time < span[1]):
                 if span not in writers:
-                    writers[span] = stack.enter_context(VideoWriter(targets[span], rate, crf=17)), frame.time
+                    writers[span] = (
+                        stack.enter_context(VideoWriter(targets[span], rate, crf=COPY_CRF)),
+                        frame.time,
+                    )
                 writer, start = writers[span]
                 writer.write(frame.yuv(frame.geometry.fitted(MAX_SIDE, MAX_SIDE)), frame.time - start)
     ends = frame.time + 1 / rate

@@ -21,7 +21,7 @@ class Geometry:
     flip_y: bool = False
 
     @classmethod
-    def of(cls, picture: VideoFrame, pixel_aspect: AVRational) -> Self:
+    def of(cls, picture: VideoFrame, pixel_aspect: AVRational | None) -> Self:
         aspect = float(pixel_aspect or 1)
         # Like a browser, stretch one side and never shrink the other.
         width, height = round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))

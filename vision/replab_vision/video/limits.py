@@ -9,7 +9,27 @@ MAX_SIDE = 8192
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
 USUAL_RATE = 30  # frames a second, for a file or poses that state none
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi"),
+    *(".mts", ".m2ts", ".ts", ".flv", ".wmv", ".asf", ".mpg", ".mpeg", ".vob", ".ogv", ".gif"),
+    *(".h264", ".264", ".h265", ".hevc"),
+)
+PICTURE_CODECS = {
+    ".jpg": "mjpeg",
+    ".jpeg": "mjpeg",
+    ".png": "png",
+    ".bmp": "bmp",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+}
+UPLOAD_SUFFIXES = (*VIDEO_SUFFIXES, ".zip")  # a browser sends a folder of numbered pictures as a zip
+# The margin lets a picture just past the limit be measured, so that the refusal can give its size.
+BOUNDED_DECODER = {"max_pixels": str(2 * MAX_PIXELS)}
+
+
+def check_bytes(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise BadVideo(f"{name} is larger than the limit of {MAX_BYTES // 1024**3} GB.")
 
 
 def check_picture(width: int, height: int, name: str) -> None:

@@ -11,6 +11,7 @@ from av.video.reformatter import ColorRange
 
 from replab_vision.video.frame import COLOUR_TAGS, to_yuv420
 
+COPY_CRF = 17  # for a copy that takes the place of its original
 _TICKS_PER_SECOND = 90_000
 _FAST_START = {"movflags": "+faststart"}
 

@@ -140,3 +140,8 @@ def test_a_file_that_does_not_state_its_length_is_stopped_at_the_limit(tmp_path,
     monkeypatch.setattr(limits, "MAX_FRAMES", 5)
     with pytest.raises(BadVideo, match="limit of 5 frames"):
         list(read_frames(write_bar_coded(tmp_path / "a", 10, FORMS["av1 in webm"])))
+
+
+def test_a_video_that_lasts_a_ten_thousandth_of_a_second_is_prepared(tmp_path):
+    prepared = prepare_video(write_bar_coded(tmp_path / "a.mp4", 10, Form(rate=90_000)), tmp_path / "out")
+    assert numbers_in(prepared.proxy) == list(range(10))

@@ -56,7 +56,7 @@ def test_proxy_export_and_poses_share_one_numbering_in_every_form(tmp_path, form
     assert [read_bar_code(exported[number]) for number in range(COUNT)] == list(range(COUNT))
     assert exported[0].shape[1::-1] == form.size
     for picture in (shown[0][1], exported[0]):
-        assert picture[-10, 10] == pytest.approx(RED, abs=5)
+        assert picture[-10, 10] == pytest.approx(RED, abs=10 if form.codec == "gif" else 5)
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
