@@ -4,6 +4,7 @@ from django.apps import AppConfig
 
 from replab_datasets.audit.registry import register_check
 from replab_datasets.events import release_cut
+from replab_datasets.references import register_columns, register_job_results
 from replab_jobs.kinds import Queue, register
 
 
@@ -20,7 +21,9 @@ class MlConfig(AppConfig):
 
     def ready(self) -> None:
         register("run", Queue.TRAIN, "replab_ml.services.running:run_job")
-        register("count", Queue.INTERACTIVE, "replab_ml.services.counting:run_count")
+        register("count", Queue.LONG, "replab_ml.services.counting:run_count")
+        register_columns("ml.Run", "checkpoint", "model", "results", "pictures")
+        register_job_results("count")
         register_check("replab_ml.audit.check_labels")
         register_check("replab_ml.motion.audit.odd_repetitions")
         release_cut.connect(_survey_ahead)
