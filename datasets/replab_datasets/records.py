@@ -48,7 +48,7 @@ class ClipRecord:
     poses: Callable[[], PoseSequence] | None = None
     key_poses: Callable[[], KeyPoses] | None = None
     spelling: str = ""  # the action as the imported table spelled it
-    fields: Fields = field(default_factory=dict)
+    fields: Fields = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.audit.codes import Found
+from replab_datasets.formats.fields import value_key
 from replab_datasets.records import Split
 
 # A finding goes to the first split's clip. Validation takes all of its own, so that the findings on test
@@ -65,6 +66,34 @@ def shared_sources(audited: Sequence[ClipFacts]) -> list[Found]:
         for position, match in _across_splits(audited, _youtube_id)
     }
     return [Found(position, "source-in-two-splits", message) for position, message in messages.items()]
+
+
+def seen_test_clips(audited: Sequence[ClipFacts], split: Split) -> list[int]:
+    """The positions of the test clips whose source video a clip of `split` has too."""
+    others = [facts for facts in audited if facts.clip.split is split]
+    sources = {source for facts in others for source in (_content(facts), _youtube_id(facts)) if source}
+    return [
+        position
+        for position, facts in enumerate(audited)
+        if facts.clip.split is Split.TEST and (_content(facts) in sources or _youtube_id(facts) in sources)
+    ]
+
+
+def shared_values(audited: Sequence[ClipFacts], split_by: str) -> list[Found]:
+    """Where the dataset is split by a field, the clips whose value of it is in another split too."""
+    if not split_by:
+        return []
+    return [
+        Found(
+            position,
+            "field-in-two-splits",
+            f"Its {split_by}, {match.clip.fields[split_by]}, is also that of the {match.clip.split} clip "
+            f"{match.clip.name}.",
+        )
+        for position, match in _across_splits(
+            audited, lambda facts: value_key(facts.clip.fields.get(split_by, ""))
+        )
+    ]
 
 
 def check_twins(audited: Sequence[ClipFacts]) -> Iterator[Found]:

@@ -11,7 +11,9 @@ MAX_FIELD_NAME = 80
 MAX_FIELD_VALUE = 255
 
 # Exports set the fields as columns beside these.
-RESERVED = frozenset({"name", "file_name", "video", "split", "action", "count", "cycles", "pose1", "pose2"})
+RESERVED = frozenset(
+    {"name", "file_name", "video", "split", "occurrence", "action", "count", "cycles", "pose1", "pose2"}
+)
 
 Fields = Mapping[str, str]
 
@@ -40,3 +42,8 @@ def clean_fields(given: Fields) -> dict[str, str]:
     if len(fields) > MAX_FIELDS:
         raise UserError(f"A clip can have {MAX_FIELDS} fields at most.")
     return dict(sorted(fields.items()))
+
+
+def value_key(value: str) -> str:
+    """`Ana` and `ana` are one person, as far as a split goes."""
+    return " ".join(value.casefold().split())

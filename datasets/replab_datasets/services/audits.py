@@ -40,8 +40,8 @@ def audit_dataset(
     """Leaves out skipped and rejected clips. With the model, only a job or a command may call it."""
     clips = [live for live in live_clips(dataset) if live.state not in SET_ASIDE]
     audited = facts_of(dataset, clips, within(progress, 0, 0.2))
-    found = find_defects(audited, known_actions(dataset))
-    sentences = list(overview(audited)) if clips else []
+    found = find_defects(audited, known_actions(dataset), dataset.split_by)
+    sentences = list(overview(audited, dataset.split_by)) if clips else []
     if with_model:
         records = [live.clip.record(storage.local_path) for live in clips]
         for place, check in enumerate(MODEL_CHECKS):

@@ -12,9 +12,10 @@ from replab_core.errors import Conflict
 from replab_core.progress import Progress, ignore_progress, within
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
 from replab_datasets.events import poses_ready
+from replab_datasets.formats.published_sets import recognise
 from replab_datasets.formats.reading.imported import Imported, some
 from replab_datasets.formats.reading.merging import OnConflict
-from replab_datasets.formats.releases.snapshot import About, StoredClip, source_to_json
+from replab_datasets.formats.releases.snapshot import StoredClip, source_to_json
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.records import Split
 from replab_datasets.services.bulk import insert_rows, update_rows
@@ -26,7 +27,10 @@ from replab_datasets.services.videos import set_video
 
 MAX_CONFLICTS_LISTED = 200
 
-_CONTENT = ("action", "spelling", "labels", "count", "source", "youtube_id", "poses", "key_poses")
+_COLUMNS = (
+    *("action", "spelling", "labels", "count", "source", "youtube_id"),
+    *("poses", "key_poses", "fields", "state", "frame_count"),
+)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ def import_into(
                 f"Nothing was imported, since {dataset} has changed since the preview. Preview it again."
             )
         _save(dataset, staged, plan)
-        _describe(dataset, imported.about, plan, was_empty=not existing)
+        _describe(dataset, imported, plan, existing)
     return dataset, _report(staged, plan)
 
 
@@ -139,24 +143,32 @@ def _save(dataset: Dataset, staged: Staged, plan: Plan) -> None:
     remember_coverage(staged.coverage)
 
     def content(clip: StoredClip, was: LiveClip | None) -> tuple[Any, ...]:
-        """The values of `_CONTENT`, then the state and the frame count."""
+        """The values of `_COLUMNS`."""
         state, frame_count = (was.state, was.frame_count) if was else (ClipState.TODO.value, 0)
         if clip.labels != (was and was.clip.labels):
             state = ClipState.ACCEPTED.value
         if clip.poses in staged.coverage and not (was and was.rate):
             frame_count = staged.coverage[clip.poses].frames
-        labels, source = clip.labels and clip.labels.to_json(), source_to_json(clip.source)
-        youtube_id = clip.source.youtube_id if clip.source else ""
-        texts = (action_ids.get(clip.action), clip.spelling, labels, clip.count, source, youtube_id)
-        return *texts, clip.poses, clip.key_poses, state, frame_count
+        return (
+            action_ids.get(clip.action),
+            clip.spelling,
+            clip.labels and clip.labels.to_json(),
+            clip.count,
+            source_to_json(clip.source),
+            clip.source.youtube_id if clip.source else "",
+            clip.poses,
+            clip.key_poses,
+            clip.fields,
+            state,
+            frame_count,
+        )
 
-    fields = (*_CONTENT, "state", "frame_count")
     new_rows = (
         (dataset.pk, clip.split.value, clip.name, clip.occurrence, row, *content(clip, None))
         for clip, row in zip(plan.new, plan.new_from, strict=True)
     )
-    insert_rows(Clip, ("dataset", "split", "name", "occurrence", "imported_as", *fields), new_rows)
-    update_rows(Clip, fields, ((*content(clip, was), was.id) for was, clip in plan.changed))
+    insert_rows(Clip, ("dataset", "split", "name", "occurrence", "imported_as", *_COLUMNS), new_rows)
+    update_rows(Clip, _COLUMNS, ((*content(clip, was), was.id) for was, clip in plan.changed))
     _adopt_files(
         dataset,
         [
@@ -189,17 +201,31 @@ def _adopt_files(dataset: Dataset, changes: Sequence[tuple[StoredClip, StoredCli
         transaction.on_commit(lambda: poses_ready.send(Clip, dataset=dataset, clip_ids=clip_ids))
 
 
-def _describe(dataset: Dataset, about: About, plan: Plan, was_empty: bool) -> None:
+def _describe(dataset: Dataset, imported: Imported, plan: Plan, existing: Sequence[LiveClip]) -> None:
     dataset.refresh_from_db()
+    about, was_empty = imported.about, not existing
     if plan.new:
-        dataset.official_split = about.official_split and (was_empty or dataset.official_split)
+        was_official = was_empty or dataset.official_split
+        dataset.official_split = was_official and _keeps_published_split(imported, plan, existing)
         dataset.synthetic |= about.synthetic
         if about.credit not in dataset.credit:
             dataset.credit = "\n".join(filter(None, (dataset.credit, about.credit)))
     if was_empty:  # Another source's licence says nothing of the clips that were here before.
         dataset.description = dataset.description or about.description
         dataset.licence = dataset.licence or about.licence
-    dataset.save(update_fields=["official_split", "synthetic", "credit", "description", "licence"])
+        dataset.split_by = about.split_by
+    dataset.save(
+        update_fields=["official_split", "split_by", "synthetic", "credit", "description", "licence"]
+    )
+
+
+def _keeps_published_split(imported: Imported, plan: Plan, existing: Sequence[LiveClip]) -> bool:
+    if not imported.about.official_split:
+        return False
+    published = recognise([*(live.clip for live in existing), *plan.new])
+    # Our own export may hold corrected rows, and its manifest knows whether any clip has moved.
+    is_whole_export = imported.layout == "replab" and not existing
+    return published is not None and (is_whole_export or published.has_split(plan.new))
 
 
 def _report(staged: Staged, plan: Plan) -> ImportReport:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -11,7 +12,7 @@ from replab_core.progress import Progress, ignore_progress
 from replab_datasets import storage
 from replab_datasets.audit.clip_facts import ClipFacts, Coverage
 from replab_datasets.formats.releases.snapshot import StoredClip, source_from_json
-from replab_datasets.labels import Labels
+from replab_datasets.labels import BOUNDS, Labels, Origin
 from replab_datasets.models import ClipState, Dataset
 from replab_datasets.models.audits import PoseFacts
 from replab_datasets.records import Split
@@ -20,7 +21,10 @@ from replab_datasets.services.bulk import insert_rows
 SET_ASIDE = (ClipState.SKIPPED, ClipState.REJECTED)
 
 _SPLITS = {split.value: split for split in Split}
-_COLUMNS = ("split", "name", "occurrence", "action__name", "spelling", "labels", "source", "video")
+_COLUMNS = (
+    *("pk", "split", "name", "occurrence", "action__name", "spelling", "labels", "source", "fields"),
+    *("video", "poses", "key_poses", "state", "frame_count", "video__rate", "video__poses", "imported_as"),
+)
 
 
 @dataclass(slots=True)
@@ -38,18 +42,35 @@ class LiveClip:
 def live_clips(dataset: Dataset, lock: bool = False) -> list[LiveClip]:
     """In the order in which they were added. A lock lasts to the end of the transaction."""
     clips = dataset.clips.select_for_update(of=["self"], no_key=True) if lock else dataset.clips.all()
-    facts = ("pk", "state", "frame_count", "video__rate", "video__poses", "imported_as")
-    rows = clips.order_by("pk").values_list(*facts, *_COLUMNS, "poses", "key_poses")
+    rows = clips.order_by("pk").values_list(*_COLUMNS, named=True)
     return [_live_clip(row) for row in rows.iterator(chunk_size=5000)]
 
 
-def _live_clip(row: tuple) -> LiveClip:
-    pk, state, frame_count, rate, video_poses, imported_as = row[:6]
-    split, name, occurrence, action, spelling, labels, source, video, poses, key_poses = row[6:]
-    labels, source = labels and Labels.from_json(labels), source_from_json(source)
-    key = (_SPLITS[split], name, occurrence)
-    clip = StoredClip(*key, action or "", spelling, labels, source, video or "", poses, key_poses)
-    return LiveClip(pk, clip, state, frame_count, rate or 0, poses == video_poses, imported_as)
+def _live_clip(row: Any) -> LiveClip:
+    labels = row.labels and Labels.from_json(row.labels)
+    # Imported key poses show the imported marks. Once a person has set others, the video's poses count.
+    is_corrected = row.key_poses and row.video and labels and _has_own_pose_marks(labels)
+    clip = StoredClip(
+        _SPLITS[row.split],
+        row.name,
+        row.occurrence,
+        action=row.action__name or "",
+        spelling=row.spelling,
+        labels=labels,
+        source=source_from_json(row.source),
+        video=row.video or "",
+        poses=row.poses,
+        key_poses="" if is_corrected else row.key_poses,
+        fields=row.fields,
+    )
+    has_video_poses = row.poses == row.video__poses
+    return LiveClip(
+        row.pk, clip, row.state, row.frame_count, row.video__rate or 0, has_video_poses, row.imported_as
+    )
+
+
+def _has_own_pose_marks(labels: Labels) -> bool:
+    return any(mark.kind not in BOUNDS and mark.origin is not Origin.IMPORTED for mark in labels.credits)
 
 
 def facts_of(

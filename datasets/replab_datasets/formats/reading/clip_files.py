@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import ImportBuilder, split_named, stem_of
 from replab_datasets.records import Split
-from replab_vision.pose.npy import VALUES_PER_POSE
 
 
 def attach_files(root: Entry, builder: ImportBuilder) -> None:
@@ -32,10 +29,6 @@ def attach_files(root: Entry, builder: ImportBuilder) -> None:
             # Read now and again when needed: a broken file stops the preview, and memory holds one at a time.
             if not poses.read_poses().found.any():
                 builder.note("Pose files with nobody in them", poses.name)
-            if np.load(poses.path, mmap_mode="r").shape[1:] > (VALUES_PER_POSE,):
-                builder.note(
-                    f"Pose files whose columns after the first {VALUES_PER_POSE} were left out", poses.name
-                )
         elif pose_folder and clip.split is Split.TEST:
             builder.note("Test clips with no pose file", clip.name)
         if video and video.path.is_file():

@@ -18,9 +18,7 @@ MAX_MARK_COLUMN = 20_000
 def read_mark_table(table: Table, builder: ImportBuilder) -> None:
     columns = _mark_columns(table, builder)
     has_cycles = table.has("count")
-    if not columns and not has_cycles:
-        raise UserError(f"{table.name} has neither a count column nor the columns L1, L2, … of marks.")
-    if not has_cycles and "pose" not in table.name.rpartition("/")[2].casefold():
+    if columns and not has_cycles and "pose" not in table.name.rpartition("/")[2].casefold():
         raise UserError(
             f"{table.name} has no count column, so its marks could be salient poses or cycles. "
             "Name it pose_train.csv for poses, or add a count column for cycles."

@@ -32,15 +32,21 @@ class Merger:
         source = self._source(ours.source, theirs.source)
         # A count, like a frame number, holds for one cut of the video alone.
         same_cut = not (source and theirs.source) or source.span == theirs.source.span
+        labels = self._labels(ours.labels, theirs.labels if same_cut else None, worked_on)
+        has_sequence = any(clip.video or clip.poses for clip in (ours, theirs))
+        our_key_poses, their_key_poses = (
+            _key_poses(clip, labels) if clip.key_poses and has_sequence else clip.key_poses
+            for clip in (ours, theirs)
+        )
         return StoredClip(
             *ours.key,
             action=action,
             spelling=spellings[0] if spellings else "",
-            labels=self._labels(ours.labels, theirs.labels if same_cut else None, worked_on),
+            labels=labels,
             source=source,
             video=self._choose("video", ours.video, theirs.video),
             poses=self._choose("poses", ours.poses, theirs.poses),
-            key_poses=self._choose("key poses", ours.key_poses, theirs.key_poses),
+            key_poses=self._choose("key poses", our_key_poses, their_key_poses),
             fields={
                 name: self._choose(name, ours.fields.get(name, ""), theirs.fields.get(name, ""))
                 for name in sorted({*ours.fields, *theirs.fields})
@@ -84,11 +90,23 @@ class Merger:
         return replace(cycles, pose1=poses.pose1, pose2=poses.pose2, credits=poses.credits + cycles.credits)
 
     def _part(self, part: str, ours: Labels, theirs: Labels) -> Labels:
-        if _says(ours) == _says(theirs) or (theirs.count == ours.count is not None and not theirs.cycles):
+        same_count = ours.count is not None and ours.count == theirs.count
+        if _says(ours) == _says(theirs) or (same_count and not theirs.cycles):
             return ours  # A table knows nothing of who placed a mark, and may give the count alone.
-        if ours.count == theirs.count is not None and not ours.cycles:
+        if same_count and not ours.cycles:
             return theirs
         return self._choose(part, ours, theirs, Labels())
+
+
+def _key_poses(clip: StoredClip, labels: Labels | None) -> str:
+    """They go with the pose marks that they came with, and not with corrected ones."""
+    own_marks = _pose_marks(clip.labels)
+    return "" if own_marks and own_marks != _pose_marks(labels) else clip.key_poses
+
+
+def _pose_marks(labels: Labels | None) -> set[tuple[MarkKind, int]]:
+    marks = labels.marks() if labels else ()
+    return {(mark.kind, mark.frame) for mark in marks if mark.kind in _POSE_KINDS}
 
 
 def _says(labels: Labels) -> tuple:

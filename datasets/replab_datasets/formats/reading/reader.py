@@ -6,9 +6,9 @@ from pathlib import Path
 
 from replab_core.collector import collector_paused
 from replab_core.errors import UserError
+from replab_datasets.formats.published_sets import recognise
 from replab_datasets.formats.reading.archive import is_archive
 from replab_datasets.formats.reading.clip_files import attach_files
-from replab_datasets.formats.reading.credits import credit_for
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import (
     MAX_ACTIONS,
@@ -26,6 +26,7 @@ from replab_datasets.formats.reading.recognising import find_root, read_tables
 from replab_datasets.formats.reading.ucfrep import mat_files, read_ucfrep
 from replab_datasets.formats.releases.snapshot import About
 from replab_datasets.formats.writing.native import CLIPS_FILE
+from replab_datasets.labels import Labels
 from replab_datasets.records import Collection, Split
 
 
@@ -63,8 +64,18 @@ def read_together(
     for root in roots:
         if root not in quva:
             attach_files(root, builder)
-    about = about or About(credit=credit_for(layout, list(builder.clips.values())), official_split=True)
-    return _finish(name, layout, builder, about)
+    return _finish(name, layout, builder, about or _about_rows(builder))
+
+
+def _about_rows(builder: ImportBuilder) -> About:
+    """For rows that come with no manifest."""
+    if published := recognise(list(builder.clips.values())):
+        return About(credit=published.credit, official_split=True)
+    # Only a published table keeps an empty row as it is. Anyone else's is a clip that is still to label.
+    for key, clip in builder.clips.items():
+        if clip.labels == Labels():
+            builder.clips[key] = replace(clip, labels=None)
+    return About(official_split=True)
 
 
 def _root(entry: Entry, scratch: Path | None, videos_on_demand: bool) -> Entry:

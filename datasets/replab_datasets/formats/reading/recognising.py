@@ -57,7 +57,10 @@ def read_tables(roots: Sequence[Entry], builder: ImportBuilder) -> str:
     found = [pair for root in roots for pair in _tables_of(root, builder)]
     for kind, table in sorted(found, key=lambda pair: pair[0] is _KEY_POSES):
         kind.read(table, builder)
-    kinds = {_KEY_POSES if kind is _MARKS and not table.has("count") else kind for kind, table in found}
+    kinds = {
+        _KEY_POSES if kind is _MARKS and table.has("L1") and not table.has("count") else kind
+        for kind, table in found
+    }
     return next((kind.layout for kind in (_KEY_POSES, *_HEADED) if kind in kinds), "")
 
 

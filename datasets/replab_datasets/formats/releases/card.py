@@ -59,9 +59,11 @@ def facts(summary: Mapping[str, Any], about: About) -> Iterator[tuple[str, str]]
     key_poses = f" Key poses: {summary['key_poses']:,}." if summary["key_poses"] else ""
     yield "Poses", f"{summary['with_poses']:,} of {clips:,} clips have a sequence.{key_poses}"
     yield "Marks", _marks(summary)
-    split = "As its source gave it." if about.official_split else "Made for this dataset."
+    split = _split(summary, about)
     if seen := summary["test_clips_seen_in_training"]:
         split += f" Test clips that share their source video with a training clip: {seen:,}."
+    if seen := summary.get("test_clips_seen_in_validation"):
+        split += f" Test clips that share their source video with a validation clip: {seen:,}."
     yield "Split", split
     if left_out := sum(summary["left_out"].values()):
         yield "Left out", f"Clips without accepted labels: {left_out:,}."
@@ -69,6 +71,14 @@ def facts(summary: Mapping[str, Any], about: About) -> Iterator[tuple[str, str]]
 
 def findings(summary: Mapping[str, Any]) -> list[tuple[str, int]]:
     return [(CODES[code].title, number) for code, number in summary["findings"]]
+
+
+def _split(summary: Mapping[str, Any], about: About) -> str:
+    if published := summary.get("published"):
+        return f"As {published['title']} gives it, with {published['sentence']}."
+    if about.split_by:
+        return f"Made for this dataset, with no value of the field “{about.split_by}” in two splits."
+    return "As it was imported." if about.official_split else "Made for this dataset."
 
 
 def _duration(total: Mapping[str, int]) -> str:
