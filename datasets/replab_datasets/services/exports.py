@@ -26,7 +26,10 @@ QUICK_KEY_POSES = 10_000
 
 def edition_of(release: Release) -> Edition:
     published = release.created_at.astimezone(UTC).date()
-    return Edition(release.dataset.name, release.number, release.sha256, published, release.summary)
+    withdrawn = [f"{clip['split']}/{clip['name']}" for clip in release.withdrawn]
+    return Edition(
+        release.dataset.name, release.number, release.sha256, published, release.summary, withdrawn
+    )
 
 
 def export_release(
@@ -62,7 +65,7 @@ def request_export(release: Release, format_name: str, options: ExportOptions) -
 
 def run_export(job: RunningJob, export_id: int) -> None:
     export = Export.objects.select_related("release__dataset").get(pk=export_id)
-    options = ExportOptions(export.videos, export.key_frames, export.all_actions)
+    options = ExportOptions(export.videos, export.key_frames, export.all_actions, export.for_entrants)
     Export.objects.filter(pk=export_id).update(
         **_make_archive(export.release, export.format, options, job.progress)
     )
@@ -70,7 +73,8 @@ def run_export(job: RunningJob, export_id: int) -> None:
 
 def archive_name(export: Export) -> str:
     release = export.release
-    return safe_name(f"{release.dataset.name}-{release.number}-{export.format}.zip")
+    kind = "entrants" if export.for_entrants else export.format
+    return safe_name(f"{release.dataset.name}-{release.number}-{kind}.zip")
 
 
 def _is_quick(release: Release, options: ExportOptions) -> bool:

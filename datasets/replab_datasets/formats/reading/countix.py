@@ -31,7 +31,7 @@ def read_countix(table: Table, builder: ImportBuilder) -> None:
             raise row.error("repetition_start", "the cell has no number.")
         count = row.whole("count")
         source = showing(Source(youtube_id, None, window, repetitions, count), builder.options.span)
-        name = f"{youtube_id}_{round(repetitions[0] * 1000)}-{round(repetitions[1] * 1000)}.mp4"
+        name = clip_name(source)
         key = (split, name, seen[name])
         seen[name] += 1
         if seen[name] == 2:
@@ -42,6 +42,11 @@ def read_countix(table: Table, builder: ImportBuilder) -> None:
             raise row.error(
                 "video_id", "another table has this span with other values. Import one at a time."
             )
+
+
+def clip_name(source: Source) -> str:
+    start, end = source.repetition_span or (0, 0)
+    return f"{source.youtube_id}_{round(start * 1000)}-{round(end * 1000)}.mp4"
 
 
 def showing(source: Source, span: Span) -> Source:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from safetensors import SafetensorError
 
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec, spelling_key
-from replab_datasets.formats.fields import clean_fields
+from replab_datasets.formats.fields import MAX_FIELD_NAME, clean_fields
 from replab_datasets.formats.reading.countix import MAX_SECONDS, YOUTUBE_ID
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, MAX_CLIPS, ImportBuilder, Vocabulary
@@ -32,7 +33,14 @@ _MALFORMED = (ValueError, TypeError, KeyError, IndexError, AttributeError, Overf
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
+@dataclass(frozen=True)
+class Manifest:
+    about: About
+    actions: tuple[ActionSpec, ...]
+    video_paths: dict[str, str]  # by hash, of videos that are not named for it
+
+
+def read_manifest(root: Entry) -> Manifest | None:
     """Every export of ours has one, whatever its format."""
     file = root.find("manifest.json")
     if file is None or b'"made_by": "RepLab"' not in (text := _bytes(file)):
@@ -45,8 +53,11 @@ def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
             f"its schema is version {version}, and this RepLab reads {SCHEMA_VERSION}",
         )
         about, actions = About(**manifest["about"]), tuple(map(action_from_json, manifest["actions"]))
+        video_paths = manifest.get("video_paths", {})
+        _texts(MAX_PARAGRAPHS, *video_paths.values())
         _texts(MAX_PARAGRAPHS, about.description, about.credit)
-        _texts(MAX_SENTENCE, about.licence, about.split_by)
+        _texts(MAX_SENTENCE, about.licence)
+        _texts(MAX_FIELD_NAME, about.split_by)
         _need({type(about.synthetic), type(about.official_split)} == {bool}, "a flag is not true or false")
         for action in actions:
             _texts(MAX_ACTION_NAME, action.name)
@@ -56,14 +67,17 @@ def read_manifest(root: Entry) -> tuple[About, tuple[ActionSpec, ...]] | None:
         )
     except _MALFORMED as error:
         raise UserError(f"{file.shown_as} cannot be read: {_cause(error)}.") from error
-    return about, actions
+    return Manifest(about, actions, video_paths)
 
 
-def read_native(root: Entry, table: Entry, actions: tuple[ActionSpec, ...], builder: ImportBuilder) -> None:
-    builder.vocabulary = Vocabulary((), offered=actions)
-    names = {"", *(action.name for action in actions)}
+def read_native(root: Entry, table: Entry, manifest: Manifest, builder: ImportBuilder) -> None:
+    builder.vocabulary = Vocabulary((), offered=manifest.actions)
+    names = {"", *(action.name for action in manifest.actions)}
     folder = root.find(VIDEO_FOLDER)
     videos = {name.partition(".")[0]: file for name, file in folder.children.items()} if folder else {}
+    for sha256, path in manifest.video_paths.items():
+        if file := root.find(*path.split("/")):
+            videos[sha256] = file
     for number, line in enumerate(_bytes(table).splitlines(), 1):
         if not line.strip():
             continue

@@ -43,15 +43,16 @@ def read_together(
     roots = [_root(entry, scratch, options.videos_on_demand) for entry in entries]
     builder = ImportBuilder(options, is_one_table=len(roots) == 1 and roots[0].path.is_file())
     name = some([root.shown_as for root in roots])
-    about, actions = next(filter(None, map(read_manifest, roots)), (None, ()))
+    manifest = next(filter(None, map(read_manifest, roots)), None)
+    about, actions = (manifest.about, manifest.actions) if manifest else (None, ())
     for root in roots:
         if table := root.find(CLIPS_FILE):
-            if about is None or len(roots) > 1:
+            if manifest is None or len(roots) > 1:
                 raise UserError(
                     f"{table.shown_as} is imported with its manifest.json, and with nothing else."
                 )
-            read_native(root, table, actions, builder)
-            return _finish(name, "replab", builder, about)
+            read_native(root, table, manifest, builder)
+            return _finish(name, "replab", builder, manifest.about)
     builder.vocabulary = Vocabulary(builder.options.actions, offered=actions)
     matlab = [root for root in roots if mat_files(root)]
     for root in matlab:

@@ -14,6 +14,7 @@ NO_CREDIT = "No credit is stated."
 NO_LICENCE = "No licence is stated."
 
 _MARKUP = re.compile(r"([\\`*\[\]<>|#&~!$]|(?<![^\W_])_|_(?![^\W_]))")
+_LINE_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[=+:-]))")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Edition:
     sha256: str
     published: date
     summary: Mapping[str, Any]
+    withdrawn: Sequence[str] = ()  # the clips that were erased since, as SPLIT/NAME
 
     def __str__(self) -> str:
         return f"{self.dataset}@{self.number}"
@@ -101,7 +103,9 @@ def _marks(summary: Mapping[str, Any]) -> str:
 
 def markdown_text(text: str) -> str:
     """Users' text stays text in Markdown."""
-    return _MARKUP.sub(r"\\\1", text)
+    # Indented lines would be code, and the line's start is where lists, rules and underlined headings begin.
+    lines = (_MARKUP.sub(r"\\\1", line.strip()) for line in text.splitlines())
+    return "\n".join(_LINE_START.sub(r"\1\\", line) for line in lines)
 
 
 def markdown_card(edition: Edition, about: About, format_name: str, notes: Sequence[str]) -> str:
@@ -129,11 +133,25 @@ def markdown_card(edition: Edition, about: About, format_name: str, notes: Seque
         "lists every clip whose video is missing and all that the format could not hold. "
         "Check the files with `sha256sum -c SHA256SUMS`.",
         _bullets([markdown_text(note) for note in notes]),
-        "## Credit and licence",
-        markdown_text(about.credit) or NO_CREDIT,
-        markdown_text(about.licence) or NO_LICENCE,
     ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+    return _card(sections, about)
+
+
+def entrants_card(edition: Edition, about: About, notes: Sequence[str]) -> str:
+    """It has no statistics and no audit, which would tell of the test labels."""
+    sections = [
+        f"# {markdown_text(str(edition))}, for entrants",
+        markdown_text(about.description),
+        "It holds the training and validation clips with their labels, and the test clips without them. "
+        "Open it with `replab.load_release`, and check the files with `sha256sum -c SHA256SUMS`.",
+        _bullets([markdown_text(note) for note in notes]),
+    ]
+    return _card(sections, about)
+
+
+def _card(sections: Sequence[str], about: About) -> str:
+    credit, licence = markdown_text(about.credit) or NO_CREDIT, markdown_text(about.licence) or NO_LICENCE
+    return "\n\n".join(filter(None, [*sections, "## Credit and licence", credit, licence])) + "\n"
 
 
 def _bullets(lines: Sequence[str]) -> str:

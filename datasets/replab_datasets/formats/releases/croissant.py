@@ -31,15 +31,20 @@ _OTHERS = {
     ".mat": "application/x-matlab-data",
     ".jpg": "image/jpeg",
     ".txt": "text/plain",
+    ".parquet": "application/x-parquet",
 }
 _TEXT_COLUMNS = frozenset({"type", "name", "action", "class", "video_id", "youtube_id", "split", "spelling"})
-_SECONDS = ("kinetics_", "repetition_", "time_")
+_SECONDS = ("kinetics_", "repetition_", "time_", "start_seconds", "end_seconds")
 
 
 def croissant(
     edition: Edition, about: About, checksums: Mapping[str, str], columns: Mapping[str, Sequence[str]]
 ) -> dict[str, Any]:
-    tables = [path for path in checksums if path.endswith(tuple(_TABLES)) and not path.startswith("video/")]
+    tables = [
+        path
+        for path in checksums
+        if path.endswith(tuple(_TABLES)) and not path.startswith(("video/", "videos/"))
+    ]
     folders: dict[str, set[str]] = {}
     for path in checksums.keys() - tables:
         suffix = path[path.rfind(".") :]

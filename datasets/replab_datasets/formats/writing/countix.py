@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from replab_datasets.formats.reading.countix import COLUMNS, KINETICS_COLUMNS
+from replab_datasets.formats.reading.countix import COLUMNS, KINETICS_COLUMNS, clip_name
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing import dialects
 from replab_datasets.formats.writing.exporting import Output, Writing
+from replab_datasets.formats.writing.metadata import write_metadata
 from replab_datasets.formats.writing.names import file_names, safe_cell
 from replab_datasets.records import Source, Split
 
@@ -41,6 +42,8 @@ def write_countix(writing: Writing) -> Output:
     clips = [clip for clip, _ in rows]
     writing.written = len(clips)
     writing.cannot_hold(clips, "pose marks", "cycles", "poses", "key poses", "credits")
+    # The tables name no clip, and a reader calls each by its span.
+    yield from write_metadata([(clip, clip_name(source)) for clip, source in rows])
     if writing.options.videos:
         yield from writing.videos(writing.name(clips, file_names(clips, lambda clip: bool(clip.video))))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets.formats.reading.imported import some, stem_of
@@ -23,6 +24,7 @@ class ExportOptions:
     videos: bool = False
     key_frames: bool = False
     all_actions: bool = False  # also those that a pose format does not list
+    for_entrants: bool = False  # without the test labels, or anything made from them
 
 
 @dataclass
@@ -33,11 +35,17 @@ class Writing:
     progress: Progress = ignore_progress
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """What is missing from the export, to the clips that it is missing for."""
+    advice: list[str] = field(default_factory=list)
+    """What someone who uses the export must know."""
     renamed: list[dict[str, object]] = field(default_factory=list)
     written: int = 0
     """The number of clips that the export holds."""
     columns: dict[str, Sequence[str]] = field(default_factory=dict)
     """The header of each table that has one."""
+    video_paths: dict[str, str] = field(default_factory=dict)
+    """Where each video is, by its hash, if `clips.jsonl` names it and its path does not."""
+    hub_config: dict[str, Any] = field(default_factory=dict)
+    """For the card's header, in an export for Hugging Face's hub."""
 
     def leave_out(self, what: str, clip: StoredClip) -> None:
         self.left_out.setdefault(what, []).append(f"{clip.split}/{clip.name}")
@@ -67,16 +75,19 @@ class Writing:
                 if has(clip):
                     self.leave_out(what, clip)
 
-    def videos(self, named: Named) -> Output:
+    def videos(self, named: Named, folder: str = "video/{split}") -> Output:
         if not self.options.videos:
             return
         for done, (clip, name) in enumerate(named):
             self.progress(done / len(named), "Copying videos")
             if clip.video:
-                suffix = self.video_suffix(clip) if stem_of(name) == name else ""
-                yield f"video/{clip.split}/{name}{suffix}", self.files(clip.video)
+                path = f"{folder.format(split=clip.split)}/{self.video_name(clip, name)}"
+                yield path, self.files(clip.video)
             else:
                 self.leave_out(NO_VIDEO, clip)
+
+    def video_name(self, clip: StoredClip, name: str) -> str:
+        return name + self.video_suffix(clip) if stem_of(name) == name else name
 
     def video_suffix(self, clip: StoredClip) -> str:
         """The one in the clip's name, or else the usual one for its container."""
@@ -93,7 +104,7 @@ class Writing:
             notes.append(
                 f"Clips renamed, for a safe file name of their own ({len(renamed):,}): {some(renamed)}."
             )
-        return notes
+        return notes + self.advice
 
 
 NO_VIDEO = "Videos that the release lacks"

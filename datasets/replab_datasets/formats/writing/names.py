@@ -1,13 +1,15 @@
 """Users' names, made safe as file names on any system and as cells in any spreadsheet."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 from replab_datasets.formats.reading.entry import folded
 from replab_datasets.formats.reading.imported import stem_of
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing.spreadsheet import starts_like_formula
+from replab_datasets.records import Split
 
 MAX_STEM_BYTES = 200
 
@@ -62,6 +64,20 @@ def file_names(
             taken.add((clip.split, _slot(name)))
         names.append(name)
     return names
+
+
+def exported_names(clips: Sequence[StoredClip]) -> list[set[str]]:
+    """The names that our exports give each clip of a release, with and without videos."""
+    every_split_in_one_folder = (replace(clip, split=Split.TEST) for clip in clips)
+    namings = (
+        file_names(clips, lambda clip: True),
+        file_names(clips, lambda clip: False),
+        file_names(clips, lambda clip: bool(clip.video)),
+        file_names(clips, lambda clip: bool(clip.poses)),
+        file_names(clips, lambda clip: bool(clip.poses or clip.video)),
+        file_names(every_split_in_one_folder, lambda clip: True),
+    )
+    return [{clip.name, *names} for clip, *names in zip(clips, *namings, strict=True)]
 
 
 def _slot(name: str) -> str:

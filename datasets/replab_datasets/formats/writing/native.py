@@ -21,24 +21,28 @@ def write_native(writing: Writing) -> Output:
     writing.columns[CLIPS_FILE] = ("split", "name", "occurrence", "action", "spelling")
     yield CLIPS_FILE, json_lines(clip.to_json() for clip in clips)
     yield "clips.csv", csv_for_people(_overview_rows(writing.snapshot))
-    paths = {
-        poses_path(sha256): sha256 for clip in clips for sha256 in (clip.poses, clip.key_poses) if sha256
-    }
+    yield from pose_files(writing)
     videos: dict[str, StoredClip] = {}  # clips may share one
     for clip in clips if writing.options.videos else ():
         if clip.video:
             videos.setdefault(clip.video, clip)
         else:
             writing.leave_out(NO_VIDEO, clip)
-    paths |= {
-        f"{VIDEO_FOLDER}/{sha256}{writing.video_suffix(clip)}": sha256 for sha256, clip in videos.items()
-    }
-    for done, (path, sha256) in enumerate(paths.items()):
-        writing.progress(done / len(paths), "Copying files")
-        yield path, writing.files(sha256)
+    for done, (sha256, clip) in enumerate(videos.items()):
+        writing.progress(done / len(videos), "Copying videos")
+        yield f"{VIDEO_FOLDER}/{sha256}{writing.video_suffix(clip)}", writing.files(sha256)
+
+
+def pose_files(writing: Writing) -> Output:
+    named = (sha256 for clip in writing.snapshot.clips for sha256 in (clip.poses, clip.key_poses))
+    hashes = dict.fromkeys(filter(None, named))
+    for done, sha256 in enumerate(hashes):
+        writing.progress(done / len(hashes), "Copying poses")
+        yield poses_path(sha256), writing.files(sha256)
 
 
 def _overview_rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
+    fields = sorted({name for clip in snapshot.clips for name in clip.fields})
     yield (
         "split",
         "clip",
@@ -49,6 +53,7 @@ def _overview_rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
         "pose II marks",
         "YouTube id",
         "has video",
+        *fields,
     )
     for clip in snapshot.clips:
         labels, youtube_id = clip.labels or Labels(), clip.source.youtube_id if clip.source else ""
@@ -61,4 +66,5 @@ def _overview_rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
             *marks,
             youtube_id,
             "yes" if clip.video else "no",
+            *map(clip.fields.get, fields),
         )

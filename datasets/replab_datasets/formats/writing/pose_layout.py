@@ -11,6 +11,7 @@ from replab_datasets.formats.reading.imported import stem_of
 from replab_datasets.formats.releases.snapshot import StoredClip, load_key_poses, load_poses
 from replab_datasets.formats.writing import dialects
 from replab_datasets.formats.writing.exporting import Named, Output, Writing
+from replab_datasets.formats.writing.metadata import write_metadata
 from replab_datasets.formats.writing.names import file_names, safe_name
 from replab_datasets.formats.writing.pairing import whole_pairs
 from replab_datasets.formats.writing.repcount import COUNT_TITLES, count_row, has_count_row, mark_rows
@@ -21,6 +22,14 @@ from replab_vision.pose.npy import VALUES_PER_POSE
 from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace
 
 _COUNT_TABLES = {Split.TRAIN: "video_train", Split.VALID: "valid", Split.TEST: "test"}
+_POSERAC_CONFIG = (
+    "To train PoseRAC on this export, point its config at the all_action.csv in it. "
+    "PoseRAC's own file lists other actions, or numbers them differently."
+)
+_NO_KEY_POSES = (
+    "This export cannot train PoseRAC, since annotation_pose/train.csv is empty. That needs training clips "
+    "with imported key poses, or with a video and pose marks."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class PoseLayout:
         )
         if writing.options.key_frames:
             yield from _key_frames(writing, named, actions)
+        yield from write_metadata(named)
         yield from writing.videos(named)
 
     def _actions(self, writing: Writing) -> dict[str, str]:
@@ -130,6 +140,7 @@ def _poses(writing: Writing, named: Named, actions: dict[str, str]) -> Output:
             yield from sequence_files(clip, name, np.empty(0))
         if clip.split is Split.TRAIN and (key_poses := _key_poses(writing, clip, sequence)):
             key_pose_table.write(csv_bytes(_key_pose_rows(key_poses, actions[clip.action], name)))
+    writing.advice.append(_POSERAC_CONFIG if key_pose_table.tell() else _NO_KEY_POSES)
     yield "annotation_pose/train.csv", key_pose_table.getvalue()
 
 

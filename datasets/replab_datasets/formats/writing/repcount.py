@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing import dialects
 from replab_datasets.formats.writing.exporting import Output, Writing
+from replab_datasets.formats.writing.metadata import write_metadata
 from replab_datasets.formats.writing.names import file_names, safe_cell
 from replab_datasets.formats.writing.pairing import lone_bounds
 from replab_datasets.labels import Labels
@@ -33,6 +34,7 @@ def write_repcount(writing: Writing) -> Output:
         ]
         yield writing.table(f"{split}.csv", mark_rows(COUNT_TITLES, rows))
     writing.cannot_hold(clips, "pose marks", "poses", "key poses", "source", "credits")
+    yield from write_metadata(named)
     yield from writing.videos(named)
 
 

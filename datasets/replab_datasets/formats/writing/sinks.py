@@ -11,7 +11,7 @@ from replab_core.errors import UserError
 
 Put = Callable[[str, bytes | Path], None]
 
-_TEXT = (".csv", ".json", ".jsonl", ".md", ".svg", ".txt", "SHA256SUMS")
+_TEXT = (".csv", ".json", ".jsonl", ".md", ".svg", ".txt", ".cff", "SHA256SUMS")
 
 
 def sink(target: Path) -> AbstractContextManager[Put]:

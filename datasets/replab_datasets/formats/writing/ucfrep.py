@@ -10,6 +10,7 @@ from replab_datasets.formats.reading.imported import stem_of
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing import dialects
 from replab_datasets.formats.writing.exporting import Output, Writing
+from replab_datasets.formats.writing.metadata import write_metadata
 from replab_datasets.formats.writing.names import file_names, safe_name
 from replab_datasets.labels import Labels
 from replab_datasets.records import Split
@@ -40,6 +41,7 @@ def write_ucfrep(writing: Writing) -> Output:
     for list_name, entries in sorted(lists.items()):
         yield f"annotations/repetition_label/{list_name}.txt", "".join(entries).encode()
     writing.cannot_hold(clips, "pose marks", "poses", "key poses", "source", "credits")
+    yield from write_metadata(named)
     yield from writing.videos(named)
 
 
