@@ -12,3 +12,12 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Guest(models.Model):
+    """An account that may not start datasets or count videos: an entrant's, or one with no dataset left."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="guest")
+
+    def __str__(self) -> str:
+        return str(self.user)

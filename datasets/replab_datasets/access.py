@@ -28,7 +28,9 @@ def require(user: Any, dataset: Dataset, needed: Role = Role.VIEWER) -> Role:
     if role is None:
         raise Http404
     if not role.includes(needed):
-        raise PermissionDenied(f"This needs the {needed} role in {dataset}, and yours is {role}.")
+        raise PermissionDenied(
+            f"This needs the {needed} role in {dataset}, and yours is {role}. An owner of it can change that."
+        )
     return role
 
 

@@ -1,21 +1,46 @@
 import errno
+import ipaddress
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.request import split_domain_port, validate_host
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRefresh
 
+from replab_accounts.input_checks import check_input
 from replab_core.errors import UserError
 from replab_datasets.storage import MissingFile
-from replab_frontend.pages import go_back
+from replab_frontend.pages import go_back, previous_page
 from replab_jobs.requesters import Requester, asked_by
 
 View = Callable[[HttpRequest], HttpResponse]
+
+
+class ProxyMiddleware(MiddlewareMixin):
+    """Behind a proxy, gives a request the address of its sender and the host that they asked for."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        is_forwarded = "X-Forwarded-For" in request.headers or "X-Forwarded-Proto" in request.headers
+        if not (settings.REPLAB_PROXIES and is_forwarded):
+            return
+        # Each proxy adds an address at the end. Whatever stands before those is the sender's own claim.
+        forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+        with suppress(ValueError):
+            sender = forwarded[-settings.REPLAB_PROXIES :][0].strip()
+            request.META["REMOTE_ADDR"] = str(ipaddress.ip_address(sender))
+        # Unless it is told otherwise, nginx sends the host that it forwards to.
+        name, _ = split_domain_port(request.headers.get("Host", ""))
+        if settings.REPLAB_URL and not validate_host(name, settings.REPLAB_OTHER_HOSTS):
+            request.META["HTTP_HOST"] = urlsplit(settings.REPLAB_URL).netloc
 
 
 class RequestGuardMiddleware(MiddlewareMixin):
@@ -26,13 +51,25 @@ class RequestGuardMiddleware(MiddlewareMixin):
         if length.isdigit() and int(length) > settings.REPLAB_MAX_UPLOAD_BYTES:
             limit = settings.REPLAB_MAX_UPLOAD_BYTES >> 30
             return JsonResponse({"detail": f"An upload can be {limit} GB at most."}, status=413)
-        if "%00" in request.get_full_path():
-            return JsonResponse({"detail": "An address cannot hold a null character."}, status=400)
+        return None
+
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
+        try:
+            check_input(request.path, "The address")
+            check_input(request.GET)
+            if not _is_api(request):  # the API reads a body only once it knows who sent it
+                check_input(request.POST)
+        except UserError as error:
+            return _refusal(request, str(error), 400)
         return None
 
 
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
 def _refusal(request: HttpRequest, problem: str, status: int) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if _is_api(request):
         return JsonResponse({"detail": problem}, status=status)
     return render(request, "400.html", {"exception": problem}, status=status)
 
@@ -47,12 +84,20 @@ def requester_middleware(get_response: View) -> View:
     return respond
 
 
+def vary_middleware(get_response: View) -> View:
+    """One address can give a page, or a part of it for htmx. Back must not show the part."""
+    return vary_on_headers("HX-Request")(get_response)
+
+
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
     def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
-        # Otherwise htmx would put the sign-in page inside the part that it was refreshing.
-        return (
-            HttpResponseClientRefresh() if request.htmx else super().handle_no_permission(request, view_func)
-        )
+        if request.htmx:  # or it would put the sign-in page inside the part that it was refreshing
+            return HttpResponseClientRefresh()
+        if request.method != "POST":
+            return super().handle_no_permission(request, view_func)
+        # A form cannot be sent on through the sign-in page, so that leads back to the form.
+        messages.warning(request, "You were signed out, so nothing was changed.")
+        return redirect_to_login(previous_page(request))
 
 
 class UserErrorMiddleware(MiddlewareMixin):

@@ -1,6 +1,7 @@
 """What the page views share."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -61,6 +62,21 @@ def go_back(request: HttpRequest) -> HttpResponse:
 def posted(request: HttpRequest) -> Any:
     """A form's data: an empty POST still binds the form, so that it says what is missing."""
     return request.POST if request.method == "POST" else None
+
+
+def ids_in(values: Iterable[str]) -> list[int]:
+    """The posted values that a row's id can be."""
+    return [int(value) for value in values if re.fullmatch("[0-9]{1,18}", value)]
+
+
+def show_secret(request: HttpRequest, secret: str, explanation: str) -> None:
+    """On the next page, once. Redirect to it, so that a reload makes no second secret."""
+    request.session["secret"] = {"text": secret, "explanation": explanation}
+
+
+def secret_to_show(request: HttpRequest) -> dict[str, str] | None:
+    """Give it to `parts/secret.html` as `secret`."""
+    return request.session.pop("secret", None)
 
 
 @contextmanager

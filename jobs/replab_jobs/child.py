@@ -3,14 +3,21 @@
 import os
 import signal
 import sys
+import threading
+import time
 
 import django
 
-from replab_jobs.lifeline import when_parent_dies
+
+def _end_with(parent: int) -> None:
+    """A worker that is killed outright cannot stop this process, or those that the job has started."""
+    while os.getppid() == parent:
+        time.sleep(0.25)
+    os.killpg(0, signal.SIGKILL)
 
 
 def main(job_id: str, claim_number: str, device: str, parent: str) -> None:
-    when_parent_dies(int(parent), lambda: os.killpg(0, signal.SIGKILL))
+    threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
     django.setup()
     from replab_jobs.claims import Claim
     from replab_jobs.execution import execute

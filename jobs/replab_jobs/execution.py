@@ -4,6 +4,7 @@ import logging
 import time
 from pkgutil import resolve_name
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection
 
 from replab_core.errors import UserError
@@ -51,6 +52,8 @@ def execute(claim: Claim, device: str, on_progress: Progress = ignore_progress) 
     except DATABASE_ERRORS as error:
         connection.close()
         recover(claim.row, f"The database failed: {error}.")
+    except ObjectDoesNotExist as error:
+        claim.fail(f"Something that it works on has been deleted. {error}", for_good=True)
     except (UserError, OSError) as error:
         claim.fail(str(error), for_good=isinstance(error, FinalError))
     except Exception as error:

@@ -10,8 +10,6 @@ from multiprocessing.process import BaseProcess
 
 from django.db import connections
 
-from replab_jobs.lifeline import when_parent_dies
-
 logger = logging.getLogger(__name__)
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SECONDS_TO_STOP = 8
@@ -51,5 +49,23 @@ def _run(program: Callable[[], None], parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the children through their supervisor
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    when_parent_dies(parent, lambda: os.kill(os.getpid(), signal.SIGTERM))
-    program()
+    _end_with(parent)
+    try:
+        program()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _end_with(parent: int) -> None:
+    """A supervisor that is killed outright cannot stop its children, so they watch for that themselves.
+
+    By a timer and not a thread, since gunicorn forks, and macOS can abort a fork of a process with threads.
+    """
+
+    def check(number: int, frame: object) -> None:
+        if os.getppid() != parent:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGALRM, check)
+    signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)

@@ -3,29 +3,38 @@
 import os
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
 from replab.home import home_folder, kept_secret_key
+from replab_core.errors import UserError
 
 
 def _listed(variable: str) -> list[str]:
     return os.environ.get(variable, "").replace(",", " ").split()
 
 
+def _whole_number(variable: str, default: int) -> int:
+    text = os.environ.get(variable, "").strip()
+    if text and not text.isdecimal():
+        raise UserError(f"{variable} is a whole number, unlike “{text}”.")
+    return int(text or default)
+
+
 REPLAB_HOME = home_folder()
 REPLAB_SCRATCH = REPLAB_HOME / "scratch"
 REPLAB_SCRATCH.mkdir(exist_ok=True)
 REPLAB_CACHE = REPLAB_HOME / "cache"
-REPLAB_FEATURE_CACHE_BYTES = int(float(os.environ.get("REPLAB_FEATURE_CACHE_GB", 50)) * 2**30)
+REPLAB_FEATURE_CACHE_BYTES = int(float(os.environ.get("REPLAB_FEATURE_CACHE_GB") or 50) * 2**30)
 REPLAB_MAX_UPLOAD_BYTES = 20 * 2**30
 
 DEBUG = False
 SECRET_KEY = os.environ.get("REPLAB_SECRET_KEY") or kept_secret_key(REPLAB_HOME)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *_listed("REPLAB_ALLOWED_HOSTS")]
 ROOT_URLCONF = "replab.urls"
-TIME_ZONE = os.environ.get("REPLAB_TIME_ZONE", "UTC")
+TIME_ZONE = os.environ.get("REPLAB_TIME_ZONE") or "UTC"
 USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -50,17 +59,19 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "replab_frontend.middleware.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "replab_frontend.middleware.RequestGuardMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "replab_frontend.middleware.requester_middleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "replab_frontend.middleware.vary_middleware",
     "replab_frontend.middleware.SignInRequiredMiddleware",
+    "replab_frontend.middleware.RequestGuardMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "replab_frontend.middleware.UserErrorMiddleware",
@@ -122,7 +133,7 @@ STORAGES = {
     "default": _files,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_HANDLERS = ["replab_accounts.uploads.UploadHandler"]
 FILE_UPLOAD_TEMP_DIR = REPLAB_SCRATCH
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 STATIC_URL = "/static/"
@@ -133,8 +144,8 @@ WHITENOISE_MAX_AGE = 0  # names carry no hash, so browsers must ask again after 
 
 JOBS_CELERY_APP = "replab.celery.app"
 JOBS_BROKER_URL = os.environ.get("REPLAB_BROKER_URL") or "filesystem://localhost"
-JOBS_ORPHANED_AFTER = timedelta(seconds=float(os.environ.get("REPLAB_ORPHANED_AFTER_SECONDS", 60)))
-JOBS_MAX_WAITING = int(os.environ.get("REPLAB_MAX_WAITING_JOBS") or 1000)
+JOBS_ORPHANED_AFTER = timedelta(seconds=float(os.environ.get("REPLAB_ORPHANED_AFTER_SECONDS") or 60))
+JOBS_MAX_WAITING = _whole_number("REPLAB_MAX_WAITING_JOBS", default=1000)
 
 # Accounts and security
 
@@ -145,8 +156,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
 ]
-PASSWORD_RESET_TIMEOUT = 24 * 3600
-AXES_FAILURE_LIMIT = 10
+AXES_FAILURE_LIMIT = "replab_accounts.lockout.failure_limit"
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
@@ -172,7 +182,26 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-if os.environ.get("REPLAB_HTTPS") == "1":
+# The public address, and proxies
+
+REPLAB_URL = os.environ.get("REPLAB_URL", "").strip().rstrip("/").lower()
+_public = urlsplit(REPLAB_URL)
+if REPLAB_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
+    raise UserError(f"REPLAB_URL is an address such as https://replab.example.org, unlike “{REPLAB_URL}”.")
+_is_https = _public.scheme == "https" or os.environ.get("REPLAB_HTTPS") == "1"
+_public_name, _ = split_domain_port(_public.netloc)
+REPLAB_OTHER_HOSTS = [name for name in _listed("REPLAB_ALLOWED_HOSTS") if name != _public_name]
+_names = [name for name in (_public_name, *REPLAB_OTHER_HOSTS) if name]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *_names]
+_exact_names = [name for name in _names if not name.startswith((".", "*"))]
+if _is_https and _exact_names and not REPLAB_URL:
+    REPLAB_URL = f"https://{_exact_names[0]}"
+CSRF_TRUSTED_ORIGINS = [f"{'https' if _is_https else 'http'}://{name}" for name in _exact_names]
+CSRF_TRUSTED_ORIGINS += [REPLAB_URL] if REPLAB_URL else []
+# RepLab itself speaks only plain HTTP, so HTTPS means that there is a proxy.
+REPLAB_PROXIES = _whole_number("REPLAB_PROXIES", default=1 if _is_https else 0)
+
+if _is_https:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [r"^health/$"]
@@ -187,6 +216,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": [
+        "replab_accounts.api.base.CheckedJson",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "replab_accounts.api.base.AlwaysJson",
     "DEFAULT_PAGINATION_CLASS": "replab_accounts.api.base.Pages",

@@ -1,8 +1,10 @@
 """The production web server."""
 
+import errno
 import gc
 import os
 import socket
+import time
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
@@ -12,14 +14,23 @@ from gunicorn.app.base import BaseApplication
 from replab_core.cores import core_count
 from replab_core.errors import UserError
 
+SECONDS_TO_FREE_A_PORT = 5
+"""After RepLab is killed, its web server takes a moment to notice and end."""
+
 
 def listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
-        raise UserError(f"Cannot listen on {host}:{port}: {reason}. Try another --host or --port.") from error
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    deadline = time.monotonic() + SECONDS_TO_FREE_A_PORT
+    while True:
+        try:
+            return socket.create_server((host, port), family=family, backlog=1024)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE or time.monotonic() > deadline:
+                reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
+                raise UserError(
+                    f"Cannot listen on {host}:{port}: {reason}. Try another --host or --port."
+                ) from error
+        time.sleep(0.1)
 
 
 class WebServer(BaseApplication):

@@ -9,5 +9,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
         token = find_api_token(key)
         if token is None:
-            raise exceptions.AuthenticationFailed("This token is not known. It may have been revoked.")
+            raise exceptions.AuthenticationFailed(
+                "This token is not known. It may have been revoked, or its account disabled."
+            )
         return token.user, token

@@ -53,7 +53,8 @@ class Invitations(Endpoint):
         """A link that lets one person join, for a week."""
         dataset = dataset_for(request.user, dataset_id, Role.OWNER)
         role = Role(self.checked(InvitationSerializer)["role"])
-        link = request.build_absolute_uri(reverse("join", args=[membership.invite(dataset, role)]))
+        secret = membership.invite(dataset, role, by=self.user)
+        link = request.build_absolute_uri(reverse("join", args=[secret]))
         return Response({"role": role, "link": link}, status=201)
 
 

@@ -35,6 +35,9 @@ class Invitation(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="invitations")
     role = models.CharField(max_length=10, choices=Role)
     digest = models.CharField(max_length=64, unique=True)
+    created_by = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="+", help_text="It works only while they are an owner."
+    )
     expires_at = models.DateTimeField()
 
     def __str__(self) -> str:

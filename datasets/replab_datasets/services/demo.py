@@ -29,15 +29,17 @@ def create_demo_dataset(owner: User | None) -> Dataset:
 @transaction.atomic
 def start_demo(owner: User) -> tuple[Dataset, Job]:
     dataset = create_demo_dataset(owner)
-    job = new_job("demo", {"dataset_id": dataset.pk}, scope=dataset.scope, title="Animate the demo")
-    return dataset, enqueue(job)
+    # By id, since someone can rename an action while the demo loads.
+    payload = {"dataset_id": dataset.pk, "action_ids": dict(dataset.actions.values_list("name", "pk"))}
+    return dataset, enqueue(new_job("demo", payload, scope=dataset.scope, title="Animate the demo"))
 
 
 @transaction.atomic
-def add_demo_clip(dataset: Dataset, made: DemoClip) -> Clip:
+def add_demo_clip(dataset: Dataset, made: DemoClip, action_id: int | None = None) -> Clip:
     """With its poses and labels, and no video yet."""
+    action = dataset.actions.filter(pk=action_id) if action_id else dataset.actions.filter(name=made.action)
     facts = {
-        "action": dataset.actions.get(name=made.action),
+        "action": action.first(),
         "poses": storage.put_bytes(made.poses.to_bytes()),
         "frame_count": len(made.poses),
     }
@@ -47,7 +49,7 @@ def add_demo_clip(dataset: Dataset, made: DemoClip) -> Clip:
     return clip
 
 
-def run_demo(job: RunningJob, dataset_id: int) -> dict[str, int]:
+def run_demo(job: RunningJob, dataset_id: int, action_ids: dict[str, int] | None = None) -> dict[str, int]:
     # Imported here, since they bring OpenCV and PyAV, which the web process can do without.
     from replab_datasets.demo.film import film
     from replab_datasets.services.preparing import prepare
@@ -60,5 +62,6 @@ def run_demo(job: RunningJob, dataset_id: int) -> dict[str, int]:
             film(made.poses, folder / made.name)
             video = store_video(folder / made.name, made.name)
         prepare(video, made.name, ignore_progress, made.poses)
-        set_video(add_demo_clip(dataset, made), video)
+        action_id = action_ids[made.action] if action_ids else None
+        set_video(add_demo_clip(dataset, made, action_id), video)
     return {"dataset": dataset.pk}

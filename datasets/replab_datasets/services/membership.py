@@ -1,30 +1,35 @@
-"""Members, invitations and password resets."""
+"""Members and invitations."""
 
 from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from replab_accounts.services import digest_of, new_secret
+from replab_accounts.services import digest_of, new_secret, set_guest
 from replab_core.errors import Conflict, UserError
 from replab_datasets.models import Dataset, Invitation, Member, Role
 
 INVITATION_LIFETIME = timedelta(days=7)
 
 
-def invite(dataset: Dataset, role: Role) -> str:
+def invite(dataset: Dataset, role: Role, by: User | None = None) -> str:
     """The secret of a link that lets one person join."""
     secret = new_secret()
     dataset.invitations.create(
-        role=role, digest=digest_of(secret), expires_at=timezone.now() + INVITATION_LIFETIME
+        role=role, created_by=by, digest=digest_of(secret), expires_at=timezone.now() + INVITATION_LIFETIME
     )
     return secret
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now())
+    """Those that have not expired, and whose maker could still make them."""
+    owns_it = Member.objects.filter(dataset=OuterRef("dataset"), user=OuterRef("created_by"), role=Role.OWNER)
+    may_invite = Q(created_by__is_active=True) & (Q(created_by__is_superuser=True) | Exists(owns_it))
+    return Invitation.objects.filter(
+        may_invite | Q(created_by=None), expires_at__gt=timezone.now(), dataset__being_deleted=False
+    )
 
 
 def find_invitation(secret: str) -> Invitation | None:
@@ -39,25 +44,24 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
     member, _ = invitation.dataset.members.get_or_create(user=user, defaults={"role": invitation.role})
     if not Role(member.role).includes(Role(invitation.role)):
         set_role(member, Role(invitation.role))
+    if invitation.role != Role.ENTRANT:
+        set_guest(user, False)
 
 
 @transaction.atomic
 def set_role(member: Member, role: Role | None) -> None:
-    """None removes the member. Their annotations stay."""
+    """None removes the member. Their annotations stay. Someone left with no dataset becomes a guest."""
     owners = member.dataset.members.select_for_update().filter(role=Role.OWNER)
     if role != Role.OWNER and [owner.pk for owner in owners] == [member.pk]:
         raise UserError(f"{member.user} is the only owner of {member.dataset}. Make someone else one first.")
+    if member.role == Role.OWNER and role != Role.OWNER:
+        member.dataset.invitations.filter(created_by=None).delete()  # any of these may be theirs
+    was_in_the_team = member.role != Role.ENTRANT
     if role is None:
         member.delete()
     else:
         member.role = role
         member.save(update_fields=["role"])
-
-
-def may_reset_password(owner: User, person: User) -> bool:
-    """Whoever resets a password can sign in with it, so the account must be wholly in their care."""
-    if owner.is_superuser:
-        return True
-    owned = owner.memberships.filter(role=Role.OWNER).values("dataset")
-    beyond_reach = person.memberships.exclude(dataset__in=owned) | person.memberships.filter(role=Role.OWNER)
-    return not person.is_superuser and not beyond_reach.exists()
+    is_in_a_team = member.user.memberships.exclude(role=Role.ENTRANT).exists()
+    if was_in_the_team or is_in_a_team:
+        set_guest(member.user, not is_in_a_team)

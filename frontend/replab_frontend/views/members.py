@@ -1,9 +1,9 @@
 from django.contrib import messages
-from django.contrib.auth.tokens import default_token_generator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
-from django.utils.http import urlsafe_base64_encode
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from replab_core.errors import UserError
@@ -11,17 +11,37 @@ from replab_datasets.access import dataset_for
 from replab_datasets.models import Dataset, Role
 from replab_datasets.services import membership
 from replab_frontend.confirming import ask_first
-from replab_frontend.pages import Request, render_in
+from replab_frontend.pages import Request, page_of, render_in, secret_to_show, show_secret
+from replab_frontend.views.accounts import show_reset_link
 
 
-def _page(request: Request, dataset: Dataset, link: str = "", link_use: str = "") -> HttpResponse:
+@never_cache
+def members(request: Request, dataset_id: int) -> HttpResponse:
+    if request.method != "POST":
+        return _page(request, dataset_for(request.user, dataset_id))
+    dataset = dataset_for(request.user, dataset_id, Role.OWNER)
+    if "reset" in request.POST:
+        member = get_object_or_404(dataset.members, user__username=request.POST["reset"])
+        show_reset_link(request, member.user)
+    else:
+        role = _posted_role(request)
+        secret = membership.invite(dataset, role, by=request.user)
+        link = request.build_absolute_uri(reverse("join", args=[secret]))
+        show_secret(request, link, f"This link lets one person join as {role}, within a week.")
+    return redirect("members", dataset_id)
+
+
+def _page(request: Request, dataset: Dataset) -> HttpResponse:
+    team_first = dataset.members.alias(is_entrant=Q(role=Role.ENTRANT)).order_by(
+        "is_entrant", "user__username"
+    )
+    invitations = membership.open_invitations().filter(dataset=dataset).select_related("created_by")
     context = {
         "tab": "members",
-        "members": dataset.members.select_related("user").order_by("user__username"),
-        "invitations": membership.open_invitations().filter(dataset=dataset).order_by("pk"),
+        "page": page_of(request, team_first.select_related("user")),
+        "invitations": invitations.order_by("pk"),
         "roles": Role.values,
-        "link": link and request.build_absolute_uri(link),
-        "link_use": link_use,
+        "secret": secret_to_show(request),
     }
     return render_in(request, dataset, "datasets/members.html", context)
 
@@ -30,28 +50,6 @@ def _posted_role(request: Request) -> Role:
     if request.POST.get("role") not in Role.values:
         raise UserError("Choose a role.")
     return Role(request.POST["role"])
-
-
-def members(request: Request, dataset_id: int) -> HttpResponse:
-    if request.method != "POST":
-        return _page(request, dataset_for(request.user, dataset_id))
-    dataset = dataset_for(request.user, dataset_id, Role.OWNER)
-    if "reset" in request.POST:
-        return _reset_password(request, dataset)
-    role = _posted_role(request)
-    link = reverse("join", args=[membership.invite(dataset, role)])
-    return _page(request, dataset, link, f"It lets one person join as {role}, within a week.")
-
-
-def _reset_password(request: Request, dataset: Dataset) -> HttpResponse:
-    person = get_object_or_404(dataset.members, user__username=request.POST["reset"]).user
-    if not membership.may_reset_password(request.user, person):
-        raise UserError(
-            f"{person} has rights beyond your datasets, so ask the installation's owner to do this."
-        )
-    arguments = [urlsafe_base64_encode(str(person.pk).encode()), default_token_generator.make_token(person)]
-    link = reverse("reset-password", args=arguments)
-    return _page(request, dataset, link, f"It lets {person} choose a new password, within a day.")
 
 
 @require_POST

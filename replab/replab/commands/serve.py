@@ -1,10 +1,13 @@
 import socket
+from collections.abc import Callable
+from functools import partial
 
 import click
 
 from replab import bootstrap
 
-ANY_ADDRESS = ("0.0.0.0", "::")
+ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
+"""Each with its loopback address."""
 
 
 @click.command("serve")
@@ -24,14 +27,29 @@ def command(host: str, port: int, no_workers: bool) -> None:
     from replab_ml.methods.registry import plugin_problems
 
     listener = listen(host, port)
-    name = socket.gethostname() if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
+    name = socket.gethostname() if host in ANY_ADDRESS else host
+    if ":" in name:
+        name = f"[{name}]"
     settings.ALLOWED_HOSTS.append(name)
-    address = f"http://{name}:{listener.getsockname()[1]}"
+    port = listener.getsockname()[1]
+    # In a container, the machine's own name means nothing to a browser.
+    address = f"http://{ANY_ADDRESS.get(host, name)}:{port}"
     click.echo(f"RepLab is at {address}/ and keeps its data in {settings.REPLAB_HOME}")
+    if settings.REPLAB_URL:
+        address = settings.REPLAB_URL
+        click.echo(f"Its public address is {address}/")
+    elif host in ANY_ADDRESS:
+        click.echo(f"Other machines that know this one's name reach it at http://{name}:{port}/")
     if token := setup_token():
         # Not `reverse`: that would import every view before the workers can start.
         click.echo(f"Create the owner's account with this one-time link:\n  {address}/setup/{token}/")
     for problem in plugin_problems():
         click.echo(problem, err=True)
-    workers = {} if no_workers else worker_programs(list(Queue), "auto")
+
+    def without_the_port(program: Callable[[], None]) -> None:
+        listener.close()  # or a worker that is slow to end would keep the next start from listening
+        program()
+
+    programs = {} if no_workers else worker_programs(list(Queue), "auto")
+    workers = {name: partial(without_the_port, program) for name, program in programs.items()}
     supervise({"web": lambda: WebServer(listener).run(), **workers})
