@@ -34,7 +34,7 @@ def test_pose_files_are_compared_without_django(installation, saved):
     imported = {
         line.split("|")[-1].strip() for line in installation.run("compare", *files).stderr.splitlines()
     }
-    assert "dtaidistance" in imported and not {"django", "torch", "openvino"} & imported
+    assert "numpy" in imported and not {"django", "torch", "openvino"} & imported
 
 
 def test_a_published_pose_file_matches_its_pixels_and_skipped_frames_are_told(installation, saved):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from replab_core.errors import UserError
 from replab_ml.motion.angles import ANGLE_NAMES, body_angles
@@ -15,6 +16,7 @@ _OTHER_SIDE = np.arange(len(ANGLE_NAMES)) ^ 1
 _FAR = 50  # degrees: this mean difference leaves 1/e of the similarity
 _JITTER = 1  # degrees
 _STILL = 4  # degrees: movement this small need not agree
+_LASTING = 7  # steps of the alignment: a difference counts where it holds in most of so many
 
 Span = tuple[int, int]
 """The first frame, and the one after the last."""
@@ -28,7 +30,8 @@ class Window:
     other_end: int
     distance: float  # degrees: the mean difference over the joints
     worst_joint: str
-    worst_distance: float  # degrees, in that joint
+    worst_distance: float  # degrees: the largest lasting difference, which is in that joint
+    worst_frame: int  # of the first clip: where that is
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +86,19 @@ def compare(
     best = max(tries, key=lambda each: each.similarity)
     frames = np.stack([np.flatnonzero(found[side])[best.path[:, side]] for side in (0, 1)], axis=1)
     joints = np.sqrt(best.weights @ best.differences**2)
-    posed, first_step, steps = np.unique(frames[:, 0], return_index=True, return_counts=True)
+    # A frame that meets several of the other clip's is shown beside the middle one.
+    posed, first_steps, step_counts = np.unique(frames[:, 0], return_index=True, return_counts=True)
+    partners = frames[first_steps + step_counts // 2, 1]
     return Comparison(
         similarity=round(best.similarity, 4),
         distance=round(float(best.weights @ best.differences.mean(axis=1)), 2),
         worst_joint=ANGLE_NAMES[joints.argmax()],
         joints=dict(zip(ANGLE_NAMES, joints.round(2).tolist(), strict=True)),
-        windows=_windows(frames, best.differences, min(window, len(first)), len(first)),
+        windows=_windows(frames, best, min(window, len(first)), len(first)),
         mirrored=best is not tries[0],
         space=first.space.value if alike else "scaled",
         skipped=(_gaps(found[0]), _gaps(found[1])),
-        alignment=np.interp(np.arange(len(first)), posed, frames[first_step + steps // 2, 1]).astype(int),
+        alignment=np.interp(np.arange(len(first)), posed, partners).astype(int),
     )
 
 
@@ -116,11 +121,12 @@ def _align(ours: np.ndarray, theirs: np.ndarray) -> _Aligned:
     ours, theirs = ours[our_rows], theirs[their_rows]
     same_postures = np.exp(-((weights @ differences.mean(axis=1) / _FAR) ** 2))
     ours, theirs = ours - weights @ ours, theirs - weights @ theirs
-    shared, our_own, their_own = (
-        weights @ (a * b).mean(axis=1) + _STILL**2
-        for a, b in ((ours, theirs), (ours, ours), (theirs, theirs))
-    )
-    same_movement = (1 + shared / np.sqrt(our_own * their_own)) / 2
+
+    def covariance(a: np.ndarray, b: np.ndarray) -> float:
+        return weights @ (a * b).mean(axis=1) + _STILL**2
+
+    correlation = covariance(ours, theirs) / np.sqrt(covariance(ours, ours) * covariance(theirs, theirs))
+    same_movement = (1 + correlation) / 2
     return _Aligned(path, weights, differences, float(same_postures * same_movement))
 
 
@@ -138,26 +144,46 @@ def _beyond(angles: np.ndarray, others: np.ndarray, rows: np.ndarray) -> np.ndar
     A faster clip's frames fall between a slower one's, and that is no difference in the movement.
     """
     halves = np.concatenate([others[:1], (others[:-1] + others[1:]) / 2, others[-1:]])
-    low, high = (
-        extreme(extreme(halves[:-1], halves[1:]), others)[rows] for extreme in (np.minimum, np.maximum)
-    )
+    passed = [halves[:-1], others, halves[1:]]
+    low, high = np.minimum.reduce(passed)[rows], np.maximum.reduce(passed)[rows]
     return np.abs(angles - np.clip(angles, low, high))
 
 
-def _windows(frames: np.ndarray, differences: np.ndarray, size: int, frame_count: int) -> tuple[Window, ...]:
-    numbers, firsts, steps = np.unique(frames[:, 0] // size, return_index=True, return_counts=True)
-    weights = 1 / np.bincount(frames[:, 0])[frames[:, :1]]
-    joints = np.add.reduceat(differences * weights, firsts) / np.add.reduceat(weights, firsts)
-    columns = (
-        numbers * size,
-        np.minimum((numbers + 1) * size, frame_count),
-        frames[firsts, 1],
-        frames[firsts + steps - 1, 1] + 1,
-        joints.mean(axis=1).round(2),
-        np.array(ANGLE_NAMES)[joints.argmax(axis=1)],
-        joints.max(axis=1).round(2),
-    )
-    return tuple(map(Window, *(column.tolist() for column in columns)))
+def _windows(frames: np.ndarray, aligned: _Aligned, size: int, frame_count: int) -> tuple[Window, ...]:
+    """`frames` (steps, 2) is the path in both clips' own frame numbers.
+
+    A window reports its largest difference and not its mean. Many frames of the second clip can meet one
+    of the first, so a mean over the first clip's frames would depend on which clip that is.
+    """
+    ours, theirs = frames.T
+    lasting = _running_median(aligned.differences)
+    worst_joints, worst_distances = lasting.argmax(axis=1), lasting.max(axis=1)
+    numbers, first_steps, step_counts = np.unique(ours // size, return_index=True, return_counts=True)
+    weighted = aligned.weights * aligned.differences.mean(axis=1)
+    distances = np.add.reduceat(weighted, first_steps) / np.add.reduceat(aligned.weights, first_steps)
+    windows = []
+    for number, first, count, distance in zip(numbers, first_steps, step_counts, distances, strict=True):
+        worst = first + worst_distances[first : first + count].argmax()
+        windows.append(
+            Window(
+                start=int(number * size),
+                end=int(min((number + 1) * size, frame_count)),
+                other_start=int(theirs[first]),
+                other_end=int(theirs[first + count - 1]) + 1,
+                distance=round(float(distance), 2),
+                worst_joint=ANGLE_NAMES[worst_joints[worst]],
+                worst_distance=round(float(worst_distances[worst]), 2),
+                worst_frame=int(ours[worst]),
+            )
+        )
+    return tuple(windows)
+
+
+def _running_median(differences: np.ndarray) -> np.ndarray:
+    """Removes a few misdetected frames, and keeps the edges of a real difference where they are."""
+    reach = _LASTING // 2
+    padded = np.pad(differences, ((reach, reach), (0, 0)), "reflect")
+    return np.sort(sliding_window_view(padded, _LASTING, axis=0))[..., reach]
 
 
 def _gaps(found: np.ndarray) -> tuple[Span, ...]:

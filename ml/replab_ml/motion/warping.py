@@ -3,17 +3,19 @@
 from math import ceil
 
 import numpy as np
-from dtaidistance import dtw_ndim
 
 from replab_ml.time_series import smooth
 
 _COARSE = 2000  # frames a side: the largest table holds its square, 32 MB
 _PIECE = 500  # frames of both sides together that one refining step settles
-_STEP_COST = 3.0  # in the values' unit; it keeps an even pace while both sides hold still
+_WAIT_COST = 3.0**2  # of a step on one side alone; it keeps an even pace while both sides hold still
 
 
 def warping_path(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(steps, 2): the matching rows of two (frames, columns) arrays, from both starts to both ends."""
+    # Paths can tie, so a pair is always aligned in the same order, whichever way round it is given.
+    if (len(first), first.sum()) > (len(second), second.sum()):
+        return warping_path(second, first)[:, ::-1]
     if len(first) * len(second) <= _COARSE**2:
         return _exact_path(first, second)
     strides = np.array([ceil(len(side) / _COARSE) for side in (first, second)])
@@ -39,5 +41,43 @@ def _refined(first: np.ndarray, second: np.ndarray, guide: np.ndarray, piece: in
 
 
 def _exact_path(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    sides = (np.array(side, np.float64, order="C") for side in (first, second))
-    return np.array(dtw_ndim.warping_path(*sides, penalty=_STEP_COST, use_c=True))
+    least = _least_costs(first.astype(np.float64), second.astype(np.float64)).item
+    row, column = len(first) - 1, len(second) - 1
+    path = [(row, column)]
+    while row and column:
+        both = least(row - 1, column - 1)
+        first_alone = least(row - 1, column) + _WAIT_COST
+        second_alone = least(row, column - 1) + _WAIT_COST
+        if both <= first_alone and both <= second_alone:
+            row, column = row - 1, column - 1
+        elif first_alone <= second_alone:
+            row -= 1
+        else:
+            column -= 1
+        path.append((row, column))
+    path += [(earlier, 0) for earlier in reversed(range(row))]
+    path += [(0, earlier) for earlier in reversed(range(column))]
+    return np.array(path[::-1])
+
+
+def _least_costs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(first's frames, second's frames): the least sum of squared distances on a path to each pair.
+
+    A path enters a row from the one above, and may then run along it. With `along` the running sum of the
+    costs of such steps, entering at k and running to j costs entered[k] + along[j] - along[k]. So the best
+    over every k is a running minimum, and a whole row takes a few array operations.
+    """
+    table = first @ (-2 * second.T)
+    table += np.square(first).sum(axis=1)[:, None]
+    table += np.square(second).sum(axis=1)
+    entered = np.full(len(second), np.inf)
+    entered[0] = 0
+    for row in table:
+        along = (row + _WAIT_COST).cumsum()
+        row += entered
+        row -= along
+        np.minimum.accumulate(row, out=row)
+        row += along
+        np.add(row, _WAIT_COST, out=entered)
+        np.minimum(entered[1:], row[:-1], out=entered[1:])
+    return table

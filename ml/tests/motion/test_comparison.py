@@ -3,7 +3,7 @@ import pytest
 
 from replab_core.errors import UserError
 from replab_ml.motion import warping
-from replab_ml.motion.angles import body_angles
+from replab_ml.motion.angles import ANGLE_NAMES, body_angles
 from replab_ml.motion.comparison import compare
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from tests.support import needs_shared_data
@@ -44,6 +44,48 @@ def test_another_exercise_or_standing_still_is_less_alike_than_fewer_squats():
 def test_the_order_of_the_clips_makes_no_difference():
     jacks = perform([repetition(22)] * 3, "jumping_jack")[0]
     assert compare(SQUATS, jacks).similarity == pytest.approx(compare(jacks, SQUATS).similarity, abs=1e-3)
+
+
+def largest(result):
+    worst = max(result.windows, key=lambda each: each.worst_distance)
+    return worst.worst_joint, worst.worst_distance
+
+
+def test_half_squats_give_the_same_finding_in_either_order():
+    shallow = perform([repetition(depth=0.5)] * 4)[0]
+    forwards, backwards = compare(SQUATS, shallow), compare(shallow, SQUATS)
+    assert largest(forwards) == largest(backwards)
+    assert largest(backwards)[1] > 30
+    assert (forwards.similarity, forwards.joints) == (backwards.similarity, backwards.joints)
+    worst = max(backwards.windows, key=lambda each: each.worst_distance)
+    assert worst.worst_frame % 30 == pytest.approx(15, abs=2)
+
+
+@needs_shared_data
+def test_real_squats_stopped_half_way_down_differ_by_as_much_in_either_order():
+    full = real_clips()["squat_06"]["poses"]
+    hips = body_angles(full.landmarks)[:, ANGLE_NAMES.index("left_hip")]
+    is_high = hips > (np.nanmin(hips) + np.nanmax(hips)) / 2
+    last_high = np.maximum.accumulate(np.where(is_high, np.arange(len(full)), 0))
+    stopped = PoseSequence(full.landmarks[last_high], full.space)
+    joint, degrees = largest(compare(stopped, full))
+    assert (joint, degrees) == largest(compare(full, stopped))
+    assert joint.endswith(("hip", "knee")) and degrees > 45
+
+
+@pytest.mark.parametrize("lengths", [(1, 1), (1, 6), (7, 1), (9, 14), (14, 9)])
+def test_the_path_is_the_cheapest_by_the_textbook_recurrence(lengths):
+    random = np.random.default_rng(0)
+    first, second = (random.normal(0, 3, (length, 2)) for length in lengths)
+    costs, wait = ((first[:, None] - second) ** 2).sum(axis=2), warping._WAIT_COST
+    least = np.full(np.add(lengths, 1), np.inf)
+    least[0, 0] = 0
+    for row, column in np.ndindex(*lengths):
+        before = least[row, column], least[row, column + 1] + wait, least[row + 1, column] + wait
+        least[row + 1, column + 1] = costs[row, column] + min(before)
+    path = warping.warping_path(first, second)
+    waits = (np.diff(path, axis=0) == 0).sum()
+    assert costs[tuple(path.T)].sum() + wait * waits == pytest.approx(least[-1, -1])
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -43,6 +43,7 @@ def _summary(comparison: Comparison, names: tuple[str, str]) -> str:
         )
         lines += [
             f"  frames {each.start} to {each.end - 1}: {each.worst_joint} by {each.worst_distance:.0f}°"
+            f" (frames {each.other_start} to {each.other_end - 1} of {names[1]})"
             for each in worst
         ]
     for name, count in zip(names, comparison.skipped_counts, strict=True):

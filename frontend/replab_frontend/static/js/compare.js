@@ -10,7 +10,7 @@ const LEAST_LIT = 1; // degrees
 
 /**
  * @typedef {{start: number, end: number}} Span
- * @typedef {Span & {distance: number, worst_joint: string, worst_distance: number}} Stretch
+ * @typedef {Span & {distance: number, worst_joint: string, worst_distance: number, worst_frame: number}} Stretch
  * @typedef {object} Comparison
  * @property {number} similarity
  * @property {number} distance
@@ -96,7 +96,7 @@ function follow(pair, { windows, skipped, alignment, mirrored }) {
     scrubber.value = String(first.target);
     within(byId("plot"), ".playhead").setAttribute("d", `M${first.target + 0.5} 0V-200`);
     within(byId("play"), "span").textContent = pair.playing ? "Pause" : "Play";
-    const difference = joint && `The ${spoken(joint)} differs by ${here?.worst_distance.toFixed(0)}° here.`;
+    const difference = joint && `The ${spoken(joint)} differs by up to ${here?.worst_distance.toFixed(0)}° here.`;
     byId("here").textContent = here ? difference : "No pose here.";
     if (first.shown === first.target && second.shown === second.target) showTrouble("");
   };
@@ -107,7 +107,7 @@ function follow(pair, { windows, skipped, alignment, mirrored }) {
 function listen(pair, largest) {
   const step = (/** @type {number} */ frames) => pair.seek(pair.first.target + frames);
   const toggle = () => (pair.playing ? step(0) : pair.play());
-  const showLargest = () => pair.seek(Math.floor((largest.start + largest.end) / 2));
+  const showLargest = () => pair.seek(largest.worst_frame);
   const setSpeed = () => (pair.speed = Number(speed.value));
   /** @type {Record<string, () => void>} */
   const keys = { " ": toggle, l: showLargest, arrowleft: () => step(-1), arrowright: () => step(1) };
