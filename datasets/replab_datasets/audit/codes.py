@@ -22,6 +22,10 @@ CODES = {
     "source-in-two-splits": Code(
         "Same source video in two splits", "Scores will flatter a model. Move the clips into one split."
     ),
+    "field-in-two-splits": Code(
+        "Same person or group in two splits",
+        "The dataset is split by this field. Move the clips, or split again.",
+    ),
     "same-video": Code("Same video twice", "Delete one of the two."),
     "empty-poses": Code("No pose in any frame", "Pose methods cannot use the clip. Give it its video."),
     "mark-past-end": Code("Mark past the last frame", "The labels may belong to another cut of the video."),
@@ -34,6 +38,10 @@ CODES = {
     "marks-out-of-order": Code("Marks out of order", "Often a slip in typing a frame number. Move the mark."),
     "empty-cycle": Code("Cycle of length 0", "It is counted but shows nothing. Move or delete it."),
     "overlapping-cycles": Code("Overlapping cycles", "Move the start or the end."),
+    "wrong-action": Code("Looks like another action", "Watch the clip, and correct its action."),
+    "unlabelled-repetitions": Code(
+        "Repetitions left unlabelled", "Mark them too, or trim the clip to the part that is labelled."
+    ),
     "poses-swapped": Code("Pose I and II look swapped", "Compare the marks with the action's two poses."),
     "poses-alike": Code("Pose I and II look alike", "The marks may miss the turning points."),
     "odd-repetition": Code(
