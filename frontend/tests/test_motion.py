@@ -72,7 +72,7 @@ def test_two_videos_play_in_step_and_the_worst_joint_is_lit(page, open_pair, dat
     expect(page.locator("#summary")).to_contain_text("the left knee most")
     page.keyboard.press("l")
     expect(page.locator(".corner[data-joint=left_knee]")).to_have_count(2)
-    expect(page.locator("canvas").nth(0)).to_have_attribute("data-frame", re.compile("^[678]5$"))
+    expect(page.locator("canvas").nth(0)).to_have_attribute("data-frame", re.compile("^[678].$"))
     expect(page.locator("canvas").nth(1)).to_have_attribute("data-frame", re.compile("^[34].$"))
     page.keyboard.press("Space")
     expect(page.locator("canvas").nth(0)).to_have_attribute("data-frame", "150")
@@ -90,6 +90,21 @@ def test_skeletons_alone_play_and_a_mirror_image_lights_the_other_side(page, ope
     assert shown_frames(page) == pytest.approx([75, 150], abs=1)
     lit = page.locator(".corner").evaluate_all("all => all.map(path => path.dataset.joint)")
     assert lit == ["left_knee", "right_knee"]
+
+
+def test_swapping_the_clips_keeps_the_finding_and_the_mirror(page, open_pair, dataset):
+    shallow = perform([repetition(depth=0.5)] * 5)[0]
+    open_pair(add_clip(dataset, "deep", SQUATS), add_clip(dataset, "shallow", shallow))
+    page.get_by_role("link", name="Allow a mirror image").click()
+    findings = []
+    for names in (["deep", "shallow"], ["shallow", "deep"]):
+        expect(page.locator("figcaption a")).to_have_text(names)
+        expect(page.get_by_role("link", name="Keep left and right apart")).to_be_visible()
+        page.get_by_role("button", name="Largest difference").click()
+        expect(page.locator("#here")).to_contain_text(re.compile(r"up to [3-9]\d°"))
+        findings.append(re.sub("left|right", "", page.locator("#here").inner_text()))
+        page.get_by_role("link", name="Swap the clips").click()
+    assert findings[0] == findings[1]
 
 
 def test_a_clip_with_nobody_in_it_is_explained(page, open_pair, dataset):

@@ -32,7 +32,8 @@ class MotionWindowSerializer(FrameSpanSerializer):
     other_end = serializers.IntegerField()
     distance = serializers.FloatField(help_text="Degrees: the mean difference over the joints.")
     worst_joint = serializers.CharField()
-    worst_distance = serializers.FloatField(help_text="Degrees, in that joint.")
+    worst_distance = serializers.FloatField(help_text="Degrees: the largest lasting difference.")
+    worst_frame = serializers.IntegerField(help_text="Where that is, in the first clip.")
 
 
 class MotionComparisonSerializer(serializers.Serializer):
