@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from replab_vision.pose.networks import has_bf16
+
 SIZE = 224
 DEPTHS = (2, 2, 6, 2)
 WINDOW = 7
@@ -21,15 +23,14 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # These keep single precision, as does the residual path. The first layers magnify rounding: with bfloat16
 # there, the features' cosine similarity to exact ones falls to 0.96.
 _EXACT = re.compile(r"norm|^patch_embed|^layers\.0\.blocks")
+_FOR_ONEDNN = 2  # changes nothing in a 1 × 1 kernel, which torch otherwise keeps from oneDNN on one thread
 _APART = -100.0  # added to the attention between tokens that only the cyclic shift made neighbours
 
 
 def best_precision(device: str) -> torch.dtype:
     if device != "cpu":
         return torch.float16
-    has_bf16 = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    # The CPU's flags miss a limit set on oneDNN, and oneDNN also counts bfloat16 that it only emulates.
-    return torch.bfloat16 if has_bf16 and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+    return torch.bfloat16 if has_bf16() else torch.float32
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,17 @@ class Swin:
         attended = functional.scaled_dot_product_attention(query, key, value, bias)
         tokens += self._linear(attended.transpose(1, 2).reshape(tokens.shape), f"{block.name}.attn.proj")
         hidden = self._linear(self._norm(tokens, f"{block.name}.norm2"), f"{block.name}.mlp.fc1")
-        tokens += self._linear(torch.ops.aten.gelu_(hidden), f"{block.name}.mlp.fc2")
+        tokens += self._linear(functional.gelu(hidden), f"{block.name}.mlp.fc2")
         return tokens
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias")
         tokens = tokens.to(weight.dtype)
-        if weight.is_mkldnn:
-            return torch.ops.mkldnn._linear_pointwise(tokens, weight, bias, "none", [], "")
-        return functional.linear(tokens, weight, bias)
+        if self.device != "cpu" or weight.dtype != torch.float32:
+            return functional.linear(tokens, weight, bias)
+        # The same product as a convolution, which oneDNN does. `linear` goes to MKL, which is slow on AMD.
+        picture = tokens[:, None].permute(0, 3, 1, 2)  # (frames, channels, 1, tokens), with channels last
+        return functional.conv2d(picture, weight[..., None, None], bias, dilation=_FOR_ONEDNN)[:, :, 0].mT
 
     def _norm(self, tokens: Tensor, name: str) -> Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
@@ -122,13 +125,7 @@ class Swin:
 
 def _placed(name: str, value: Tensor, device: str, precision: torch.dtype) -> Tensor:
     value = value.to(device, precision)
-    if not name.endswith(".weight") or value.dim() == 1:
-        return value
-    matrix = value.flatten(1)
-    if device == "cpu" and torch.backends.mkldnn.is_available():
-        # As torch.compile does. Left alone, torch multiplies with MKL, at under half the speed on AMD.
-        return torch.ops.mkldnn._reorder_linear_weight(matrix, SIZE)
-    return matrix
+    return value.flatten(1) if name.endswith(".weight") and value.dim() > 2 else value
 
 
 def _windows(grid: Tensor) -> Tensor:

@@ -13,6 +13,10 @@ from replab_core.errors import UserError
 from replab_ml.backbone.swin import WINDOW
 
 HUB_MODEL = "microsoft/swin-tiny-patch4-window7-224"
+KINETICS_CHECKPOINT = (
+    "https://github.com/SwinTransformer/storage/releases/download/v1.0.4/"
+    "swin_tiny_patch244_window877_kinetics400_1k.pth"
+)
 _HUB_NAMES = (
     (r"^swin\.embeddings\.patch_embeddings\.projection", "patch_embed.proj"),
     (r"^swin\.embeddings\.norm", "patch_embed.norm"),
@@ -34,7 +38,10 @@ def load_weights(backbone: str, folder: Path) -> dict[str, Tensor]:
     path = folder / f"{backbone}.safetensors"
     if not path.exists():
         if backbone != "swin-t":
-            raise UserError(f"The backbone {backbone} needs its weights at {path}. See docs/methods.md.")
+            raise UserError(
+                f"The backbone {backbone} needs its weights at {path}. They are in {KINETICS_CHECKPOINT}, "
+                "and docs/methods.md shows how to convert that file."
+            )
         path = _download(path)
     try:
         given = {name: value for name, value in load_file(path).items() if not _UNUSED.search(name)}

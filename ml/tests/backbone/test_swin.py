@@ -10,10 +10,7 @@ from replab_ml.backbone.weights import from_video_swin, load_weights
 from tests.support.literal.swin import features_of
 
 
-@pytest.mark.parametrize("onednn", [True, False], ids=["with oneDNN", "without, as on a GPU"])
-def test_it_gives_the_features_that_transformers_does(tmp_path, monkeypatch, onednn):
-    if not onednn:
-        monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+def test_it_gives_the_features_that_transformers_does(tmp_path):
     torch.manual_seed(0)
     theirs = SwinForImageClassification(SwinConfig()).eval()
     for name, value in theirs.named_parameters():
