@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
+from torch.utils.flop_counter import FlopCounterMode
 
 from replab_core.errors import UserError
 from replab_datasets.labels import Labels
@@ -13,6 +15,7 @@ from replab_datasets.records import Split
 from replab_ml.evaluation import evaluate, training_clips
 from replab_ml.methods.base import ClipInput, Context
 from replab_ml.methods.model_file import pack_model, unpack_model
+from replab_ml.methods.poserac.network import PoseRacNetwork
 from replab_ml.methods.registry import get_method
 from replab_ml.methods.settings import parse_settings
 from tests.support.demo_records import demo_records
@@ -96,6 +99,36 @@ def test_every_preset_and_table_row_is_a_valid_setting(name):
     rows = [row for table in method.sweeps.values() for row in table.values()]
     for settings in [*method.presets.values(), *rows]:
         assert vars(parse_settings(method.settings_type, settings)).items() >= settings.items()
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "changes", "title"),
+    [
+        ("gmfl-net", "", {}, "GMFL-Net (RepLab's recipe)"),
+        ("gmfl-net", "paper", {"geometry": "angles"}, "GMFL-Net"),
+        ("gmfl-net", "paper", {"augment": True}, "GMFL-Net (RepLab's recipe)"),
+        ("poserac", "", {}, "PoseRAC"),
+        ("poserac", "augmented", {}, "PoseRAC (RepLab's recipe)"),
+        ("racnet", "paper", {}, "RACnet (ImageNet backbone)"),
+        ("racnet", "paper", {"backbone": "video-swin-t-k400", "stride": 3}, "RACnet"),
+        ("racnet", "small", {}, "RACnet (RepLab's recipe, optical flow)"),
+    ],
+)
+def test_only_a_papers_own_recipe_goes_by_its_plain_name(name, preset, changes, title):
+    method = get_method(name)
+    settings = parse_settings(method.settings_type, method.presets.get(preset, {}) | changes)
+    assert method.title_for(vars(settings)) == title
+
+
+def test_poserac_equals_torchs_encoder_without_its_batched_products():
+    torch.manual_seed(0)
+    network, poses = PoseRacNetwork(3).eval(), torch.rand(5, 33, 3)
+    for layer in network.encoder.layers:
+        layer.self_attn.in_proj_bias.data.normal_()
+    torch.testing.assert_close(network(poses)[1], network.encoder(poses.reshape(5, 1, 99))[:, 0])
+    with FlopCounterMode(display=False) as counter:
+        network.train()(poses)[0].sum().backward()
+    assert {str(operator) for operator in counter.get_flop_counts()["Global"]} == {"aten.addmm", "aten.mm"}
 
 
 def test_describing_the_methods_imports_no_torch():

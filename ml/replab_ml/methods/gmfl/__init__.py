@@ -54,17 +54,13 @@ class GmflSettings(PoseLevelSettings):
 class GmflNet(PoseLevelMethod[GmflSettings]):
     name = "gmfl-net"
     title = "GMFL-Net"
-    summary = "Scores each frame by its joints' places, distances and angles. Learns from salient poses."
+    summary = (
+        "Scores each frame by its joints' places, distances and angles. Learns from salient poses. "
+        "The defaults are RepLab's own recipe, and the preset paper is the authors'."
+    )
     settings_type = GmflSettings
-    presets = {
-        "paper": {
-            "augment": False,
-            "scored_poses": "pose1",
-            "thresholds": "training",
-            "learning_rate": 0.0,
-            "schedule": "plateau",
-        }
-    }
+    papers_recipe = {"augment": False, "scored_poses": "pose1", "thresholds": "training"}
+    presets = {"paper": papers_recipe | {"learning_rate": 0.0, "schedule": "plateau"}}
     sweeps = {
         "Table III: geometric information": {row: {"geometry": key} for key, row in _GEOMETRIES.items()},
         "Table IV: pooling and regularisation": {

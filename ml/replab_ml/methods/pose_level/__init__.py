@@ -1,10 +1,10 @@
 """What GMFL-Net and PoseRAC share: a network scores each frame's pose, and a trigger counts."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
@@ -52,6 +52,14 @@ Settings = TypeVar("Settings", bound=PoseLevelSettings)
 
 
 class PoseLevelMethod(Method[Settings]):
+    papers_recipe: Mapping[str, Any]
+    """The settings that tell the paper's way of training and counting from ours."""
+
+    def title_for(self, settings: Mapping[str, Any]) -> str:
+        chosen = asdict(self.settings_type()) | dict(settings)
+        is_papers = chosen.items() >= self.papers_recipe.items()
+        return self.title if is_papers else f"{self.title} (RepLab's recipe)"
+
     @abstractmethod
     def network(self, settings: Settings, outputs: int) -> "nn.Module":
         """Maps scaled poses (batch, 33, 3) to logits (batch, outputs) and features (batch, any)."""

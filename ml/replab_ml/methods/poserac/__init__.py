@@ -24,6 +24,7 @@ class PoseRac(PoseLevelMethod[PoseRacSettings]):
     title = "PoseRAC"
     summary = "A transformer scores each frame's pose, and a trigger counts. Learns from salient poses."
     settings_type = PoseRacSettings
+    papers_recipe = {"augment": False, "scored_poses": "pose1", "thresholds": "fixed"}
     presets = {"augmented": {"augment": True, "scored_poses": "both", "thresholds": "clip"}}
 
     def network(self, settings: PoseRacSettings, outputs: int) -> "nn.Module":

@@ -1,12 +1,15 @@
 """RACnet: counting by the start of each cycle, with a loss on the embeddings' temporal self-similarity."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
 from replab_ml.methods.racnet.settings import (
+    FLOW,
+    IMAGENET_BACKBONE,
     SIMILARITIES,
     TRECO_WEIGHT,
     PoseSettings,
@@ -19,24 +22,42 @@ if TYPE_CHECKING:
     from replab_ml.methods.racnet.inputs import Inputs
 
 Settings = TypeVar("Settings", bound=RacSettings)
-_SMALL = {"epochs": 20, "window": 128, "embedding": 64, "stages": 2, "sigma": 2.0}
-_PAPER = {
+_SMALL = {
+    "backbone": FLOW,
+    "synthetic": 0.3,
+    "epochs": 100,
+    "batch_size": 8,
+    "learning_rate": 0.002,
+    "window": 192,
+    "embedding": 64,
+    "stages": 2,
+    "layers": 6,
+    "target": "periodicity",
+    "prominence": 0.3,
+    "least_range": 0.4,
+}
+# What tells the paper's recipe from ours. Its tables vary other settings, and stay the paper's.
+_PAPERS_RECIPE = {
+    "embedding": 512,
+    "stages": 4,
+    "layers": 10,
+    "dropout": 0.0,
+    "every_stage": False,
+    "any_phase": False,
+    "synthetic": 0.0,
+    "least_range": 0.0,
+}
+_PAPER = _PAPERS_RECIPE | {
     "epochs": 100,
     "batch_size": 16,
     "learning_rate": 6.4e-5,
     "schedule": "constant",
     "window": 2048,
     "stride": 1,
-    "embedding": 512,
-    "stages": 4,
-    "layers": 10,
-    "dropout": 0.0,
-    "every_stage": False,
     "target": "start",
-    "any_phase": False,
     "prominence": 0.2,
-    "least_range": 0.0,
 }
+_OTHER_BACKBONES = {IMAGENET_BACKBONE: "ImageNet backbone", FLOW: "optical flow"}
 
 
 class _RacMethod(Method[Settings]):
@@ -89,16 +110,23 @@ class _RacMethod(Method[Settings]):
 class RacNet(_RacMethod[VideoSettings]):
     name = "racnet"
     title = "RACnet"
-    summary = "Finds where each cycle starts, from a frozen Swin's features of every frame. Wants a GPU."
+    summary = "Finds where each cycle starts, from a frozen Swin's features (on a GPU) or from optical flow."
     settings_type = VideoSettings
     presets = {"paper": _PAPER, "small": _SMALL}
     cpu_preset = "small"
     needs_video = True
 
     def inputs(self, settings: VideoSettings, context: Context) -> "Inputs":
-        from replab_ml.methods.racnet.inputs import VideoInputs
+        from replab_ml.methods.racnet.inputs import FlowInputs, VideoInputs
 
-        return VideoInputs(settings, context)
+        return FlowInputs(context) if settings.backbone == FLOW else VideoInputs(settings, context)
+
+    def title_for(self, settings: Mapping[str, Any]) -> str:
+        chosen = asdict(VideoSettings()) | dict(settings)
+        departures = [] if chosen.items() >= _PAPERS_RECIPE.items() else ["RepLab's recipe"]
+        if other_backbone := _OTHER_BACKBONES.get(chosen["backbone"]):
+            departures.append(other_backbone)
+        return f"{self.title} ({', '.join(departures)})" if departures else self.title
 
 
 class RacNetPose(_RacMethod[PoseSettings]):

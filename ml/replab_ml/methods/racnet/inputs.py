@@ -1,4 +1,4 @@
-"""What RACnet reads of a clip, at any frames: a backbone's features, or features of its poses."""
+"""What RACnet reads of a clip, at any frames: a backbone's features, or features of its flow or poses."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,8 +8,10 @@ import numpy as np
 from replab_core.errors import UserError
 from replab_datasets.records import FileRef
 from replab_ml.methods.base import ClipInput, Context
+from replab_ml.methods.racnet import flow_features
 from replab_ml.methods.racnet.pose_features import REACH, filled, pose_features, seen_anew
 from replab_ml.methods.racnet.settings import PoseSettings, VideoSettings
+from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import PoseSequence
 
 
@@ -18,7 +20,7 @@ class Track(Protocol):
         """The clip's frames. 0 if none is of any use."""
 
     def read(self, frames: np.ndarray, random: np.random.Generator | None = None) -> np.ndarray:
-        """(frames, ..., channels). With `random` they are augmented."""
+        """(frames, ..., channels). `frames` may be fractional. With `random` they are augmented."""
 
 
 class Inputs(Protocol):
@@ -28,6 +30,10 @@ class Inputs(Protocol):
     reach: int  # a step's features depend on this many steps to either side
 
     def track(self, clip: ClipInput) -> Track: ...
+
+
+def _nearest(frames: np.ndarray) -> np.ndarray:
+    return frames.round().astype(int)
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class _VideoTrack:
 
     def read(self, frames: np.ndarray, random: np.random.Generator | None = None) -> np.ndarray:
         # Mapped anew for each read: a map that stays open keeps a file handle, and every page that it read.
-        return self.inputs.features(self.video)[frames]
+        return self.inputs.features(self.video)[_nearest(frames)]
 
 
 class VideoInputs:
@@ -63,6 +69,35 @@ class VideoInputs:
         return _VideoTrack(self, clip.video, len(self.features(clip.video)))
 
 
+class _FlowTrack:
+    def __init__(self, flow: Flow) -> None:
+        self.travel = flow_features.travelled(flow)
+
+    def __len__(self) -> int:
+        return len(self.travel)
+
+    def read(self, frames: np.ndarray, random: np.random.Generator | None = None) -> np.ndarray:
+        moves = flow_features.moves_at(self.travel, frames)
+        if random is not None:
+            moves = flow_features.filmed_anew(moves, random)
+        return flow_features.flow_features(moves)
+
+
+class FlowInputs:
+    augment = True
+    chunk = 8192
+    reading_share = 0.1
+    reach = flow_features.REACH
+
+    def __init__(self, context: Context) -> None:
+        self.flow_of = context.flow_of
+
+    def track(self, clip: ClipInput) -> Track:
+        if (flow := self.flow_of(clip)) is None:
+            raise UserError("RACnet needs the videos' optical flow, and nothing here supplies it.")
+        return _FlowTrack(flow)
+
+
 class _PoseTrack:
     def __init__(self, poses: PoseSequence) -> None:
         self.found = poses.found
@@ -72,8 +107,8 @@ class _PoseTrack:
         return len(self.poses)
 
     def read(self, frames: np.ndarray, random: np.random.Generator | None = None) -> np.ndarray:
-        poses = self.poses[frames]
-        return pose_features(poses if random is None else seen_anew(poses, random), self.found[frames])
+        poses, found = self.poses[_nearest(frames)], self.found[_nearest(frames)]
+        return pose_features(poses if random is None else seen_anew(poses, random), found)
 
 
 class PoseInputs:

@@ -26,6 +26,8 @@ _WHOLE = 0.8  # of a cycle, or of half the window if that is less
 _PHASE_SHIFTS = (0, -0.25, 0.25, -0.5, 0.5)  # of a cycle
 _SHIFT_COST = 0.4  # a shifted target must fit this much better, for each cycle of shift
 _LEAST_AUGMENTED_STEPS = 4
+_SYNTHETIC_PERIODS = (6, 90)  # steps
+_PAUSE_CHANCE = 0.04  # after each made-up cycle
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,38 @@ def cut_window(
     # Drawn past both ends and pulled back, or a long clip's first and last frames would hardly ever be seen.
     overhang = int(steps * pace) // 4
     first = np.clip(random.integers(-overhang, spare + overhang + 1), 0, spare)
-    frames = (first + pace * np.arange(steps)).round().astype(int)
+    frames = first + pace * np.arange(steps)
     cycles = (example.cycles - first) / pace
-    shown = np.diff(cycles.clip(0, steps - 1))[:, 0] / np.minimum(np.diff(cycles)[:, 0], steps / 2)
-    features = example.track.read(frames, random if augment else None)
-    return Window(features, cycles[shown >= _WHOLE])
+    return Window(example.track.read(frames, random if augment else None), _whole(cycles, steps))
+
+
+def synthetic_window(
+    example: TrainingClip, settings: RacSettings, augment: bool, random: np.random.Generator
+) -> Window:
+    """Any stretch of the clip, played to and fro at a tempo that drifts, with a pause now and then."""
+    steps, last = settings.window, len(example.track) - 1
+    period = np.exp(random.uniform(*np.log(_SYNTHETIC_PERIODS)))
+    count = int(2 * steps / period) + 2
+    periods = period * np.exp(random.normal(0, 0.06, count).cumsum() + random.normal(0, 0.06, count))
+    # Each row: the steps on the way out, on the way back, and at rest.
+    outward = periods * random.uniform(0.35, 0.65)
+    pauses = period * random.exponential(1, count) * (random.random(count) < _PAUSE_CHANCE)
+    turns = np.cumsum([0, *np.column_stack([outward, periods - outward, pauses]).ravel()])
+    turns -= random.uniform(0, period)
+    reaches = random.uniform(0.8, 1, count)
+    away = np.interp(np.arange(steps), turns, [0, *(level for far in reaches for level in (far, 0, 0))])
+    # A stretch longer than half of a real cycle would repeat within itself.
+    usual = np.median(np.diff(example.cycles)) if len(example.cycles) else last
+    length = min(usual * random.uniform(0.25, 0.6), last)
+    frames = random.uniform(0, last - length) + length * (1 - np.cos(np.pi * away)) / 2
+    cycles = np.column_stack([turns[:-1:3], turns[2::3]])
+    return Window(example.track.read(frames, random if augment else None), _whole(cycles, steps))
+
+
+def _whole(cycles: np.ndarray, steps: int) -> np.ndarray:
+    """The cycles of which a window of so many steps shows enough to count."""
+    shown = np.diff(cycles.clip(0, steps - 1))[:, 0]
+    return cycles[shown >= _WHOLE * np.minimum(np.diff(cycles)[:, 0], steps / 2)]
 
 
 def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacSettings) -> dict[str, Tensor]:
@@ -107,9 +136,13 @@ def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, co
         turns = np.resize(turns, max(len(turns), _LEAST_AUGMENTED_STEPS * settings.batch_size))
     steps = math.ceil(len(turns) / settings.batch_size)
 
+    def window_of(example: TrainingClip, random: np.random.Generator) -> Window:
+        is_synthetic = settings.synthetic and random.random() < settings.synthetic
+        return (synthetic_window if is_synthetic else cut_window)(example, settings, inputs.augment, random)
+
     def batches(random: np.random.Generator) -> Iterator[list[Window]]:
         for batch in np.array_split(random.permutation(turns), steps):
-            yield [cut_window(examples[index], settings, inputs.augment, random) for index in batch]
+            yield [window_of(examples[index], random) for index in batch]
 
     def validate() -> dict[str, float]:
         model = RacModel(network, inputs, settings)

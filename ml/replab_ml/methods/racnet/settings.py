@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from replab_ml.methods.settings import setting, with_default
 
-BACKBONES = ("swin-t", "video-swin-t-k400")
+IMAGENET_BACKBONE, PAPERS_BACKBONE, FLOW = "swin-t", "video-swin-t-k400", "flow"
 SIMILARITIES = {
     "euclidean": "Euclidean distance",
     "correlation": "Correlation",
@@ -36,6 +36,9 @@ class RacSettings:
         True,
         "With periodicity, accept bells up to half a cycle off: clips differ in where their cycles start.",
     )
+    synthetic: float = setting(
+        0.0, "Share of the windows that are made up, by playing a stretch to and fro.", low=0, high=1
+    )
     sigma: float = setting(1.0, "Width of the peak at a start, in steps.", low=0.1, high=100)
     treco_weight: float = setting(
         TRECO_WEIGHT, "λ, the weight of the tReCo loss. 0 leaves it out (Table 3).", low=0, high=1
@@ -55,9 +58,10 @@ class RacSettings:
 @dataclass(frozen=True)
 class VideoSettings(RacSettings):
     backbone: str = setting(
-        BACKBONES[0],
-        "Swin-T from the model hub, or the paper's Video Swin-T, whose weights you supply.",
-        choices=BACKBONES,
+        IMAGENET_BACKBONE,
+        "Swin-T from the model hub, the paper's Video Swin-T, whose weights you supply, "
+        "or optical flow, which learns from far fewer videos.",
+        choices=(IMAGENET_BACKBONE, PAPERS_BACKBONE, FLOW),
     )
 
 
