@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
-from replab_datasets.events import poses_ready
+from replab_datasets.events import flow_ready, poses_ready
 from replab_jobs.kinds import Queue, register
 
 
@@ -20,3 +20,4 @@ class AnnotatorConfig(AppConfig):
     def ready(self) -> None:
         register("suggest", Queue.PREPARE, "replab_annotator.services.suggestions:run_suggest")
         poses_ready.connect(_suggest_ahead)
+        flow_ready.connect(_suggest_ahead)

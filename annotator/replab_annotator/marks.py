@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from replab_datasets.labels import BOUNDS, Labels, Mark, MarkKind, Origin
+from replab_datasets.labels import BOUNDS, POSES, Labels, Mark, MarkKind, Origin
 
 MAX_MARKS = 20_000
 MAX_FRAME = 2**24
@@ -25,7 +25,25 @@ def unpack(packed: bytes | memoryview) -> list[Mark]:
 
 
 def places(marks: Iterable[Mark], *kinds: MarkKind) -> set[tuple[MarkKind, int]]:
-    return {(mark.kind, mark.frame) for mark in marks if not kinds or mark.kind in kinds}
+    """Equal for two lists of marks that mean the same."""
+    return {(mark.kind, mark.frame) for mark in tidy(marks) if not kinds or mark.kind in kinds}
+
+
+def tidy(marks: Iterable[Mark]) -> list[Mark]:
+    """Each mark once, and no end on the frame of a start, which ends the cycle before it anyway."""
+    by_place = {(mark.kind, mark.frame): mark for mark in marks}
+    starts = {frame for kind, frame in by_place if kind is MarkKind.START}
+    return [mark for mark in by_place.values() if mark.kind is not MarkKind.END or mark.frame not in starts]
+
+
+def frames_with_both_poses(marks: Sequence[Mark]) -> set[int]:
+    first, second = ({mark.frame for mark in marks if mark.kind is kind} for kind in POSES)
+    return first & second
+
+
+def count_of(marks: Sequence[Mark]) -> int | None:
+    """No marks at all say 0. Poses alone say nothing, since they may cover only some repetitions."""
+    return revise(None, marks).count
 
 
 def editable_marks(labels: Labels | None) -> list[Mark]:
@@ -42,7 +60,7 @@ def credit(marks: Iterable[Mark], name: str, earlier: Iterable[Mark]) -> list[Ma
     known = {(mark.kind, mark.frame): mark for mark in earlier}
 
     def own(mark: Mark) -> Mark:
-        if mark.origin in SUGGESTED:
+        if mark.origin in (*SUGGESTED, Origin.API):
             return replace(mark, by=name)
         return Mark(mark.kind, mark.frame, Origin.PLACED, name)
 
@@ -61,7 +79,7 @@ def revise(labels: Labels | None, marks: Sequence[Mark]) -> Labels:
 
     if untouched():
         return labels
-    if untouched(MarkKind.POSE1, MarkKind.POSE2):
+    if untouched(*POSES):
         new = replace(new, pose1=labels.pose1, pose2=labels.pose2)
     if untouched(*BOUNDS) and (marks or labels.count is not None):
         new = replace(new, cycles=labels.cycles, stated_count=labels.stated_count)

@@ -4,9 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from replab_annotator.marks import SUGGESTED
-from replab_datasets.labels import Labels, Mark, MarkKind, Origin
+from replab_datasets.labels import BOUNDS, POSES, Labels, Mark, MarkKind, Origin
+
+
+class Cycle(NamedTuple):
+    start: Mark
+    end: Mark  # an end, or the next cycle's start
+
+    @property
+    def length(self) -> int:
+        return self.end.frame - self.start.frame
 
 
 def _of_kind(marks: Sequence[Mark], kind: MarkKind) -> list[Mark]:
@@ -26,18 +36,79 @@ def pair_up(first: Sequence[Mark], second: Sequence[Mark], tolerance: float) -> 
 
 
 def merge(first: Sequence[Mark], second: Sequence[Mark], tolerance: int) -> list[Mark]:
-    """Marks that mean the same moment meet half way. The others are all kept, for the reviewer to judge."""
-    frames = [[mark.frame for mark in _of_kind(first, kind)] for kind in MarkKind]
-    cycles = Labels.from_marks(first).cycles
-    periods = [b - a for a, b in cycles or [pair for row in frames for pair in pairwise(row)]]
-    pairs = list(pair_up(first, second, max(tolerance, median(periods) / 3 if periods else 0)))
+    """What both marked meets half way, and what one marked is kept. Where they clash, the first wins."""
+    ours, theirs = _cycles(first), _cycles(second)
+    lengths = [cycle.length for cycle in ours or theirs] or _gaps_between_poses(first)
+    reach = max(tolerance, median(lengths) / 3 if lengths else 0)
+    cycles = _merge_cycles(ours, theirs)
+    starts = {cycle.start.frame: cycle.start for cycle in cycles}
+    ends = [replace(end, kind=MarkKind.END) for _, end in cycles if end.frame not in starts]
+    return Labels.from_marks([*starts.values(), *ends, *_merge_poses(first, second, reach)]).marks()
+
+
+def _cycles(marks: Sequence[Mark]) -> list[Cycle]:
+    bounds = [mark for mark in Labels.from_marks(marks).marks() if mark.kind in BOUNDS]
+    return [Cycle(start, end) for start, end in pairwise(bounds) if start.kind is MarkKind.START]
+
+
+def _gaps_between_poses(marks: Sequence[Mark]) -> list[int]:
+    neighbours = (pair for kind in POSES for pair in pairwise(_of_kind(marks, kind)))
+    return [later.frame - earlier.frame for earlier, later in neighbours]
+
+
+def _merge_cycles(ours: list[Cycle], theirs: list[Cycle]) -> list[Cycle]:
+    same = list(_same_cycles(ours, theirs))
+    merged = [Cycle(_half_way(a.start, b.start), _half_way(a.end, b.end)) for a, b in same]
+    matched = {cycle for pair in same for cycle in pair}
+    for side in (ours, theirs):
+        alone = [cycle for cycle in side if cycle not in matched]
+        merged = sorted([*merged, *_fitted(alone, merged)], key=lambda cycle: cycle.start.frame)
+    return merged
+
+
+def _same_cycles(ours: list[Cycle], theirs: list[Cycle]) -> Iterator[tuple[Cycle, Cycle]]:
+    """Those that share more than half of the frames that either covers. No cycle can have two such."""
+    ours, theirs = ours[::-1], theirs[::-1]
+    while ours and theirs:
+        a, b = ours[-1], theirs[-1]
+        shared = min(a.end.frame, b.end.frame) - max(a.start.frame, b.start.frame)
+        if shared > (a.length + b.length - shared) / 2:
+            yield a, b
+        (ours if a.end.frame <= b.end.frame else theirs).pop()
+
+
+def _fitted(cycles: list[Cycle], taken: list[Cycle]) -> Iterator[Cycle]:
+    """Each cycle that lies mostly in one gap between the `taken`, cut to that gap. Both are in order."""
+    if not cycles:
+        return
+    edges = [cycles[0].start.frame, *(mark.frame for cycle in taken for mark in cycle), cycles[-1].end.frame]
+    gaps = list(zip(edges[::2], edges[1::2], strict=True))[::-1]
+    for cycle in cycles:
+        middle = cycle.start.frame + cycle.length / 2
+        while gaps[-1][1] < middle:
+            gaps.pop()
+        low, high = gaps[-1]
+        start, end = max(cycle.start.frame, low), min(cycle.end.frame, high)
+        if end - start > cycle.length / 2:
+            yield Cycle(_moved(cycle.start, start), _moved(cycle.end, end))
+
+
+def _merge_poses(first: Sequence[Mark], second: Sequence[Mark], reach: float) -> list[Mark]:
+    ours, theirs = ([mark for mark in marks if mark.kind in POSES] for marks in (first, second))
+    pairs = list(pair_up(ours, theirs, reach))
     paired = {id(mark) for pair in pairs for mark in pair}
-    alone = [mark for mark in (*first, *second) if id(mark) not in paired]
-    return Labels.from_marks([*alone, *(_half_way(*pair) for pair in pairs)]).marks()
+    alone = [mark for mark in (*ours, *theirs) if id(mark) not in paired]
+    by_frame: dict[int, Mark] = {}  # a frame holds one pose
+    for mark in (*(_half_way(*pair) for pair in pairs), *alone):
+        by_frame.setdefault(mark.frame, mark)
+    return list(by_frame.values())
 
 
 def _half_way(first: Mark, second: Mark) -> Mark:
-    if first.frame == second.frame:
-        return first
-    origin = Origin.ADJUSTED if first.origin in SUGGESTED else Origin.PLACED
-    return replace(first, frame=(first.frame + second.frame) // 2, origin=origin)
+    return _moved(first, (first.frame + second.frame) // 2)
+
+
+def _moved(mark: Mark, frame: int) -> Mark:
+    if frame == mark.frame:
+        return mark
+    return replace(mark, frame=frame, origin=Origin.ADJUSTED if mark.origin in SUGGESTED else Origin.PLACED)

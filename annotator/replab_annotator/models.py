@@ -31,7 +31,7 @@ class Policy(models.Model):
     suggestions = models.CharField(
         max_length=10,
         choices=Suggest,
-        default=Suggest.ALL,
+        default=Suggest.NOT_TEST,
         help_text="Labels made from suggestions favour the model that made them.",
     )
     run = models.ForeignKey(
@@ -82,6 +82,9 @@ class Annotation(models.Model):
     marks = models.BinaryField(null=True, help_text="Packed. Null until the first save of this round.")
     dismissed = models.JSONField(default=list, help_text="Suggestions that its author has dealt with.")
     action = models.ForeignKey(Action, models.SET_NULL, null=True, related_name="+")
+    example = models.BinaryField(null=True, help_text="Packed: the repetition that the rest are found from.")
+    box = models.JSONField(null=True, help_text="What to watch: left, top, right and bottom, from 0 to 1.")
+    corrections = models.JSONField(default=list, help_text="Marks by others that came with a sending back.")
     independent = models.BinaryField(
         null=True, help_text="The marks as first submitted, before anyone else's or a comment could be seen."
     )
@@ -109,7 +112,7 @@ class Pair(models.Model):
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="+")
     first = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     second = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
-    count_difference = models.PositiveIntegerField(null=True, help_text="Null where neither has a count.")
+    count_difference = models.PositiveIntegerField(null=True, help_text="Null where either has no count.")
     matched = models.PositiveIntegerField(help_text="The marks of both that have a partner.")
     marks = models.PositiveIntegerField()
     suggested = models.PositiveIntegerField()
@@ -121,6 +124,7 @@ class Pair(models.Model):
 class Event(models.TextChoices):
     SAVED = "saved"
     REFUSED = "refused"  # it was stale, or the clip was locked
+    RETURNED = "returned"  # a reviewer's edits, which came with the work when it was sent back
     ACCEPTED = "accepted"  # the clip's labels, as they stood when it was reopened
 
 
@@ -132,10 +136,17 @@ class Revision(models.Model):
     version = models.PositiveIntegerField()
     event = models.CharField(max_length=10, choices=Event)
     marks = models.BinaryField()
+    action = models.ForeignKey(Action, models.SET_NULL, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return f"{self.clip}, version {self.version}"
+
+
+class CommentState(models.TextChoices):
+    NEW = "new"
+    READ = "read"  # its labeller has opened the clip since
+    MENDED = "mended"  # its labeller has submitted the clip again since
 
 
 class Comment(models.Model):
@@ -143,6 +154,7 @@ class Comment(models.Model):
     author = models.ForeignKey(User, models.CASCADE, related_name="+")
     frame = models.PositiveIntegerField()
     text = models.TextField()
+    state = models.CharField(max_length=10, choices=CommentState, default=CommentState.NEW)
 
     class Meta:
         ordering = ["frame", "pk"]
@@ -160,6 +172,16 @@ class Suggestion(models.Model):
     action = models.CharField(max_length=80, blank=True, help_text="The model's guess.")
     repetitions = models.JSONField(help_text="By the action it was told; under the empty name, told none.")
     certainty = models.FloatField(help_text="From 0 to 1.")
+    count = models.PositiveIntegerField(
+        default=0, help_text="For sorting: told the action the clip had then."
+    )
+    curve = models.JSONField(
+        default=list, help_text="The movement in few points, from 0 to 100; -1 for a gap."
+    )
+
+    class Meta:
+        # Sorting a dataset's clips reads this index alone.
+        indexes = [models.Index(fields=["clip", "count", "certainty"])]
 
     def __str__(self) -> str:
         return f"{self.model} on {self.clip}"

@@ -1,4 +1,5 @@
 from replab_annotator.services.policy import policy_of
+from tests.support.confirming import confirm
 
 RULES = {"suggestions": "none", "order": "listed", "review": "team", "double_percent": 10, "tolerance": 3}
 
@@ -37,7 +38,9 @@ def test_the_owner_assigns_clips_and_frees_them(site, dataset, clips, join):
     assert (
         "Assigned 3 of" in site.post(f"{address}/assign/", {"labellers": "ada", "most": 3}, follow=True).text
     )
-    assert "Freed 3 of" in site.post(f"{address}/free/", {"labeller": "ada"}, follow=True).text
+    asked = site.post(f"{address}/free/", {"labeller": "ada"})
+    assert "Free 3 of the clips that ada holds?" in asked.text
+    assert "Freed 3 of" in confirm(site, asked, follow=True).text
 
 
 def test_the_review_queue_links_to_each_waiting_clip(site, dataset, clip, join):

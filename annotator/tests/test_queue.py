@@ -113,3 +113,78 @@ def test_lowering_the_share_sends_waiting_clips_to_review(boss, join, clip):
     assert clip.state == "draft"
     boss.rule(double_percent=0)
     assert boss.of_dataset("next-review", "post").json() == {"clip": clip.pk}
+
+
+def test_a_labeller_can_neither_skip_nor_reject_a_clip_out_of_anothers_hands(boss, join, clip):
+    ada, ben = join("ada"), join("ben")
+    boss.of_dataset("assignments", "post", labellers=["ada"], clips=[clip.pk])
+    ben.post(clip, "skip", reason="Not mine")
+    assert "is with ada" in ben.post(clip, "reject", reason="Not mine").json()["detail"]
+    assert (clip.state, ada.next()) == ("todo", clip.pk)
+
+
+def test_a_labeller_cannot_reject_labels_that_a_reviewer_accepted(boss, join, clip):
+    ada = join("ada")
+    boss.label(clip)
+    boss.submit(clip, "review")
+    boss.post(clip, "reopen")
+    expire_leases()
+    assert ada.post(clip, "reject", reason="No").status_code == 409
+
+
+def test_a_clip_that_its_first_labeller_skips_goes_to_review_with_the_second(boss, join, clip):
+    ada, ben = join("ada"), join("ben")
+    boss.rule(double_percent=100)
+    assert ada.next() == ben.next() == clip.pk
+    ada.post(clip, "skip", reason="Cannot tell")
+    ben.label(clip)
+    assert clip.state == "submitted"
+
+
+def test_a_clip_stops_waiting_for_a_second_labeller_who_has_left(boss, join, clip, dataset):
+    join("ada")
+    boss.rule(double_percent=100)
+    boss.label(clip)
+    dataset.members.filter(user__username="ada").update(role="entrant")
+    assert boss.of_dataset("next-review", "post").json() == {"clip": clip.pk}
+    assert [one["name"] for one in boss.of_dataset("progress").json()["results"]] == ["owner"]
+    assert boss.of_dataset("assignments", "post", labellers=["ada"]).status_code == 400
+
+
+def test_looking_ahead_leases_nothing(boss, join, clips):
+    assert join("ada").next(after=clips[0].pk, lease=False) == clips[1].pk
+    assert boss.of_dataset("assignments", "post", labellers=["owner"]).json() == {"clips": 10}
+
+
+def test_assigning_fills_both_places_of_a_clip_that_is_labelled_twice(boss, join, clips):
+    join("ada"), join("ben"), join("cy")
+    boss.rule(double_percent=100)
+    assert boss.of_dataset("assignments", "post", labellers=["ada", "ben", "cy"]).json() == {"clips": 10}
+    assert [one["held"] for one in boss.of_dataset("progress").json()["results"]] == [7, 7, 6, 0]
+    assert boss.next() is None
+
+
+def test_freeing_leaves_sent_back_work_with_its_labeller_unless_told(boss, join, clips, dataset):
+    ada, address = join("ada"), f"/api/datasets/{dataset.pk}/assignments/?labeller=ada"
+    ada.label(clips[0])
+    ada.next()
+    boss.post(clips[0], "review/comments", frame=1, text="Again", send_back=True)
+    assert (boss.api.delete(address).json(), boss.next()) == ({"clips": 1}, clips[1].pk)
+    assert boss.api.delete(f"{address}&sent_back=true").json() == {"clips": 1}
+
+
+def test_a_labeller_lists_her_clips_with_those_sent_back_first(boss, join, clips):
+    ada = join("ada")
+    for clip in clips[:3]:
+        ada.label(clip)
+    ada.save(clips[3], ONE_CYCLE)
+    boss.save(clips[4], ONE_CYCLE)
+    boss.post(clips[0], "review/comments", frame=1, text="Again", send_back=True)
+    boss.submit(clips[1], "review")
+    assert [(one["name"], one["standing"]) for one in ada.of_dataset("own-clips").json()["results"]] == [
+        ("clip0", "returned"),
+        ("clip3", "draft"),
+        ("clip2", "submitted"),
+        ("clip1", "done"),
+    ]
+    assert ada.of_dataset("own-clips", standing="returned").json()["count"] == 1

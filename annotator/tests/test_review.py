@@ -1,13 +1,7 @@
 import pytest
 
-from replab_annotator.matching import merge, pair_up
-from replab_datasets.labels import Mark, MarkKind
 from replab_datasets.models import Role
 from tests.support.people import ONE_CYCLE, marks
-
-
-def starts(*frames):
-    return [Mark(MarkKind.START, frame) for frame in frames]
 
 
 def test_in_a_team_submitted_marks_wait_for_a_reviewer_and_keep_their_credit(boss, join, clip):
@@ -129,10 +123,101 @@ def test_agreement_and_time_are_worked_out_per_action_and_per_labeller(boss, joi
     assert ada.of_dataset("agreement").json()["all"]["f1"] == 0.8
 
 
-def test_each_mark_pairs_with_at_most_one_of_its_kind():
-    pairs = pair_up(starts(10, 12, 50), [*starts(11), Mark(MarkKind.END, 50)], 3)
-    assert [(a.frame, b.frame) for a, b in pairs] == [(12, 11)]
+@pytest.mark.parametrize("sent_back", [False, True])
+def test_marks_that_have_left_review_cannot_be_accepted_and_the_reviewer_hears_why(
+    boss, join, clip, sent_back
+):
+    ada, rita = join("ada"), join("rita", Role.REVIEWER)
+    ada.label(clip)
+    seen = boss.read(clip, "review")
+    if sent_back:
+        rita.post(clip, "review/comments", frame=1, text="Again", send_back=True)
+    else:
+        ada.post(clip, "reopen")
+    refused = boss.submit(clip, "review", version=seen["version"])
+    assert ("sent clip0 back" if sent_back else "taken back") in refused.json()["detail"]
+    assert boss.save(clip, seen["marks"], route="review").status_code == 409
+    assert (boss.submit(clip, "review").status_code, clip.labels) == (409, None)
 
 
-def test_a_merge_meets_half_way_and_keeps_what_only_one_marked():
-    assert [mark.frame for mark in merge(starts(10, 40, 70), starts(16, 40, 100), 3)] == [13, 40, 70, 100]
+def test_two_reviewers_get_different_clips(boss, join, clips):
+    ada, rita = join("ada"), join("rita", Role.REVIEWER)
+    for clip in clips[:2]:
+        ada.label(clip)
+    handed = [one.of_dataset("next-review", "post").json()["clip"] for one in (boss, rita, boss, rita)]
+    assert handed == [clips[0].pk, clips[1].pk] * 2
+    assert rita.read(clips[0], "review/workbench")["held_by"] == ["owner"]
+
+
+def test_a_reviewers_edits_go_back_with_the_work_and_keep_their_credit(boss, join, clip):
+    ada = join("ada")
+    ada.label(clip, action="lunge")
+    boss.save(clip, [*ONE_CYCLE[:3], *marks(end=[44])], route="review")
+    boss.post(clip, "review/comments", labeller="ada", frame=44, text="Like this", send_back=True)
+    assert ada.submit(clip, version=1).status_code == 409
+    history = ada.read(clip, "history")["results"]
+    assert [(one["event"], one["marks"][-1]["frame"]) for one in history] == [("returned", 44), ("saved", 40)]
+    ada.submit(clip)
+    boss.submit(clip, "review")
+    assert [(mark.frame, mark.by) for mark in clip.accepted_labels.credits][2:] == [
+        (25, "ada"),
+        (44, "owner"),
+    ]
+    assert str(clip.action) == "lunge"
+
+
+def test_a_comment_reaches_its_labeller_after_the_clip_is_accepted(boss, join, clip, client, dataset):
+    ada = join("ada")
+    ada.label(clip)
+    boss.post(clip, "review/comments", frame=25, text="A little early")
+    boss.submit(clip, "review")
+    client.force_login(clip.annotations.get(is_review=False).author)
+    assert "New comment: 1" in client.get(f"/datasets/{dataset.pk}/labelling/").text
+    assert "A little early" in client.get(f"/datasets/{dataset.pk}/labelling/yours/?standing=commented").text
+    assert "A little early" in client.get(f"/clips/{clip.pk}/").text
+    assert "New comment: 1" not in client.get(f"/datasets/{dataset.pk}/labelling/").text
+
+
+def test_a_comment_that_was_answered_does_not_return_as_new(boss, join, clip):
+    ada = join("ada")
+    for text in ("First", "Second"):
+        ada.label(clip)
+        boss.post(clip, "review/comments", frame=1, text=text, send_back=True)
+    shown = ada.read(clip, "annotation/workbench")
+    assert [[one["text"] for one in shown[key]] for key in ("comments", "mended_comments")] == [
+        ["Second"],
+        ["First"],
+    ]
+
+
+def test_a_clip_goes_back_to_both_its_labellers_who_stay_blind(boss, join, clip):
+    ada, ben = join("ada"), join("ben")
+    boss.rule(double_percent=100)
+    ada.label(clip, marks(pose1=[1]))
+    ben.label(clip, marks(pose1=[2]))
+    boss.save(clip, marks(pose1=[1], pose2=[3]), route="review")
+    boss.post(clip, "review/comments", frame=1, text="Cycles too", send_back=True)
+    for person, frame in ((ada, 1), (ben, 2)):
+        shown = person.read(clip)
+        assert (shown["state"], [mark["frame"] for mark in shown["marks"]]) == ("returned", [frame])
+
+
+def test_where_review_is_compulsory_nobody_accepts_her_own_work_if_another_can(boss, join, clips):
+    boss.rule(review="always")
+    boss.label(clips[0])
+    assert boss.submit(clips[0], "review").status_code == 200
+    rita = join("rita", Role.REVIEWER)
+    boss.label(clips[1])
+    assert "another reviewer must accept it" in boss.submit(clips[1], "review").json()["detail"]
+    assert boss.of_dataset("next-review", "post").json() == {"clip": None}
+    assert boss.save(clips[2], ONE_CYCLE, route="review").status_code == 409
+    assert rita.submit(clips[1], "review").status_code == 200
+
+
+def test_poses_alone_are_no_count_in_review_or_in_agreement(boss, join, clip):
+    ada, ben = join("ada"), join("ben")
+    boss.rule(double_percent=100)
+    ada.label(clip, marks(pose1=[10], pose2=[25]))
+    ben.label(clip)
+    assert [one["count"] for one in boss.read(clip, "review/workbench")["review"]["submissions"]] == [None, 1]
+    assert boss.of_dataset("agreement").json()["all"]["count_difference"] is None

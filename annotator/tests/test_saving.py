@@ -146,3 +146,59 @@ def test_a_viewer_may_look_but_not_save(join, clip):
     viewer = join("vera", Role.VIEWER)
     assert viewer.read(clip, "annotation/workbench")["may"]["label"] is False
     assert viewer.save(clip, ONE_CYCLE).status_code == 403
+
+
+def test_a_stale_tab_is_not_told_that_its_marks_were_accepted(boss, clip):
+    boss.save(clip, marks(start=[1, 2, 3, 4], end=[5]))
+    boss.label(clip, marks(start=[1, 2, 3], end=[4]))
+    assert (boss.submit(clip, version=1).status_code, clip.count) == (409, 3)
+
+
+def test_a_submission_is_refused_unless_the_server_holds_what_it_says_was_seen(boss, clip, dataset):
+    boss.save(clip, ONE_CYCLE)
+    assert boss.submit(clip, marks=ONE_CYCLE[:3]).status_code == 409
+    assert boss.submit(clip, empty=True).status_code == 409
+    dataset.clips.update(action=dataset.actions.first())
+    assert "The action of clip0 changed" in boss.submit(clip, action_id=None).json()["detail"]
+    assert boss.submit(clip, marks=ONE_CYCLE, action_id=clip.action_id).json() == {"clip_state": "accepted"}
+
+
+def test_marks_that_say_nothing_of_their_origin_are_from_the_api(boss, clip):
+    boss.label(clip, [{"kind": "start", "frame": 1}, {"kind": "end", "frame": 9, "origin": "placed"}])
+    assert [(mark.origin, mark.by) for mark in clip.accepted_labels.credits] == [
+        ("api", "owner"),
+        ("placed", "owner"),
+    ]
+
+
+def test_the_history_keeps_the_action_which_may_be_renamed_or_deleted_meanwhile(boss, clip, dataset):
+    lunge, squat = (dataset.actions.get(name=name) for name in ("lunge", "squat"))
+    boss.save(clip, ONE_CYCLE, action_id=lunge.pk)
+    dataset.actions.filter(pk=lunge.pk).update(name="stride", spellings=[])
+    boss.save(clip, ONE_CYCLE[:2], action_id=lunge.pk)
+    boss.save(clip, ONE_CYCLE)
+    dataset.actions.filter(pk=squat.pk).delete()
+    assert boss.save(clip, ONE_CYCLE, action_id=squat.pk).status_code == 200
+    assert [one["action"] for one in boss.read(clip, "history")["results"]] == ["", *["stride"] * 3]
+
+
+def test_imported_poses_on_one_frame_do_not_keep_others_from_being_mended(boss, clip):
+    accept_labels(clip, Labels(pose1=(5,), pose2=(5,)))
+    boss.post(clip, "reopen")
+    assert boss.save(clip, marks(pose1=[5, 9], pose2=[5, 9])).status_code == 400
+    assert boss.save(clip, marks(pose1=[5, 9], pose2=[5])).status_code == 200
+
+
+def test_a_page_of_a_long_history_is_small_and_no_version_is_out_of_reach(boss, dataset):
+    clip = dataset.clips.create(name="long", frame_count=5000)
+    for version in range(12):
+        boss.save(clip, marks(start=range(version, version + 2000)), version)
+    address, versions = f"/api/clips/{clip.pk}/history/?page_size=1000", []
+    while address:
+        page = boss.api.get(address)
+        assert len(page.content) < 1_000_000
+        versions += [one["version"] for one in page.json()["results"]]
+        address = page.json()["next"]
+    assert versions == list(range(12, 0, -1))
+    brief = boss.api.get(f"/api/clips/{clip.pk}/history/?brief=true").json()["results"]
+    assert (len(brief), "marks" in brief[0], brief[0]["size"]) == (12, False, {"marks": 2000, "count": 1999})

@@ -5,11 +5,13 @@ import pytest
 
 from replab_annotator.models import Suggestion
 from replab_annotator.services import tracks
+from replab_annotator.services.suggestions import give_suggestions
 from replab_datasets import storage
 from replab_datasets.events import poses_ready
 from replab_datasets.models import Clip, Release, Video
 from replab_jobs.models import Job
 from replab_ml.counting import SHIPPED_MODEL
+from replab_ml.methods.base import Repetition
 from replab_ml.models import Run
 from replab_vision.pose.sequence import PoseSpace
 from tests.support.people import Person, marks
@@ -25,6 +27,29 @@ def clip(demo):
     return demo.clips.filter(state="todo").first()
 
 
+def test_a_suggestion_on_a_frame_with_no_pose_is_doubtful(boss, demo, clip, run_jobs):
+    def doubted():
+        boss.read(clip, "suggestions")
+        run_jobs()
+        return {mark["frame"]: mark["doubtful"] for mark in boss.read(clip, "suggestions")["marks"]}
+
+    before = doubted()
+    assert not any(before.values())
+    poses, middle = storage.read_poses(clip.poses), sorted(before)[3]
+    gap = range(middle - 4, middle + 5)
+    poses.landmarks[gap] = np.nan
+    demo.clips.filter(pk=clip.pk).update(poses=storage.put_bytes(poses.to_bytes()))
+    assert {doubtful for frame, doubtful in doubted().items() if frame in gap} == {True}
+
+
+def test_a_counts_repetitions_stay_as_the_suggestions(boss, clip, run_jobs):
+    give_suggestions(clip, [Repetition(3, 20)], "cadence")
+    boss.rule(order="listed")
+    run_jobs()
+    shown = boss.read(clip, "suggestions")
+    assert (shown["model"], [mark["frame"] for mark in shown["marks"]]) == ("cadence", [3, 20])
+
+
 def use_model(boss, data):
     release = Release.objects.create(dataset=boss.dataset, number=1, clip_ids=[])
     boss.rule(run=Run.objects.create(release=release, method="phasenet", model=storage.put_bytes(data)).pk)
@@ -33,7 +58,13 @@ def use_model(boss, data):
 def test_new_poses_get_suggestions_in_one_job_and_none_becomes_a_label(boss, demo, clip, run_jobs):
     for _ in range(2):
         poses_ready.send(Clip, dataset=demo, clip_ids=[clip.pk])
-    assert (run_jobs(), Job.objects.count(), Suggestion.objects.count()) == ([], 1, 3)
+    assert (run_jobs(), Job.objects.count(), Suggestion.objects.count()) == (
+        [],
+        1,
+        demo.clips.exclude(split="test").count(),
+    )
+    labelled = Suggestion.objects.filter(clip__state="accepted").select_related("clip").first()
+    assert (labelled.count, len(labelled.curve)) == (labelled.clip.count, tracks.CARD_POINTS)
     shown = boss.read(clip, "annotation/workbench")
     assert shown["suggestions"]["model"].startswith("phasenet@")
     assert {mark["kind"] for mark in shown["suggestions"]["marks"]} == {"pose1", "pose2", "start", "end"}
@@ -49,10 +80,11 @@ def test_a_clip_opened_without_current_suggestions_asks_for_them_at_once(boss, d
         assert boss.read(clip, "suggestions")["state"] == "ready"
 
 
-def test_suggestions_can_be_off_for_test_clips_or_for_all(boss, demo, clip):
-    boss.rule(suggestions="not-test")
-    assert boss.read(demo.clips.filter(split="test").first(), "suggestions")["state"] == "off"
-    assert boss.read(clip, "suggestions")["state"] == "waiting"
+def test_test_clips_get_no_suggestions_unless_the_owner_says_so(boss, demo, clip):
+    held_out = demo.clips.filter(split="test").first()
+    assert [boss.read(one, "suggestions")["state"] for one in (held_out, clip)] == ["off", "waiting"]
+    boss.rule(suggestions="all")
+    assert boss.read(held_out, "suggestions")["state"] == "waiting"
     boss.rule(suggestions="none")
     assert boss.read(clip, "annotation/workbench")["suggestions"]["state"] == "off"
 

@@ -16,6 +16,7 @@ class MarkKind(StrEnum):
     END = "end"
 
 
+POSES = (MarkKind.POSE1, MarkKind.POSE2)
 BOUNDS = (MarkKind.START, MarkKind.END)
 
 
@@ -23,6 +24,7 @@ class Origin(StrEnum):
     PLACED = "placed"  # by a person
     ACCEPTED = "accepted"  # a model's suggestion, taken as it was
     ADJUSTED = "adjusted"  # a model's suggestion, then moved
+    API = "api"  # sent by a program, which did not say how it came about
     IMPORTED = "imported"
     GENERATED = "generated"  # exact, from the demo's animation
 
@@ -43,6 +45,10 @@ class Mark:
             "by": self.by,
             "model": self.model,
         }
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Mark":
+        return _shared_mark(*_mark_fields(data))
 
 
 _mark_fields = itemgetter("kind", "frame", "origin", "by", "model")

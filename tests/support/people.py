@@ -2,7 +2,7 @@
 
 
 def marks(**frames):
-    return [{"kind": kind, "frame": frame} for kind, several in frames.items() for frame in several]
+    return [{"kind": kind, "frame": frame, "origin": "placed"} for kind in frames for frame in frames[kind]]
 
 
 ONE_CYCLE = marks(start=[10], pose1=[10], pose2=[25], end=[40])

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from replab_accounts.api.views import Endpoint
 from replab_annotator.api.serializers import MarksField
 from replab_annotator.marks import MAX_FRAME
-from replab_annotator.services import suggestions, tracks
+from replab_annotator.services import finding, suggestions, tracks
 from replab_annotator.services.workbench import player_version
 from replab_datasets.access import clip_for
 from replab_datasets.labels import Labels
@@ -32,6 +32,10 @@ class SuggestionsSerializer(serializers.Serializer):
     action = serializers.CharField(allow_blank=True, help_text="The model's guess.")
     error = serializers.CharField(allow_blank=True)
     marks = SuggestedMarkSerializer(many=True)
+
+
+class FoundSerializer(SuggestionsSerializer):
+    example = MarksField(help_text="The marked repetition that they are like.")
 
 
 class ToldActionSerializer(serializers.Serializer):
@@ -102,11 +106,11 @@ class Suggestions(Endpoint):
 
 
 class FindTheRest(Endpoint):
-    @extend_schema(request=ExampleSerializer, responses=SuggestionsSerializer)
+    @extend_schema(request=ExampleSerializer, responses=FoundSerializer)
     def post(self, request: Request, clip_id: int) -> Response:
         """Marks for every repetition that is like a marked one. Nothing is saved."""
         clip = clip_for(self.user, clip_id, Role.LABELLER)
-        return Response(suggestions.find_like(clip, **self.checked(ExampleSerializer)))
+        return Response(finding.find_like(clip, **self.checked(ExampleSerializer)))
 
 
 class OddCycles(Endpoint):

@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from replab_annotator.marks import MAX_FRAME, MAX_MARKS, unpack
+from replab_annotator.marks import MAX_FRAME, MAX_MARKS, count_of, tidy, unpack
 from replab_annotator.models import AnnotationState, Event, Revision
 from replab_annotator.services.workbench import marks_json
 from replab_datasets.labels import Mark, MarkKind, Origin
@@ -19,7 +19,7 @@ MARK_SCHEMA = {
             "pattern": f"^({'|'.join(MarkKind)})$",
         },
         "frame": {"type": "integer", "minimum": 0, "maximum": MAX_FRAME},
-        "origin": {"type": "string", "default": "placed", "pattern": f"^({'|'.join(Origin)})$"},
+        "origin": {"type": "string", "default": "api", "pattern": f"^({'|'.join(Origin)})$"},
         "model": {"type": "string", "maxLength": MAX_MODEL_NAME, "description": "What suggested it."},
     },
 }
@@ -32,12 +32,11 @@ class MarksField(serializers.Field):
     def to_internal_value(self, data: Any) -> list[Mark]:
         if not isinstance(data, list) or len(data) > MAX_MARKS:
             raise serializers.ValidationError(f"Give a list of at most {MAX_MARKS:,} marks.")
-        marks = (self._mark(number, given) for number, given in enumerate(data, 1))
-        return list({(mark.kind, mark.frame): mark for mark in marks}.values())
+        return tidy(self._mark(number, given) for number, given in enumerate(data, 1))
 
     def _mark(self, number: int, given: Any) -> Mark:
         try:
-            kind, origin = MarkKind(given["kind"]), Origin(given.get("origin", Origin.PLACED))
+            kind, origin = MarkKind(given["kind"]), Origin(given.get("origin", Origin.API))
             frame, model = given["frame"], given.get("model", "")
         except (KeyError, TypeError, ValueError):
             problem = f"needs a frame and a kind ({', '.join(MarkKind)}), and any origin must be a known one"
@@ -60,6 +59,26 @@ def dismissed_field(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=child, max_length=MAX_MARKS, help_text=text, **options)
 
 
+def id_field(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=10**18, **options)
+
+
+class BoxField(serializers.ListField):
+    def __init__(self, **options: Any) -> None:
+        text = "The part of the picture to watch: left, top, right and bottom, from 0 to 1."
+        side = serializers.FloatField(min_value=0, max_value=1)
+        sizes = {"min_length": 4, "max_length": 4}
+        super().__init__(child=side, required=False, allow_null=True, help_text=text, **sizes, **options)
+
+    def run_validation(self, *given: Any) -> Any:
+        box = super().run_validation(*given)
+        if box is not None:
+            left, top, right, bottom = box
+            if not (left < right and top < bottom):
+                raise serializers.ValidationError("Left must be less than right, and top less than bottom.")
+        return box
+
+
 class VersionSerializer(serializers.Serializer):
     version = serializers.IntegerField(min_value=0, max_value=2**30)
 
@@ -72,12 +91,22 @@ class TimedSerializer(VersionSerializer):
 
 class EditSerializer(TimedSerializer):
     marks = MarksField()
-    action = serializers.CharField(required=False, allow_blank=True)
+    action = serializers.CharField(required=False, allow_blank=True, help_text="Empty for the clip's.")
+    action_id = id_field(required=False, allow_null=True, help_text="Used if no `action` is given.")
     dismissed = dismissed_field(required=False)
+    example = MarksField(required=False, allow_null=True, help_text="The rest are found from these marks.")
+    box = BoxField()
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if "action_id" in given:
+            given.setdefault("action", given.pop("action_id") or "")
+        return given
 
 
 class SubmissionSerializer(TimedSerializer):
     empty = serializers.BooleanField(default=False, help_text="Confirms that the clip shows no repetitions.")
+    marks = MarksField(required=False, help_text="What you saw. If the server holds others, it refuses.")
+    action_id = id_field(required=False, allow_null=True, help_text="Likewise.")
 
 
 class OutcomeSerializer(serializers.Serializer):
@@ -89,7 +118,11 @@ class AnnotationSerializer(VersionSerializer, OutcomeSerializer):
     locked = serializers.CharField(allow_blank=True, help_text="Why it cannot be edited now.")
     marks = MarksField()
     action = serializers.CharField(allow_blank=True)
+    action_id = serializers.IntegerField(allow_null=True)
     dismissed = dismissed_field()
+    example = MarksField(allow_null=True)
+    box = BoxField()
+    in_review = serializers.CharField(allow_blank=True, help_text="Changes whenever the submissions do.")
 
 
 class ConflictSerializer(serializers.Serializer):
@@ -97,13 +130,32 @@ class ConflictSerializer(serializers.Serializer):
     current = AnnotationSerializer()
 
 
-class RevisionSerializer(serializers.ModelSerializer):
+class HistoryQuerySerializer(serializers.Serializer):
+    id = id_field(required=False, help_text="Only this one.")
+    brief = serializers.BooleanField(default=False, help_text="Leaves out the marks.")
+
+
+class BriefRevisionSerializer(serializers.ModelSerializer):
     event = serializers.CharField(help_text=", ".join(Event))
+    action = serializers.CharField(source="action.name", default="")
+    action_id = serializers.IntegerField(allow_null=True)
+    size = serializers.SerializerMethodField(help_text="How many `marks` it has, and their `count`.")
+
+    class Meta:
+        model = Revision
+        fields = ["id", "version", "event", "created_at", "action", "action_id", "size"]
+
+    def get_size(self, revision: Revision) -> dict[str, int | None]:
+        marks = unpack(revision.marks)
+        return {"marks": len(marks), "count": count_of(marks)}
+
+
+class RevisionSerializer(BriefRevisionSerializer):
     marks = MarksField()
 
     class Meta:
         model = Revision
-        fields = ["id", "version", "event", "created_at", "marks"]
+        fields = [*BriefRevisionSerializer.Meta.fields, "marks"]
 
 
 class ReasonSerializer(serializers.Serializer):
@@ -111,7 +163,17 @@ class ReasonSerializer(serializers.Serializer):
 
 
 class CommentSerializer(serializers.Serializer):
-    labeller = serializers.CharField(max_length=150, help_text="Whose submitted marks it is about.")
+    labeller = serializers.CharField(
+        max_length=150, required=False, help_text="Whose submitted marks it is about. By default, everyone's."
+    )
     frame = serializers.IntegerField(min_value=0, max_value=MAX_FRAME)
     text = serializers.CharField(max_length=2000)
     send_back = serializers.BooleanField(default=False)
+    with_edits = serializers.BooleanField(
+        default=None,
+        allow_null=True,
+        help_text="Hands them your working copy. The default with one labeller.",
+    )
+    version = serializers.IntegerField(
+        min_value=0, max_value=2**30, required=False, help_text="Of your working copy, as you saw it."
+    )

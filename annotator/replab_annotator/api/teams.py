@@ -9,22 +9,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from replab_accounts.api.views import Endpoint
+from replab_annotator.api.serializers import id_field
 from replab_annotator.models import Policy
-from replab_annotator.services import queue, review, statistics
-from replab_annotator.services.policy import policy_of, save_policy
-from replab_annotator.services.suggestions import suggest_ahead
+from replab_annotator.services import bulk, queue, review, statistics
+from replab_annotator.services.own_clips import Standing, own_clips
+from replab_annotator.services.policy import policy_of
+from replab_annotator.services.rules import save_policy
 from replab_datasets.access import dataset_for
 from replab_datasets.api.clips import ClipFilterSerializer
 from replab_datasets.models import Role
 from replab_datasets.services.clips import search_clips
 
 
-def _id_field(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=10**18, **options)
-
-
 class AfterSerializer(serializers.Serializer):
-    after = _id_field(required=False, help_text="A clip to pass over: the one that is open.")
+    after = id_field(required=False, help_text="A clip to pass over: the one that is open.")
+    lease = serializers.BooleanField(default=True, help_text="False only looks, in order to load it ahead.")
 
 
 class NextSerializer(serializers.Serializer):
@@ -32,7 +31,7 @@ class NextSerializer(serializers.Serializer):
 
 
 class PolicySerializer(serializers.ModelSerializer):
-    run = _id_field(source="run_id", allow_null=True, help_text="Null for the PhaseNet that RepLab ships.")
+    run = id_field(source="run_id", allow_null=True, help_text="Null for the PhaseNet that RepLab ships.")
 
     class Meta:
         model = Policy
@@ -41,12 +40,44 @@ class PolicySerializer(serializers.ModelSerializer):
 
 class AssignmentSerializer(ClipFilterSerializer):
     labellers = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=1000)
-    clips = serializers.ListField(child=_id_field(), required=False, max_length=10_000)
-    most = _id_field(required=False, help_text="How many clips to deal out in all.")
+    clips = serializers.ListField(child=id_field(), required=False, max_length=10_000)
+    most = id_field(required=False, help_text="How many clips to deal out in all.")
 
 
 class HolderSerializer(serializers.Serializer):
     labeller = serializers.CharField()
+    sent_back = serializers.BooleanField(default=False, help_text="Also the work that was sent back to them.")
+
+
+class StandingSerializer(serializers.Serializer):
+    standing = serializers.ChoiceField(Standing.choices, required=False)
+
+
+class OwnClipSerializer(serializers.Serializer):
+    clip = serializers.IntegerField(source="clip_id")
+    name = serializers.CharField(source="clip.name")
+    standing = serializers.CharField(help_text=", ".join(Standing))
+
+
+class AcceptanceSerializer(serializers.Serializer):
+    clips = serializers.ListField(child=id_field(), max_length=bulk.MOST_CLIPS)
+    counts = serializers.ListField(
+        child=serializers.IntegerField(),
+        required=False,
+        max_length=bulk.MOST_CLIPS,
+        help_text="The suggested count that you saw for each. A clip with another by now is left out.",
+    )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if len(given.get("counts", given["clips"])) != len(given["clips"]):
+            raise serializers.ValidationError({"counts": "Give one count for each clip."})
+        return given
+
+
+class AcceptedSerializer(serializers.Serializer):
+    accepted = serializers.IntegerField()
+    submitted = serializers.IntegerField(help_text="They wait for review, or for a second labeller.")
+    left_out = serializers.DictField(child=serializers.IntegerField(), help_text="How many, by the reason.")
 
 
 class ClipCountSerializer(serializers.Serializer):
@@ -83,15 +114,40 @@ class NextClip(Endpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Lease a clip to label. Asking again gives the same one until it is submitted or skipped."""
         dataset = dataset_for(self.user, dataset_id, Role.LABELLER)
-        return Response({"clip": queue.next_clip(dataset, self.user, **self.checked(AfterSerializer))})
+        asked = self.checked(AfterSerializer)
+        find = queue.next_clip if asked["lease"] else queue.peek_at_next
+        return Response({"clip": find(dataset, self.user, asked.get("after"))})
 
 
 class NextReview(Endpoint):
     @extend_schema(request=AfterSerializer, responses=NextSerializer)
     def post(self, request: Request, dataset_id: int) -> Response:
-        """The next clip that waits for review."""
+        """Lease a clip that waits for review, and that no other reviewer holds."""
         dataset = dataset_for(self.user, dataset_id, Role.REVIEWER)
-        return Response({"clip": review.next_to_review(dataset, self.user, **self.checked(AfterSerializer))})
+        asked = self.checked(AfterSerializer)
+        find = review.next_to_review if asked["lease"] else review.peek_to_review
+        return Response({"clip": find(dataset, self.user, asked.get("after"))})
+
+
+class OwnClips(Endpoint):
+    @extend_schema(parameters=[StandingSerializer], responses=OwnClipSerializer(many=True))
+    def get(self, request: Request, dataset_id: int) -> Response:
+        """The clips that you hold or have worked on. Those that need your attention come first."""
+        dataset = dataset_for(self.user, dataset_id, Role.LABELLER)
+        asked = self.checked(StandingSerializer, request.query_params)
+        return self.paged(own_clips(dataset, self.user, **asked), OwnClipSerializer)
+
+
+class AcceptSuggestions(Endpoint):
+    @extend_schema(request=AcceptanceSerializer, responses=AcceptedSerializer)
+    def post(self, request: Request, dataset_id: int) -> Response:
+        """Submit the suggestions of these clips as your marks, under the dataset's rules for review."""
+        dataset = dataset_for(self.user, dataset_id, Role.LABELLER)
+        given = self.checked(AcceptanceSerializer)
+        seen_counts = dict(zip(given["clips"], given.get("counts", ()), strict=False))
+        clips = dataset.clips.filter(pk__in=given["clips"])
+        outcome = bulk.accept_suggestions(dataset, clips, self.user, seen_counts)
+        return Response(AcceptedSerializer(outcome).data)
 
 
 class Rules(Endpoint):
@@ -106,7 +162,6 @@ class Rules(Endpoint):
         for name, value in self.checked(PolicySerializer, partial=True).items():
             setattr(policy, name, value)
         save_policy(policy)
-        suggest_ahead(policy.dataset)
         return Response(PolicySerializer(policy).data)
 
 
@@ -123,10 +178,10 @@ class Assignments(Endpoint):
 
     @extend_schema(parameters=[HolderSerializer], responses={200: ClipCountSerializer})
     def delete(self, request: Request, dataset_id: int) -> Response:
-        """Free every clip that this labeller holds. Their drafts stay."""
+        """Free the clips that this labeller holds. Their drafts stay."""
         dataset = dataset_for(self.user, dataset_id, Role.OWNER)
-        name = self.checked(HolderSerializer, request.query_params)["labeller"]
-        return Response({"clips": queue.free_clips(dataset, name)})
+        asked = self.checked(HolderSerializer, request.query_params)
+        return Response({"clips": queue.free_clips(dataset, asked["labeller"], asked["sent_back"])})
 
 
 class Progress(Endpoint):
@@ -147,6 +202,8 @@ DATASET = "datasets/<id:dataset_id>"
 urlpatterns = [
     path(f"{DATASET}/next-clip/", NextClip.as_view(), name="api-next-clip"),
     path(f"{DATASET}/next-review/", NextReview.as_view(), name="api-next-review"),
+    path(f"{DATASET}/own-clips/", OwnClips.as_view(), name="api-own-clips"),
+    path(f"{DATASET}/accept-suggestions/", AcceptSuggestions.as_view(), name="api-accept-suggestions"),
     path(f"{DATASET}/labelling/", Rules.as_view(), name="api-labelling"),
     path(f"{DATASET}/assignments/", Assignments.as_view(), name="api-assignments"),
     path(f"{DATASET}/progress/", Progress.as_view(), name="api-progress"),

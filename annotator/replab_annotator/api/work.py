@@ -1,17 +1,22 @@
 """One clip's annotation. The same views serve a reviewer's working copy, under `review/`."""
 
+from typing import cast
+
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from replab_accounts.api.base import Pages
 from replab_accounts.api.views import Endpoint
 from replab_annotator.api import serializers as shapes
 from replab_annotator.services import decisions, drafts, review, workbench
 from replab_core.errors import Conflict
 from replab_datasets.access import clip_for
 from replab_datasets.models import Clip, Role
+
+BRIEF_PAGES_LONGER = 5  # times: their marks are counted, but not sent
 
 
 class ClipWork(Endpoint):
@@ -59,18 +64,24 @@ class Submit(ClipWork):
     def post(self, request: Request, clip_id: int) -> Response:
         """Send the saved marks to review. A reviewer's copy, or work that needs no review, is accepted."""
         clip = self.clip(clip_id)
-        decisions.submit(
-            clip, self.user, is_review=self.is_review, **self.checked(shapes.SubmissionSerializer)
-        )
+        seen = decisions.Submission(**self.checked(shapes.SubmissionSerializer))
+        decisions.submit(clip, self.user, seen, self.is_review)
         return Response({"clip_state": clip.state})
 
 
 class History(ClipWork):
-    @extend_schema(responses=shapes.RevisionSerializer(many=True))
+    @extend_schema(parameters=[shapes.HistoryQuerySerializer], responses=shapes.RevisionSerializer(many=True))
     def get(self, request: Request, clip_id: int) -> Response:
-        """Your saves, newest first. To restore one, save its marks."""
+        """Your saves, newest first. To restore one, save its marks. The more marks, the shorter a page."""
+        asked = self.checked(shapes.HistoryQuerySerializer, request.query_params)
+        revisions = drafts.history(self.clip(clip_id, Role.VIEWER), self.user).select_related("action")
+        if "id" in asked:
+            revisions = revisions.filter(pk=asked["id"])
+        most = drafts.revisions_on_a_page(revisions) * (BRIEF_PAGES_LONGER if asked["brief"] else 1)
+        pages = cast(Pages, self.paginator)
+        pages.page_size, pages.max_page_size = min(Pages.page_size, most), min(Pages.max_page_size, most)
         return self.paged(
-            drafts.history(self.clip(clip_id, Role.VIEWER), self.user), shapes.RevisionSerializer
+            revisions, shapes.BriefRevisionSerializer if asked["brief"] else shapes.RevisionSerializer
         )
 
 
@@ -81,7 +92,8 @@ class SetAside(ClipWork):
     def post(self, request: Request, clip_id: int) -> Response:
         """Take the clip out of the queue. A rejected clip is locked until it is reopened."""
         clip = self.clip(clip_id)
-        decisions.set_aside(clip, self.user, reject=self.reject, **self.checked(shapes.ReasonSerializer))
+        decide = decisions.reject if self.reject else decisions.skip
+        decide(clip, self.user, **self.checked(shapes.ReasonSerializer))
         return Response({"clip_state": clip.state})
 
 

@@ -1,6 +1,8 @@
 """Submit, accept, skip, reject and reopen."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -9,8 +11,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from replab_annotator.marks import credit, editable_marks, pack, places, revise, unpack
-from replab_annotator.models import IN_HAND, Annotation, AnnotationState, Event, Review, Revision
-from replab_annotator.services.drafts import STALE, annotation_of, lease_end, shown_work, submissions
+from replab_annotator.models import Annotation, AnnotationState, CommentState, Event, Review
+from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions, why_refused
+from replab_annotator.services.holds import holders, lease_end
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import is_labelled_twice, needs_review, policy_of
 from replab_annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
@@ -20,43 +23,77 @@ from replab_datasets.access import require
 from replab_datasets.labels import Labels, Mark
 from replab_datasets.models import Clip, ClipState, Role
 from replab_datasets.services.clips import accept_labels, set_action, set_state
-from replab_datasets.services.datasets import find_action
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What a person saw when they submitted. Whatever is given must be what the server holds."""
+
+    version: int
+    marks: Sequence[Mark] | None = None
+    action_id: int | Literal["not given"] | None = "not given"
+    empty: bool = False  # they confirmed that the clip shows no repetitions
+    seconds: int = 0
+
+    def differs_from(self, work: Work) -> str:
+        if self.marks is not None and places(self.marks) != places(work.marks):
+            return "marks"
+        if self.empty and work.marks:
+            return "marks"
+        if self.action_id not in ("not given", work.action and work.action.pk):
+            return "action"
+        return ""
 
 
 @atomic_in_turn()
-def submit(
-    clip: Clip, user: User, version: int, *, is_review: bool = False, empty: bool = False, seconds: int = 0
-) -> None:
+def submit(clip: Clip, user: User, seen: Submission, is_review: bool = False) -> None:
     """A reviewer's marks are accepted at once, as is work that needs no review. Sending it twice is safe."""
     lock_clip(clip)
     annotation = annotation_of(clip, user, is_review)
-    if clip.state == ClipState.ACCEPTED and (
-        annotation.state == AnnotationState.ACCEPTED
-        or (annotation.marks is None and annotation.version == version)
-    ):
-        return
-    if annotation.state == AnnotationState.SUBMITTED and annotation.version == version:
-        return
-    if refusal := why_locked(clip, annotation) or (annotation.version != version and STALE):
+    work = shown_work(clip, annotation)
+    is_repeated = _was_submitted(clip, annotation, seen.version)
+    if not is_repeated and (refusal := why_refused(clip, annotation, seen.version)):
         raise Conflict(refusal)
-    marks, action = shown_work(clip, annotation)
+    if part := seen.differs_from(work):
+        raise Conflict(f"The {part} of {clip} changed since you loaded it. Look again before you submit.")
+    if is_repeated:
+        return
     had_none = clip.labels is not None and not editable_marks(clip.accepted_labels)
-    if not (marks or empty or had_none or (is_review and submissions(clip).exists())):
+    if not (work.marks or seen.empty or had_none or is_review):
         raise UserError(f"{clip} has no marks. Add some, or confirm that it shows no repetitions.")
-    if not is_review:
-        if annotation.independent is None and clip.labels is None:
-            annotation.independent = pack(marks)
-        annotation.submitted_at = timezone.now()
-    annotation.seconds += seconds
-    annotation.marks, annotation.state = pack(marks), AnnotationState.SUBMITTED
-    annotation.save()
-    if not is_review and clip.labels is None:
-        compare_labellers(Clip.objects.filter(pk=clip.pk), policy_of(clip.dataset).tolerance)
+    _hand_in(clip, annotation, work, seen.seconds)
     if is_review or not _waits_for_review(clip, user):
-        _accept(clip, annotation, marks, action, empty)
+        _accept(clip, annotation, work, seen.empty)
     else:
         clip.annotations.filter(is_review=True).update(version=F("version") + 1)
         update_state(clip)
+
+
+def _was_submitted(clip: Clip, annotation: Annotation, version: int) -> bool:
+    """Whether this very version is in review already, or is the clip's labels."""
+    if annotation.state == AnnotationState.SUBMITTED:
+        return clip.state != ClipState.REJECTED and annotation.version == version
+    if clip.state != ClipState.ACCEPTED:
+        return False
+    # Accepting raises the version by one.
+    became_labels = annotation.state == AnnotationState.ACCEPTED and annotation.version == version + 1
+    shows_labels = annotation.marks is None and annotation.version == version
+    return became_labels or shows_labels
+
+
+def _hand_in(clip: Clip, annotation: Annotation, work: Work, seconds: int) -> None:
+    annotation.marks, annotation.state = pack(work.marks), AnnotationState.SUBMITTED
+    annotation.seconds += seconds
+    if annotation.is_review:
+        annotation.save()
+        return
+    if annotation.independent is None and clip.labels is None:
+        annotation.independent = annotation.marks
+    annotation.submitted_at = timezone.now()
+    annotation.save()
+    annotation.comments.update(state=CommentState.MENDED)
+    if clip.labels is None:
+        compare_labellers(Clip.objects.filter(pk=clip.pk), policy_of(clip.dataset).tolerance)
 
 
 def _waits_for_review(clip: Clip, user: User) -> bool:
@@ -67,45 +104,60 @@ def _waits_for_review(clip: Clip, user: User) -> bool:
     return needs_review(clip.dataset) or is_labelled_twice(clip)
 
 
-def _accept(clip: Clip, annotation: Annotation, marks: Sequence[Mark], action: str, empty: bool) -> None:
+def _accept(clip: Clip, annotation: Annotation, work: Work, empty: bool) -> None:
     before = clip.accepted_labels
+    handed_in = list(submissions(clip))
     earlier = editable_marks(before)
-    if annotation.is_review:
-        for other in submissions(clip).filter(is_review=False).reverse():
-            earlier += credit(unpack(other.marks or b""), other.author.username, earlier)
-    labels = revise(before, credit(marks, annotation.author.username, earlier))
-    if empty and not marks and labels.count is None:
+    for one in reversed(handed_in):
+        if not one.is_review and (annotation.is_review or one == annotation):
+            earlier += [Mark.from_json(mark) for mark in one.corrections]
+            earlier += credit(unpack(one.marks or b""), one.author.username, earlier)
+    labels = revise(before, credit(work.marks, annotation.author.username, earlier))
+    if empty and labels.count is None:
         labels = Labels(stated_count=0)
     if labels == before:
         set_state(clip, ClipState.ACCEPTED)
     else:
         accept_labels(clip, labels)
-    if action:
-        set_action(Clip.objects.filter(pk=clip.pk), find_action(clip.dataset, action))
-    same = [one.pk for one in submissions(clip) if places(unpack(one.marks or b"")) == places(marks)]
-    close_annotations(clip)
+    if work.action:
+        set_action(Clip.objects.filter(pk=clip.pk), work.action)
+    same = [one.pk for one in handed_in if places(unpack(one.marks or b"")) == places(work.marks)]
+    close_annotations(clip.annotations.all())
     clip.annotations.filter(pk__in=same).update(state=AnnotationState.ACCEPTED)
 
 
 @transaction.atomic
-def set_aside(clip: Clip, user: User, reason: str, *, reject: bool = False) -> None:
-    """A skipped clip leaves the queue unless someone else is on it. A rejected one is locked too."""
+def skip(clip: Clip, user: User, reason: str) -> None:
+    """The clip leaves the queue, unless someone else is on it."""
     lock_clip(clip)
     annotation = annotation_of(clip, user)
-    if clip.state in SETTLED or (not reject and why_locked(clip, annotation)):
-        raise Conflict(why_locked(clip, annotation))
-    others = clip.annotations.filter(is_review=False).exclude(author=user)
-    if reject and others.filter(state=AnnotationState.SUBMITTED).exists() and not _may_review(user, clip):
-        raise Conflict(f"Someone has submitted marks for {clip}, so only a reviewer can reject it. Skip it.")
-    if reject:
-        set_state(clip, ClipState.REJECTED, reason)
-        return
+    if locked := why_locked(clip, annotation):
+        raise Conflict(locked)
     annotation.state, annotation.assigned, annotation.held_until = AnnotationState.SKIPPED, False, None
     annotation.save()
-    if others.filter(state=AnnotationState.SUBMITTED).exists():
-        set_state(clip, ClipState.SUBMITTED, reason)
-    elif not others.filter(state__in=IN_HAND, held_until__gt=timezone.now()).exists():
+    if not holders(clip.dataset).filter(clip=clip).exists():
         set_state(clip, ClipState.SKIPPED, reason)
+        return
+    update_state(clip)
+    if clip.state == ClipState.SUBMITTED:
+        set_state(clip, ClipState.SUBMITTED, reason)  # for the reviewer to read
+
+
+@transaction.atomic
+def reject(clip: Clip, user: User, reason: str) -> None:
+    """The clip stays out of releases, and is locked. Sending it twice is safe."""
+    lock_clip(clip)
+    if clip.state == ClipState.REJECTED and clip.note == reason:
+        return
+    if clip.state in SETTLED:
+        raise Conflict(why_locked(clip, annotation_of(clip, user)))
+    if not _may_review(user, clip):
+        other = holders(clip.dataset).filter(clip=clip).exclude(author=user).first()
+        if other:
+            raise Conflict(f"{clip} is with {other.author}, so only a reviewer can reject it. Skip it.")
+        if clip.labels is not None and needs_review(clip.dataset):
+            raise Conflict(f"{clip} has labels that were accepted, so only a reviewer can reject it.")
+    set_state(clip, ClipState.REJECTED, reason)
 
 
 def _may_review(user: User, clip: Clip) -> bool:
@@ -127,11 +179,15 @@ def reopen(clip: Clip, user: User) -> None:
         return
     if clip.state == ClipState.ACCEPTED:
         marks = pack(editable_marks(clip.accepted_labels))
-        Revision.objects.create(clip=clip, author=user, version=0, event=Event.ACCEPTED, marks=marks)
-        close_annotations(clip)
-    if clip.state != ClipState.REJECTED:
+        clip.revisions.create(author=user, version=0, event=Event.ACCEPTED, marks=marks, action=clip.action)
+        close_annotations(clip.annotations.all())
+    if clip.state == ClipState.REJECTED:
+        clip.annotations.filter(author=user, state=AnnotationState.SKIPPED).update(
+            state=AnnotationState.DRAFT
+        )
+    else:
         annotation = annotation_of(clip, user)
         annotation.state, annotation.held_until = AnnotationState.DRAFT, lease_end()
         annotation.save()
-        close_annotations(clip, is_review=True)
+        close_annotations(clip.annotations.filter(is_review=True))
     update_state(clip)

@@ -6,10 +6,10 @@ from operator import itemgetter
 
 from django.db.models import Count, QuerySet
 
-from replab_annotator.marks import SUGGESTED, unpack
+from replab_annotator.marks import SUGGESTED, count_of, unpack
 from replab_annotator.matching import pair_up
 from replab_annotator.models import Annotation, Pair
-from replab_datasets.labels import Labels, Mark
+from replab_datasets.labels import Mark
 from replab_datasets.models import Clip
 
 
@@ -39,6 +39,5 @@ def _pairs(clips: QuerySet[Clip], tolerance: int) -> Iterator[Pair]:
 
 
 def _count_difference(ours: list[Mark], theirs: list[Mark]) -> int | None:
-    """Poses alone give no count, and no marks at all give 0."""
-    first, second = (len(Labels.from_marks(marks).cycles) for marks in (ours, theirs))
-    return abs(first - second) if first or second or not (ours or theirs) else None
+    first, second = count_of(ours), count_of(theirs)
+    return None if first is None or second is None else abs(first - second)

@@ -1,15 +1,12 @@
 """A dataset's rules for labelling: who reviews, and how many people label each clip."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Case, Count, Expression, F, Q, QuerySet, Value, When
+from django.db.models import Case, Expression, F, Q, QuerySet, Value, When
 from django.db.models.functions import Mod
 from django.db.models.lookups import LessThan
 
-from replab_annotator.models import AnnotationState, Policy, Review
-from replab_annotator.services.pairs import compare_labellers
-from replab_core.errors import UserError
-from replab_datasets.models import Clip, ClipState, Dataset, Role
+from replab_annotator.models import Policy, Review
+from replab_datasets.models import Clip, Dataset, Role
 from replab_ml.models import Run
 
 _SPREAD = 61  # near 100 / φ, so that any run of ids holds an even share of the clips labelled twice
@@ -19,9 +16,17 @@ def policy_of(dataset: Dataset) -> Policy:
     return Policy.objects.select_related("run").filter(pk=dataset.pk).first() or Policy(dataset=dataset)
 
 
-def labellers(dataset: Dataset) -> QuerySet[User]:
-    roles = [role for role in Role if role.includes(Role.LABELLER)]
+def _members(dataset: Dataset, least: Role) -> QuerySet[User]:
+    roles = [role for role in Role if role.includes(least)]
     return User.objects.filter(memberships__dataset=dataset, memberships__role__in=roles, is_active=True)
+
+
+def labellers(dataset: Dataset) -> QuerySet[User]:
+    return _members(dataset, Role.LABELLER)
+
+
+def reviewers(dataset: Dataset) -> QuerySet[User]:
+    return _members(dataset, Role.REVIEWER)
 
 
 def is_team(dataset: Dataset) -> bool:
@@ -50,17 +55,3 @@ def trained_runs(dataset: Dataset) -> QuerySet[Run]:
     """Those that find repetitions in poses."""
     runs = Run.objects.filter(release__dataset=dataset).exclude(model="")
     return runs.exclude(method__in=("constant", "racnet"))
-
-
-@transaction.atomic
-def save_policy(policy: Policy) -> None:
-    if policy.run_id and not trained_runs(policy.dataset).filter(pk=policy.run_id).exists():
-        raise UserError(f"Run {policy.run_id} is not a model of {policy.dataset} that can suggest marks.")
-    if policy.tolerance != policy_of(policy.dataset).tolerance:
-        compare_labellers(policy.dataset.clips.all(), policy.tolerance)
-    policy.save()
-    # Clips that waited for a second labeller may need none any more.
-    submitted = Count("annotations", filter=Q(annotations__state=AnnotationState.SUBMITTED))
-    waiting = policy.dataset.clips.filter(state=ClipState.DRAFT).annotate(submitted=submitted)
-    ready = waiting.filter(submitted__gte=labellers_wanted(policy.dataset))
-    Clip.objects.filter(pk__in=ready.values("pk")).update(state=ClipState.SUBMITTED)

@@ -1,39 +1,27 @@
-"""Hand out clips. An annotation's row is also its author's lease on the clip."""
+"""Hand out clips to label."""
 
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import cycle, islice
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
-from django.utils import timezone
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from replab_annotator.models import FINISHED, IN_HAND, Annotation, AnnotationState, Order
-from replab_annotator.services.drafts import lease_end
+from replab_annotator.services.holds import UNFINISHED, count_for_clip, holders, lease_end
 from replab_annotator.services.policy import labellers, labellers_wanted, policy_of
+from replab_annotator.services.states import stop_waiting
 from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import UserError
-from replab_datasets.models import Clip, ClipState, Dataset
+from replab_datasets.models import Clip, Dataset
 from replab_datasets.services.clips import lock_dataset
-
-UNFINISHED = (ClipState.TODO, ClipState.DRAFT)
-
-
-def holders(dataset: Dataset) -> QuerySet[Annotation]:
-    """Work that fills one of a clip's places. An assignment ends with its labeller's membership."""
-    assigned = Q(assigned=True) & (Q(author__in=labellers(dataset)) | Q(author__is_superuser=True))
-    held = Q(state__in=IN_HAND) & (assigned | Q(held_until__gt=timezone.now()))
-    return Annotation.objects.filter(
-        held | Q(state=AnnotationState.SUBMITTED), dataset=dataset, is_review=False
-    )
 
 
 def _with_a_free_place(
     dataset: Dataset, clips: QuerySet[Clip], taken: QuerySet[Annotation]
 ) -> QuerySet[Clip]:
-    per_clip = taken.filter(clip=OuterRef("pk")).values("clip").annotate(people=Count("pk")).values("people")
-    return clips.alias(taken=Coalesce(Subquery(per_clip), 0)).filter(taken__lt=labellers_wanted(dataset))
+    """Each with the number of its free `places`."""
+    return clips.annotate(places=labellers_wanted(dataset) - count_for_clip(taken)).filter(places__gt=0)
 
 
 def _unfinished_in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Clip]:
@@ -45,8 +33,15 @@ def _unfinished_in_order(dataset: Dataset, clips: QuerySet[Clip]) -> QuerySet[Cl
 
 @atomic_in_turn()
 def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | None:
-    """Leases a clip and gives its id: returned work first, then the person's own, then a free one."""
+    """Leases a clip, and gives its id."""
     lock_dataset(dataset)
+    if clip_id := peek_at_next(dataset, user, after):
+        _hold(dataset, user, [clip_id], held_until=lease_end())
+    return clip_id
+
+
+def peek_at_next(dataset: Dataset, user: User, after: int | None = None) -> int | None:
+    """Returned work comes first, then the person's own, then a free clip."""
     clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
     own = Annotation.objects.filter(dataset=dataset, author=user, is_review=False)
     held = own & holders(dataset).filter(state__in=IN_HAND)
@@ -63,7 +58,6 @@ def next_clip(dataset: Dataset, user: User, after: int | None = None) -> int | N
         free.exclude(Exists(done_with)),
     ):
         if clip_id := choice.values_list("pk", flat=True).first():
-            _hold(dataset, user, [clip_id], held_until=lease_end())
             return clip_id
     return None
 
@@ -94,7 +88,7 @@ def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) 
 
 @transaction.atomic
 def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: int | None = None) -> int:
-    """Deals out in turn those of `clips` that have a free place. Gives how many that was."""
+    """Deals out in turn every free place of `clips`. Gives how many clips that was."""
     lock_dataset(dataset)
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
@@ -103,19 +97,28 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     on_it = set(holders(dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0
-    for clip_id in free.values_list("pk", flat=True):
+    for clip_id, places in free.values_list("pk", "places"):
         if total == most:
             break
-        in_turn = (next(turns) for _ in people)
-        if person := next((one for one in in_turn if (clip_id, one.pk) not in on_it), None):
+        in_turn = islice(turns, len(people))
+        chosen = list(islice((one for one in in_turn if (clip_id, one.pk) not in on_it), places))
+        for person in chosen:
             dealt[person].append(clip_id)
-            total += 1
+        total += bool(chosen)
     for person, clip_ids in dealt.items():
         _hold(dataset, person, clip_ids, assigned=True)
     return total
 
 
-def free_clips(dataset: Dataset, name: str) -> int:
-    """Frees every clip that this person holds. Their drafts stay."""
-    held = holders(dataset).filter(author__username=name, state__in=IN_HAND)
-    return held.update(assigned=False, held_until=None)
+def held_by(dataset: Dataset, name: str) -> QuerySet[Annotation]:
+    return holders(dataset).filter(author__username=name, state__in=IN_HAND, clip__state__in=UNFINISHED)
+
+
+def free_clips(dataset: Dataset, name: str, sent_back: bool = False) -> int:
+    """Frees the clips that this person holds, and with `sent_back` also those to mend. Their drafts stay."""
+    held = held_by(dataset, name)
+    if not sent_back:
+        held = held.exclude(state=AnnotationState.RETURNED)
+    freed = held.update(assigned=False, held_until=None)
+    stop_waiting(dataset)
+    return freed

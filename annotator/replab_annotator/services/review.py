@@ -1,25 +1,32 @@
-"""What a reviewer sees of the labellers' work, and sending it back."""
+"""The queue of clips to review, comments, and sending work back."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
 
-from replab_annotator.models import IN_HAND, Annotation, AnnotationState, Comment
-from replab_annotator.services.drafts import submissions
-from replab_annotator.services.states import SETTLED, close_annotations, lock_clip, update_state
+from replab_annotator.marks import pack, places, unpack
+from replab_annotator.models import IN_HAND, Annotation, AnnotationState, CommentState, Event
+from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions
+from replab_annotator.services.holds import holders, lease_end, reviews_under_way
+from replab_annotator.services.states import (
+    SETTLED,
+    close_annotations,
+    left_to_other_reviewers,
+    lock_clip,
+    stop_waiting,
+    update_state,
+)
+from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import Conflict, UserError
+from replab_datasets.labels import Mark
 from replab_datasets.models import Clip, ClipState, Dataset
-
-
-def _still_labelling(user: User) -> QuerySet[Annotation]:
-    own = Annotation.objects.filter(author=user, is_review=False, state__in=IN_HAND)
-    return own.filter(assigned=True) | own.filter(held_until__gt=timezone.now())
+from replab_datasets.services.clips import lock_dataset
 
 
 def check_not_labelling(clip: Clip, user: User) -> None:
     """Keeps a second labelling blind when the second labeller is also a reviewer."""
-    if clip.state == ClipState.DRAFT and _still_labelling(user).filter(clip=clip).exists():
+    own = holders(clip.dataset).filter(clip=clip, author=user, state__in=IN_HAND)
+    if clip.state == ClipState.DRAFT and own.exists():
         raise UserError(f"You are labelling {clip} yourself. Submit or skip it before you review it.")
 
 
@@ -27,25 +34,88 @@ def review_queue(dataset: Dataset) -> QuerySet[Clip]:
     return dataset.clips.filter(state=ClipState.SUBMITTED).order_by("pk")
 
 
+def peek_to_review(dataset: Dataset, user: User, after: int | None = None) -> int | None:
+    """The clip that this reviewer holds comes first, and their own work last. None is another reviewer's."""
+    held = reviews_under_way(dataset).filter(clip=OuterRef("pk"))
+    own_work = Annotation.objects.filter(clip=OuterRef("pk"), author=user, state=AnnotationState.SUBMITTED)
+    clips = review_queue(dataset).exclude(pk=after or 0).exclude(left_to_other_reviewers(dataset, user.pk))
+    free = clips.exclude(Exists(held.exclude(author=user)))
+    in_order = free.order_by(~Exists(held), Exists(own_work), "pk")
+    return in_order.values_list("pk", flat=True).first()
+
+
 def next_to_review(dataset: Dataset, user: User, after: int | None = None) -> int | None:
-    """Other people's work comes first, and a clip that another reviewer is editing last."""
-    here = Annotation.objects.filter(clip=OuterRef("pk"))
-    edited = here.filter(is_review=True, held_until__gt=timezone.now()).exclude(author=user)
-    own = here.filter(author=user, state=AnnotationState.SUBMITTED)
-    clips = review_queue(dataset).exclude(pk=after or 0).order_by(Exists(edited), Exists(own), "pk")
-    return clips.values_list("pk", flat=True).first()
+    """Leases a clip to this reviewer, and gives its id."""
+    stop_waiting(dataset)
+    with atomic_in_turn():
+        lock_dataset(dataset)
+        clip_id = peek_to_review(dataset, user, after)
+        # A clip that was passed over with no edit is free for the next reviewer.
+        reviews_under_way(dataset).filter(author=user, marks=None).update(held_until=None)
+        if clip_id:
+            copy = {"clip_id": clip_id, "dataset": dataset, "author": user, "is_review": True}
+            Annotation.objects.update_or_create(**copy, defaults={"held_until": lease_end()})
+    return clip_id
+
+
+def why_none_to_review(dataset: Dataset) -> str:
+    waiting = review_queue(dataset).count()
+    return f"With other reviewers, or left to them: {waiting:,}." if waiting else "None waits for review."
 
 
 @transaction.atomic
-def comment(clip: Clip, reviewer: User, labeller: str, frame: int, text: str, *, send_back: bool) -> None:
-    """Work that is sent back is the first that its labeller gets next."""
+def comment(
+    clip: Clip,
+    reviewer: User,
+    frame: int,
+    text: str,
+    *,
+    labeller: str = "",
+    send_back: bool = False,
+    with_edits: bool | None = None,
+    version: int | None = None,
+) -> None:
+    """To one labeller, or to all whose marks are in review. Work that is sent back is the first they get.
+
+    `with_edits` hands them the reviewer's working copy. By default that is done where only one labelled it.
+    """
     lock_clip(clip)
-    annotation = submissions(clip).filter(author__username=labeller).first()
-    if annotation is None or clip.state in SETTLED:
-        raise Conflict(f"{clip} has no marks by {labeller} in review.")
-    Comment.objects.create(annotation=annotation, author=reviewer, frame=frame, text=text)
-    if send_back:
+    in_review = list(submissions(clip))
+    addressed = [one for one in in_review if labeller in ("", one.author.username)]
+    if not addressed or clip.state in SETTLED:
+        raise Conflict(f"{clip} has no marks by {labeller or 'anyone'} in review.")
+    copy = annotation_of(clip, reviewer, is_review=True)
+    if version not in (None, copy.version):
+        raise Conflict(f"The marks in review on {clip} changed since you loaded them.")
+    if with_edits is None:
+        with_edits = len(in_review) == 1
+    for annotation in addressed:
+        annotation.comments.get_or_create(author=reviewer, frame=frame, text=text, state=CommentState.NEW)
+        if not send_back:
+            continue
         annotation.state, annotation.assigned = AnnotationState.RETURNED, True
-        annotation.save(update_fields=["state", "assigned"])
-        close_annotations(clip, is_review=True)
+        annotation.version += 1  # so that a submission which is sent twice does not undo this
+        if with_edits and copy.marks is not None:
+            _hand_over(shown_work(clip, copy), reviewer, annotation, in_review)
+        annotation.save()
+    if send_back:
+        close_annotations(clip.annotations.filter(is_review=True))
         update_state(clip)
+
+
+def _hand_over(work: Work, reviewer: User, annotation: Annotation, in_review: list[Annotation]) -> None:
+    """The labeller goes on from the reviewer's marks, and her own stay in her history."""
+    own = places(unpack(annotation.marks or b""))
+    makers = {place: one.author for one in in_review for place in places(unpack(one.marks or b""))}
+    for mark in work.marks:
+        if (place := (mark.kind, mark.frame)) not in own:
+            by = makers.get(place, reviewer).username
+            annotation.corrections.append(Mark(mark.kind, mark.frame, mark.origin, by, mark.model).to_json())
+    annotation.marks, annotation.action = pack(work.marks), work.action
+    annotation.clip.revisions.create(
+        author=annotation.author,
+        version=annotation.version,
+        event=Event.RETURNED,
+        marks=annotation.marks,
+        action=work.action,
+    )

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.db.models import Count, Sum
 
 from replab_annotator.models import IN_HAND, Annotation, AnnotationState, Pair
+from replab_annotator.services.holds import UNFINISHED, holders
 from replab_annotator.services.policy import labellers, policy_of
-from replab_annotator.services.queue import UNFINISHED, holders
 from replab_datasets.models import Dataset
 
 _SUMS = {

@@ -17,6 +17,7 @@ from replab_vision.pose.skeleton import BONES, JOINT
 JOINTS = sorted({joint for bone in BONES for joint in bone})
 FULL_SCALE = 8192  # the picture's side, in the skeleton's units
 NOBODY = -32768
+CARD_POINTS = 160
 BODY = {
     "joints": len(JOINTS),
     "bones": [[JOINTS.index(joint) for joint in bone] for bone in BONES],
@@ -65,6 +66,13 @@ def movement(clip: Clip) -> dict[str, Any]:
         "turning_points": turning_points(curve).tolist(),
         "times": None if poses.timestamps is None else poses.timestamps.round(4).tolist(),
     }
+
+
+def small_curve(clip: Clip) -> list[int]:
+    """For a card: at most `CARD_POINTS` heights from 0 to 100, evenly over the clip, and -1 for a gap."""
+    curve = movement_curve(shown_poses(clip))
+    frames = np.linspace(0, len(curve) - 1, min(len(curve), CARD_POINTS)).round().astype(int)
+    return np.nan_to_num(curve[frames] * 100, nan=-1).round().astype(int).tolist()
 
 
 def odd_cycles(clip: Clip, cycles: Sequence[tuple[int, int]]) -> dict[int, str]:

@@ -7,15 +7,15 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from replab_annotator.marks import editable_marks, unpack
+from replab_annotator.marks import editable_marks, revise, unpack
 from replab_annotator.matching import merge
-from replab_annotator.models import FINISHED, Annotation, Comment
+from replab_annotator.models import Annotation, AnnotationState, Comment, CommentState
 from replab_annotator.services import tracks
 from replab_annotator.services.decisions import may_reopen
 from replab_annotator.services.drafts import annotation_of, shown_work, submissions
+from replab_annotator.services.holds import holders, reviews_under_way
 from replab_annotator.services.policy import is_labelled_twice, policy_of
-from replab_annotator.services.queue import holders
-from replab_annotator.services.states import why_locked
+from replab_annotator.services.states import SETTLED, why_locked
 from replab_annotator.services.suggestions import suggestions_for
 from replab_datasets.access import require
 from replab_datasets.labels import BOUNDS, Mark
@@ -37,9 +37,21 @@ def describe_annotation(clip: Clip, annotation: Annotation) -> dict[str, Any]:
         "clip_state": clip.state,
         "locked": why_locked(clip, annotation),
         "marks": marks_json(marks),
-        "action": action,
+        "action": str(action or ""),
+        "action_id": action and action.pk,
         "dismissed": annotation.dismissed,
+        "example": marks_json(unpack(annotation.example)) if annotation.example else None,
+        "box": annotation.box,
+        "in_review": _in_review(clip) if annotation.is_review else "",
     }
+
+
+def _in_review(clip: Clip) -> str:
+    """It changes whenever the submissions do, so a page can tell that from an edit in another tab."""
+    rows = (
+        clip.annotations.filter(state=AnnotationState.SUBMITTED).order_by("pk").values_list("pk", "version")
+    )
+    return " ".join(f"{pk}:{version}" for pk, version in rows)
 
 
 def player_version(clip: Clip) -> str:
@@ -76,7 +88,7 @@ def open_clip(clip: Clip, user: User, is_review: bool = False) -> dict[str, Any]
     annotation = annotation_of(clip, user, is_review)
     may_label = role.includes(Role.LABELLER)
     editable = may_label and not why_locked(clip, annotation)
-    comments = Comment.objects.filter(annotation__clip=clip).exclude(annotation__state__in=FINISHED)
+    comments = Comment.objects.filter(annotation__clip=clip).select_related("author")
     if not is_review:
         comments = comments.filter(annotation__author=user)
     labels, work = clip.accepted_labels, describe_annotation(clip, annotation)
@@ -89,21 +101,31 @@ def open_clip(clip: Clip, user: User, is_review: bool = False) -> dict[str, Any]
         "stated_count": labels and labels.stated_count,
         "accepted_count": labels and labels.count,
         "accepted_bounds": [f"{m.kind}:{m.frame}" for m in editable_marks(labels) if m.kind in BOUNDS],
-        "actions": list(clip.dataset.actions.values("name", "pose1", "pose2")),
+        "actions": list(clip.dataset.actions.values("id", "name", "pose1", "pose2")),
         "annotation": work,
         "suggestions": suggestions_for(clip, work["action"]) if editable and not is_review else None,
-        "comments": [
-            {"frame": one.frame, "text": one.text, "by": one.author.username}
-            for one in comments.select_related("author")
-        ],
-        "held_by": _held_by(clip, user) if editable and not is_review else [],
+        "comments": _comments_json(one for one in comments if one.state != CommentState.MENDED),
+        "mended_comments": _comments_json(one for one in comments if one.state == CommentState.MENDED),
+        "held_by": _held_by(clip, user, is_review) if editable else [],
         "review": _review(clip) if is_review else None,
         "may": {
             "label": may_label,
             "review": role.includes(Role.REVIEWER),
-            "reopen": may_label and may_reopen(clip, user),
+            "reopen": may_label and may_reopen(clip, user) and (clip.state in SETTLED or not is_review),
         },
     }
+
+
+def note_comments_read(clip: Clip, user: User) -> None:
+    new = Comment.objects.filter(annotation__clip=clip, annotation__author=user, state=CommentState.NEW)
+    if new.exists():  # most clips have none, and opening them must not wait for a turn to write
+        new.update(state=CommentState.READ)
+
+
+def _comments_json(comments: Iterable[Comment]) -> list[dict[str, Any]]:
+    """A comment to two labellers is shown once."""
+    distinct = dict.fromkeys((one.frame, one.text, one.author.username) for one in comments)
+    return [{"frame": frame, "text": text, "by": by} for frame, text, by in distinct]
 
 
 def _preparing(clip: Clip) -> dict[str, Any] | None:
@@ -118,8 +140,11 @@ def _preparing(clip: Clip) -> dict[str, Any] | None:
     }
 
 
-def _held_by(clip: Clip, user: User) -> list[str]:
+def _held_by(clip: Clip, user: User, is_review: bool) -> list[str]:
     """Who fills the clip's places, where none is left for this person."""
+    if is_review:
+        others = reviews_under_way(clip.dataset).filter(clip=clip).exclude(author=user)
+        return list(others.values_list("author__username", flat=True))
     names = list(holders(clip.dataset).filter(clip=clip).values_list("author__username", flat=True))
     has_room = user.username in names or (len(names) == 1 and is_labelled_twice(clip))
     return [] if has_room else names
@@ -134,6 +159,8 @@ def _review(clip: Clip) -> dict[str, Any]:
             {
                 "by": one.author.username,
                 "action": str(one.action or clip.action or ""),
+                "action_id": one.action_id or clip.action_id,
+                "count": revise(clip.accepted_labels, marks).count,
                 "marks": marks_json(marks),
             }
             for one, marks in works

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from replab_annotator.models import Policy
 from replab_annotator.services import queue
-from replab_annotator.services.policy import labellers, policy_of, save_policy, trained_runs
-from replab_annotator.services.suggestions import suggest_ahead
+from replab_annotator.services.policy import labellers, policy_of, trained_runs
+from replab_annotator.services.rules import save_policy
 from replab_datasets.access import dataset_for
 from replab_datasets.models import Dataset, Role
 from replab_datasets.models.clips import SPLIT_CHOICES
@@ -63,7 +63,6 @@ def change_rules(request: Request, dataset_id: int) -> HttpResponse:
     if not form.is_valid():
         return _show(request, dataset, rules=form)
     save_policy(form.save(commit=False))
-    suggest_ahead(dataset)
     messages.success(request, "Saved the rules for labelling.")
     return redirect("labelling", dataset_id)
 

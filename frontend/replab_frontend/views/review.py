@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from replab_annotator.services.review import check_not_labelling, next_to_review
+from replab_annotator.services.review import check_not_labelling, next_to_review, why_none_to_review
 from replab_datasets.access import clip_for, dataset_for
 from replab_datasets.models import Role
 from replab_frontend.pages import Request
@@ -20,7 +20,7 @@ def next_review(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
     if clip_id := next_to_review(dataset, request.user):
         return redirect("review", clip_id)
-    messages.info(request, "No clip waits for review.")
+    messages.info(request, f"No clip is free for you to review. {why_none_to_review(dataset)}")
     return redirect("labelling", dataset_id)
 
 

@@ -4,7 +4,7 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from replab_annotator.services import queue
-from replab_annotator.services.workbench import open_clip
+from replab_annotator.services.workbench import note_comments_read, open_clip
 from replab_datasets.access import clip_for, dataset_for
 from replab_datasets.models import Clip, Role
 from replab_frontend.pages import Request, render_in
@@ -25,7 +25,9 @@ def render_workbench(request: Request, clip: Clip, is_review: bool = False) -> H
 
 
 def workbench(request: Request, clip_id: int) -> HttpResponse:
-    return render_workbench(request, clip_for(request.user, clip_id))
+    clip = clip_for(request.user, clip_id)
+    note_comments_read(clip, request.user)
+    return render_workbench(request, clip)
 
 
 def next_clip(request: Request, dataset_id: int) -> HttpResponse:
