@@ -10,6 +10,10 @@ RUN uv pip install --system --no-cache --no-deps /source \
  && useradd --uid 1000 --create-home replab \
  && install --directory --owner replab --mode 700 /data
 
+# YouTube changes more often than RepLab does. Empty keeps the version that RepLab was tested with.
+ARG YT_DLP_VERSION=
+RUN [ -z "$YT_DLP_VERSION" ] || uv pip install --system --no-cache "yt-dlp[default,deno]==$YT_DLP_VERSION"
+
 USER replab
 ENV REPLAB_HOME=/data XDG_CACHE_HOME=/data/cache
 VOLUME /data

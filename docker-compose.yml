@@ -1,15 +1,20 @@
 # Before the first start:  echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
+# Any setting of docs/deployment.md can go in .env too.
 
 x-replab: &replab
-  build: .
+  build:
+    context: .
+    args: &build-args
+      YT_DLP_VERSION: ${YT_DLP_VERSION:-}
   init: true
   restart: unless-stopped
-  volumes: [data:/data]
+  volumes:
+    - data:/data
+    - ./config:/config:ro  # for files that a setting names, such as YouTube's cookies
+  env_file: .env
   environment:
     DATABASE_URL: postgres://replab:${POSTGRES_PASSWORD:?put POSTGRES_PASSWORD in .env}@postgres/replab
     REPLAB_BROKER_URL: redis://redis:6379/0
-    REPLAB_ALLOWED_HOSTS: ${REPLAB_ALLOWED_HOSTS:-}
-    REPLAB_HTTPS: ${REPLAB_HTTPS:-0}
 
 x-worker: &worker
   <<: *replab
@@ -42,7 +47,9 @@ services:
     profiles: [gpu]
     build:
       context: .
-      args: {TORCH_BACKEND: "${TORCH_BACKEND:-cu130}"}
+      args:
+        <<: *build-args
+        TORCH_BACKEND: ${TORCH_BACKEND:-cu130}
     command: [worker, --queues, train, --device, cuda]
     deploy:
       resources:
