@@ -16,6 +16,8 @@ from tests.support.servers import INITDB, Postgres
 FIXTURE = Path(__file__).with_name("a07e27c")
 ANSWERS = json.loads((FIXTURE / "answers.json").read_text())
 RELEASE = ANSWERS["api"]["owner"]["releases/1/"]
+# Its owner never chose labelling rules, so it follows today's default.
+ANSWERS["api"]["owner"]["datasets/1/labelling/"]["suggestions"] = "not-test"
 
 
 def within(now, then):
