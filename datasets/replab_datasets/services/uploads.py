@@ -23,17 +23,20 @@ from replab_datasets.models import Dataset
 from replab_datasets.models.transfers import Upload
 from replab_datasets.services.importing import import_into, known_actions, preview_import
 from replab_datasets.services.published import PUBLISHED, fetch
-from replab_jobs.kinds import RunningJob
+from replab_jobs.kinds import FinalError, Queue, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import cancel, enqueue, new_job
 
 KEPT_FOR = timedelta(days=7)
 MAX_FILES = 20
+# Below these, reading and importing take seconds, so they may share the queue that people wait for.
+QUICK_BYTES = 32 * 1024**2
+QUICK_CLIPS = 20_000
 
 
 def start_upload(dataset: Dataset, files: Sequence[File], options: Mapping[str, str]) -> Upload:
     """`options` are those of `ReadOptions.chosen`."""
-    _discard_forgotten()
+    discard_forgotten()
     kept = _keep(files, room=MAX_FILES)
     with transaction.atomic():
         upload = dataset.uploads.create(files=kept, options=dict(options))
@@ -66,8 +69,11 @@ def change_upload(upload: Upload, files: Sequence[File], options: Mapping[str, s
 
 
 @transaction.atomic
-def confirm_upload(upload: Upload, on_conflict: OnConflict) -> Upload:
+def confirm_upload(upload: Upload, on_conflict: OnConflict, previewed_by: int | None = None) -> Upload:
+    """`previewed_by` is the job whose preview the person has seen."""
     upload = _open(upload, lock=True)
+    if previewed_by not in (None, upload.job_id):
+        raise Conflict("Nothing was imported, since the preview has changed. Check it, and import again.")
     if upload.report is None:
         raise Conflict("The preview is not ready. An import can be confirmed only once it is.")
     if upload.report["conflicting"] and on_conflict is OnConflict.ASK:
@@ -81,7 +87,7 @@ def discard_upload(upload: Upload) -> None:
         upload = _open(upload, lock=True)
         cancel(Job.objects.filter(pk=upload.job_id or 0))
         upload.delete()
-    _delete_files(upload)
+    delete_files(upload)
 
 
 def run_fetch(job: RunningJob, upload_id: int, name: str) -> None:
@@ -114,7 +120,7 @@ def run_import(job: RunningJob, upload_id: int, on_conflict: str) -> dict[str, A
             )
         upload.imported, upload.report = True, report.to_json()
         upload.save(update_fields=["imported", "report"])
-    _delete_files(upload)
+    delete_files(upload)
     return upload.report
 
 
@@ -130,15 +136,25 @@ def _open(upload: Upload, lock: bool = False) -> Upload:
 def _of_job(job: RunningJob, upload_id: int) -> Upload:
     upload = Upload.objects.select_related("dataset").filter(pk=upload_id, job=job.id).first()
     if upload is None:
-        raise UserError("This import was changed or discarded since.")
+        raise FinalError("This import was changed or discarded since.")
     return upload
 
 
 def _queue(upload: Upload, kind: str, title: str, **payload: str) -> None:
+    queue = Queue.INTERACTIVE if _is_quick(upload) else Queue.LONG
+    if kind == "fetch":
+        queue = Queue.DOWNLOAD
+    scope = upload.dataset.scope
     upload.job = enqueue(
-        new_job(kind, {"upload_id": upload.pk, **payload}, scope=upload.dataset.scope, title=title)
+        new_job(kind, {"upload_id": upload.pk, **payload}, scope=scope, title=title, queue=queue)
     )
     upload.save()
+
+
+def _is_quick(upload: Upload) -> bool:
+    rows = sum(upload.report["clips"].values()) if upload.report else 0
+    size = sum(default_storage.size(file["stored"]) for file in upload.files)
+    return size <= QUICK_BYTES and rows <= QUICK_CLIPS
 
 
 def _keep(files: Sequence[File], room: int) -> list[dict[str, str]]:
@@ -151,12 +167,12 @@ def _keep(files: Sequence[File], room: int) -> list[dict[str, str]]:
     ]
 
 
-def _delete_files(upload: Upload) -> None:
+def delete_files(upload: Upload) -> None:
     for file in upload.files:
         default_storage.delete(file["stored"])
 
 
-def _discard_forgotten() -> None:
+def discard_forgotten() -> None:
     for upload in Upload.objects.filter(imported=False, created_at__lt=timezone.now() - KEPT_FOR):
         with suppress(Conflict):
             discard_upload(upload)

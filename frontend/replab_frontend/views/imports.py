@@ -1,4 +1,5 @@
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
@@ -9,8 +10,10 @@ from replab_datasets.formats.reading.imported import Span
 from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.models import Role
 from replab_datasets.models.clips import SPLIT_CHOICES
+from replab_datasets.models.transfers import Upload
 from replab_datasets.services import uploads
 from replab_datasets.services.importing import ImportReport
+from replab_frontend.confirming import ask_first
 from replab_frontend.pages import Request, form_errors, page_of, posted, render_in
 
 SPANS = (
@@ -41,7 +44,7 @@ def imports(request: Request, dataset_id: int) -> HttpResponse:
 
 def preview(request: Request, import_id: int) -> HttpResponse:
     upload = upload_for(request.user, import_id)
-    form = OptionsForm(posted(request), initial=upload.options)
+    form = _options_form(request, upload)
     if form.is_valid():
         with form_errors(form):
             uploads.change_upload(upload, [], form.cleaned_data)
@@ -54,10 +57,30 @@ def preview(request: Request, import_id: int) -> HttpResponse:
 
 @require_POST
 def confirm(request: Request, import_id: int) -> HttpResponse:
+    """The options come with it, and only what has been previewed is imported."""
+    upload = upload_for(request.user, import_id)
+    form = _options_form(request, upload)
+    if "span" in request.POST and form.has_changed():
+        if not form.is_valid():
+            return preview(request, import_id)
+        uploads.change_upload(upload, [], form.cleaned_data)
+        messages.warning(
+            request, "Nothing was imported yet, since the options changed. Check the new preview."
+        )
+        return redirect("preview", import_id)
     choices = {choice.value: choice for choice in OnConflict}
     on_conflict = choices.get(request.POST.get("on_conflict", ""), OnConflict.ASK)
-    uploads.confirm_upload(upload_for(request.user, import_id), on_conflict)
+    if on_conflict is OnConflict.REPLACE and upload.report:
+        question = f"Overwrite what the dataset has for {upload.report['conflicting']:,} of its clips?"
+        if asking := ask_first(request, question, button="Replace", detail="Releases keep their copies."):
+            return asking
+    previewed_by = request.POST.get("previewed_by", "")[:18]
+    uploads.confirm_upload(upload, on_conflict, int(previewed_by) if previewed_by.isdecimal() else None)
     return redirect("preview", import_id)
+
+
+def _options_form(request: Request, upload: Upload) -> OptionsForm:
+    return OptionsForm(posted(request), initial={"span": Span.REPETITION.value} | upload.options)
 
 
 @require_POST

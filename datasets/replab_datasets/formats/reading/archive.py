@@ -22,7 +22,7 @@ MAX_MEMBERS = 1_000_000
 MAX_UNPACKED_BYTES = 200 * 1024**3
 # Tables of mostly empty cells shrink 30-fold, poses and videos hardly at all; a bomb shrinks 1,000-fold.
 MAX_GROWTH = 200
-ALWAYS_ALLOWED_BYTES = 256 * 1024**2
+ALWAYS_ALLOWED_BYTES = 32 * 1024**2
 MAX_TAR_PADDING = 2**20
 
 _DAMAGED = (

@@ -7,17 +7,19 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
+from replab_datasets.formats.reading.workbook import sheets_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_TABLE_BYTES = 2 * 1024**3
 MAX_ROWS = 2_000_000
+MAX_ROW_LENGTH = 500_000  # characters; 20,000 marks take a third of that
 MAX_TEXT = 255
 MAX_WHOLE = 100_000_000
 HEADER_WITHIN = 50
@@ -43,10 +45,15 @@ class Table:
 
     name: str
     header: Cells
-    first_row: int
+    above: Sequence[Cells]  # the rows before it, such as a title
     decimal_comma: bool
     _cells: Callable[[], Iterator[Cells]]
-    _positions: dict[str, int | None]
+    _positions: dict[str, int | None] = field(default_factory=dict)
+
+    @property
+    def first_row(self) -> int:
+        """As a spreadsheet numbers it."""
+        return len(self.above) + bool(self.header) + 1
 
     def has(self, column: str) -> bool:
         return self.position(column) is not None
@@ -66,7 +73,7 @@ class Table:
         for number, cells in enumerate(islice(self._cells(), self.first_row - 1, None), self.first_row):
             if number > MAX_ROWS:
                 raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows, which is the limit.")
-            if not any(map(str.strip, cells)) or cells == self.header:
+            if not "".join(cells).strip() or cells == self.header:
                 continue
             row = Row(self, number, cells)
             if width and any(map(str.strip, cells[width:])):
@@ -131,7 +138,7 @@ class Row:
 
 
 def has_columns(cells: Cells, columns: Iterable[str]) -> bool:
-    return set(map(spelling_key, columns)) <= set(map(spelling_key, cells))
+    return set(map(spelling_key, columns)) <= set(map(spelling_key, set(cells)))
 
 
 def read_table(path: Path, columns: Sequence[str], shown_as: str = "") -> Table:
@@ -144,75 +151,77 @@ def read_table(path: Path, columns: Sequence[str], shown_as: str = "") -> Table:
 
 
 def find_table(path: Path, name: str, starts: Callable[[Cells], bool], headed: bool = True) -> Table | None:
-    """The table from the first row that `starts` it: its header, or without one its first row of data."""
-    _check_size(name, path.stat().st_size)
-    readings = _sheets(path, name) if zipfile.is_zipfile(path) else _delimited(path, name)
-    for cells_of, decimal_comma in readings:
+    return TableFile(path, name).find(starts, headed)
+
+
+@dataclass
+class _Reading:
+    """One way to read a file: with one delimiter, or one of its sheets."""
+
+    rows: Callable[[], Iterator[Cells]]
+    decimal_comma: bool = False
+
+    @cached_property
+    def top(self) -> list[Cells]:
+        top: list[Cells] = []
         with suppress(_Unsplittable):
-            for number, cells in enumerate(islice(cells_of(), HEADER_WITHIN), 1):
+            top.extend(islice(self.rows(), HEADER_WITHIN))  # keeps the rows before an error
+        return top
+
+
+class TableFile:
+    """A file that may hold a table. Its first rows are read once, however many headers are looked for."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        if (size := path.stat().st_size) > MAX_TABLE_BYTES:
+            raise UserError(
+                f"{name} holds {size:,} bytes; the limit for a table is {MAX_TABLE_BYTES // 1024**3} GB."
+            )
+        self.name = name
+        if zipfile.is_zipfile(path):
+            self._readings = [_Reading(rows) for rows in sheets_of(path, name)]
+        else:
+            self._readings = [_Reading(partial(_delimited, path, name, mark), mark == ";") for mark in ",;\t"]
+
+    def find(self, starts: Callable[[Cells], bool], headed: bool = True) -> Table | None:
+        """The table from the first row that `starts` it: its header, or without one its first row of data."""
+        for reading in self._readings:
+            for at, cells in enumerate(reading.top):
                 if starts(cells):
-                    return Table(name, cells if headed else (), number + headed, decimal_comma, cells_of, {})
-    return None
+                    return Table(
+                        self.name,
+                        header=cells if headed else (),
+                        above=reading.top[:at],
+                        decimal_comma=reading.decimal_comma,
+                        _cells=reading.rows,
+                    )
+        return None
 
 
-Reading = tuple[Callable[[], Iterator[Cells]], bool]
-"""One way to read a file: its rows, and whether a comma is a decimal mark."""
+def _delimited(path: Path, name: str, delimiter: str) -> Iterator[Cells]:
+    length = 0  # of the row being read, which a quoted cell can spread over several lines
 
+    def lines() -> Iterator[str]:
+        nonlocal length
+        while line := file.readline(MAX_ROW_LENGTH + 1):
+            length += len(line)
+            if length > MAX_ROW_LENGTH:
+                raise UserError(
+                    f"{name} has a row of over {MAX_ROW_LENGTH:,} characters, which is the limit."
+                )
+            yield line
+        yield _END  # Strict quoting would refuse a space after a quote. A quote left open swallows this line.
 
-def _delimited(path: Path, name: str) -> list[Reading]:
-    def rows(delimiter: str) -> Iterator[Cells]:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            # Strict quoting would refuse a space after a quote. A quote left open swallows this last line.
-            reader = csv.reader(chain(file, [_END]), delimiter=delimiter, skipinitialspace=True)
-            try:
-                for number, cells in enumerate(reader, 1):
-                    if not cells or not cells[-1].endswith(_END):
-                        yield cells
-                    elif cells != [_END]:
-                        raise _Unsplittable(f"{name}, row {number}: a quotation mark is never closed.")
-            except UnicodeDecodeError as error:
-                raise UserError(f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
-            except csv.Error as error:
-                raise _Unsplittable(
-                    f"{name}, line {reader.line_num}: {error}. Is a quote left open?"
-                ) from error
-
-    return [(partial(rows, delimiter), delimiter == ";") for delimiter in ",;\t"]
-
-
-def _sheets(path: Path, name: str) -> Iterator[Reading]:
-    from openpyxl import load_workbook  # slow to import, and most tables are text
-
-    def unreadable(error: Exception) -> UserError:
-        return UserError(f"{name} is not a readable .xlsx workbook ({error}).")
-
-    def rows(index: int) -> Iterator[Cells]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
         try:
-            with path.open("rb") as file:
-                sheet = load_workbook(file, read_only=True, data_only=True).worksheets[index]
-                sheet.reset_dimensions()  # some programs write wrong ones, which would cut the table short
-                for values in sheet.iter_rows(values_only=True):
-                    yield [_cell_text(value) for value in values]
-        except Exception as error:  # openpyxl lets every error of zipfile and the XML parser through
-            raise unreadable(error) from error
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            parts = archive.infolist()
-    except zipfile.BadZipFile as error:
-        raise unreadable(error) from error
-    _check_size(name, sum(part.file_size for part in parts))
-    sheets = sum(bool(re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename)) for part in parts)
-    for index in range(min(sheets, HEADER_WITHIN)):
-        yield partial(rows, index), False
-
-
-def _cell_text(value: object) -> str:
-    return "" if value is None else str(value)
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_TABLE_BYTES:
-        raise UserError(
-            f"{name} holds {size:,} bytes; the limit for a table is {MAX_TABLE_BYTES // 1024**3} GB."
-        )
+            for number, cells in enumerate(reader, 1):
+                length = 0
+                if not cells or not cells[-1].endswith(_END):
+                    yield cells
+                elif cells != [_END]:
+                    raise _Unsplittable(f"{name}, row {number}: a quotation mark is never closed.")
+        except UnicodeDecodeError as error:
+            raise UserError(f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
+        except csv.Error as error:
+            raise _Unsplittable(f"{name}, line {reader.line_num}: {error}. Is a quote left open?") from error
