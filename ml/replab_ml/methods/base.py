@@ -36,6 +36,11 @@ class Repetition:
     pose2: int | None = None
     confidence: float | None = None  # 0 to 1
 
+    def renumbered(self, numbers: Sequence[int] | np.ndarray) -> "Repetition":
+        """With each frame f called `numbers[f]`."""
+        pose1, pose2 = (None if frame is None else int(numbers[frame]) for frame in (self.pose1, self.pose2))
+        return Repetition(int(numbers[self.start]), int(numbers[self.end]), pose1, pose2, self.confidence)
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
@@ -108,6 +113,10 @@ class Method(ABC, Generic[Settings]):
     sweeps: Mapping[str, Mapping[str, Mapping[str, Any]]] = {}
     """Tables of a paper: the table's title, then each row's title and settings."""
     needs_video: bool = False
+
+    def title_for(self, settings: Mapping[str, Any]) -> str:
+        """What a run with these settings is called. It says where they depart from a paper's recipe."""
+        return self.title
 
     def can_use(self, clip: ClipInput) -> bool:
         if self.needs_video:

@@ -13,6 +13,7 @@ from replab_ml.methods.settings import describe
 BUILT_IN = {
     "gmfl-net": "replab_ml.methods.gmfl:GmflNet",
     "phasenet": "replab_ml.methods.phasenet:PhaseNet",
+    "cadence": "replab_ml.methods.cadence:Cadence",
     "racnet": "replab_ml.methods.racnet:RacNet",
     "racnet-pose": "replab_ml.methods.racnet:RacNetPose",
     "poserac": "replab_ml.methods.poserac:PoseRac",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from replab_ml.motion.angles import ANGLE_NAMES, body_angles, either_side
+from replab_ml.motion.pixels import Movement, Pixels
 from replab_ml.motion.warping import warping_path
 from replab_ml.time_series import bridge_gaps, despike, sample_at
-from replab_vision.pose.sequence import PoseSequence
 
 _PLACES = np.linspace(0, 1, 24)
 FEWEST_REPETITIONS = 3  # of two, neither is the typical one
@@ -22,7 +22,7 @@ _NOTICEABLE = 8  # degrees
 
 @dataclass(frozen=True, slots=True)
 class RepetitionMeasure:
-    """`joint`, `range_of_motion` and `distance` are None where too few of its frames have a pose."""
+    """`joint`, `range_of_motion` and `distance` are None for pixels, or with too few poses."""
 
     start: int
     end: int
@@ -34,9 +34,7 @@ class RepetitionMeasure:
     odd: str  # a sentence on why it stands out, or nothing
 
 
-def measure_repetitions(
-    poses: PoseSequence, cycles: Sequence[tuple[int, int]]
-) -> tuple[RepetitionMeasure, ...]:
+def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> tuple[RepetitionMeasure, ...]:
     """One for each cycle, in the order given. A cycle may be empty or run past the poses."""
     found, bounds = poses.found, np.array(cycles, int).reshape(-1, 2)
     frames = bounds[:, 1] - bounds[:, 0]
@@ -48,7 +46,10 @@ def measure_repetitions(
     if poses.timestamps is not None and len(poses):
         timed = (frames > 0) & (bounds[:, 0] >= 0) & (bounds[:, 1] <= len(poses))
         seconds[timed] = np.diff(poses.timestamps[inside[timed]])[:, 0]
-    if seen.any():
+    unlike = [""] * len(bounds)
+    if isinstance(poses, Pixels):
+        unlike = _unlike_in_pixels(poses, inside, seen)
+    elif seen.any():
         angles = despike(bridge_gaps(body_angles(poses.landmarks), found))
         joints[seen], ranges[seen] = _ranges(angles, inside[seen])
         distances[seen] = _distances(angles, inside[seen])
@@ -60,13 +61,29 @@ def measure_repetitions(
             end,
             end - start,
             _rounded(seconds[place], 3),
-            ANGLE_NAMES[joints[place]] if seen[place] else None,
+            ANGLE_NAMES[joints[place]] if np.isfinite(ranges[place]) else None,
             _rounded(ranges[place], 1),
             _rounded(distances[place], 1),
-            reasons[place],
+            reasons[place] or unlike[place],
         )
         for place, (start, end) in enumerate(bounds.tolist())
     )
+
+
+def _unlike_in_pixels(pixels: Pixels, bounds: np.ndarray, seen: np.ndarray) -> list[str]:
+    """Pixels have no degrees, so a repetition is measured by how much of the typical movement it shows."""
+    reasons = [""] * len(bounds)
+    if seen.sum() < FEWEST_REPETITIONS:
+        return reasons
+    lengths = np.diff(bounds[seen])
+    courses = sample_at(pixels.postures(int(np.median(lengths))), bounds[seen, :1] + lengths * _PLACES)
+    courses -= courses.mean(axis=1, keepdims=True)
+    shares = np.full(len(bounds), np.nan)
+    shares[seen] = np.einsum("rpc,pc->r", courses, np.median(courses, axis=0))
+    usual, stray = _strays(shares)
+    for place in np.flatnonzero(stray & (shares < _SMALLER * usual)):
+        reasons[place] = f"Shows {max(shares[place] / usual, 0):.0%} of the typical repetition's movement."
+    return reasons
 
 
 def _ranges(angles: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from replab_ml.motion.pixels import Movement, Pixels
 from replab_ml.motion.posture import ANGLE_COLUMNS, main_axis, postures, steadied
 from replab_ml.time_series import smooth, swings
-from replab_vision.pose.sequence import PoseSequence
 
 _JITTER_REACH = 3  # frames
 _DRIFT_REACH = 45  # frames: slower changes, such as walking into place, do not choose the curve
@@ -12,8 +12,10 @@ _LEAST_HEIGHT = 0.2  # radians, so that a still body's jitter is not blown up in
 _LEAST_SWING = 0.12  # of the curve's height
 
 
-def movement_curve(poses: PoseSequence) -> np.ndarray:
+def movement_curve(poses: Movement) -> np.ndarray:
     """(frames,) float32 from 0 to 1, high where the joints are more open, and NaN where there is no pose."""
+    if isinstance(poses, Pixels):
+        return _pixel_curve(poses)
     found = poses.found
     curve = np.full(len(poses), np.nan, np.float32)
     if not found.any():
@@ -29,6 +31,15 @@ def movement_curve(poses: PoseSequence) -> np.ndarray:
     along = inner + room * (along - inner) / (room + np.abs(along - inner))
     curve[found] = (along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)
     return curve
+
+
+def _pixel_curve(pixels: Pixels) -> np.ndarray:
+    """The rhythm's own curve, or with no rhythm the main movement. Which way is up means nothing."""
+    if pixels.rhythm.stretches:
+        return pixels.rhythm.curve
+    vectors = pixels.postures(2 * _DRIFT_REACH)
+    along = vectors @ main_axis(vectors)
+    return ((along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)).astype(np.float32)
 
 
 def turning_points(curve: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ import numpy as np
 from replab_core.errors import UserError
 from replab_ml.methods.base import Repetition
 from replab_ml.motion.matching import Match, find_matches
+from replab_ml.motion.pixels import Movement, Pixels
 from replab_ml.motion.posture import main_axis, postures, steadied
 from replab_ml.time_series import smooth
-from replab_vision.pose.sequence import PoseSequence
 
 SHORTEST_CYCLE = 4  # frames
 _LEAST_MOVEMENT = 0.05  # radians
@@ -21,7 +21,7 @@ _BREAK = 0.3  # of a repetition's length: a shorter gap between two is no break
 
 
 def find_the_rest(
-    poses: PoseSequence,
+    poses: Movement,
     *,
     cycle: tuple[int, int] | None = None,
     pose1: int | None = None,
@@ -30,7 +30,9 @@ def find_the_rest(
     """Every repetition in order. The marked one is among them, with the marks that it lacked filled in."""
     found = poses.found
     first, last = _marked_span(found, cycle, pose1, pose2)
-    vectors = postures(poses)
+    vectors = (
+        poses.postures((last - first) * (1 if cycle else 2)) if isinstance(poses, Pixels) else postures(poses)
+    )
     start, end = cycle or _cycle_from_half(vectors, first, last)
     moving = _without_rests(vectors, start, end)
     length = int(moving[1] - moving[0])
@@ -49,7 +51,7 @@ def _marked_span(
     if cycle is None and len(marks) < 2:
         raise UserError("Mark one cycle, or one pose I and one pose II, first.")
     if outside := [frame for frame in marks if not 0 <= frame < len(found)]:
-        raise UserError(f"Frame {outside[0]} is marked, and this clip has poses for {len(found)} frames.")
+        raise UserError(f"Frame {outside[0]} is marked, and this clip has {len(found)} frames.")
     first, last = cycle or (min(marks), max(marks))
     if last - first < (SHORTEST_CYCLE if cycle else SHORTEST_CYCLE // 2):
         raise UserError(f"The marked repetition is too short: it needs {SHORTEST_CYCLE} frames or more.")
@@ -76,7 +78,7 @@ def _without_rests(vectors: np.ndarray, start: int, end: int) -> np.ndarray:
     """The start and end of a cycle's movement, since a long wait inside the marks is not its tempo."""
     curve = _course(vectors, start, end)
     if np.ptp(curve) < _LEAST_MOVEMENT:
-        raise UserError("The body does not move in the marked repetition. Mark another one.")
+        raise UserError("Nothing moves in the marked repetition. Mark another one.")
     leaves = np.argmax(np.abs(curve - curve[0]) > _AT_REST * np.ptp(curve))
     settles = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > _AT_REST * np.ptp(curve))
     first, last = sorted((int(leaves), int(settles)))

@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 
 from replab_core.progress import Progress, ignore_progress
+from replab_vision.flow.camera import separate
 from replab_vision.flow.sequence import Flow, encode_velocity
 from replab_vision.video.frame import Frame
 from replab_vision.video.reader import read_frames
 
 _CELLS = 540
 _CELL_PIXELS = 6  # so flow is found in a picture of about 160 × 120
+_BATCH = 32  # frames whose camera movement is worked out together
 _FEWEST_CELLS = 8  # along a side; DIS refuses a thinner picture
 
 
@@ -28,6 +30,7 @@ class FlowRecorder:
         self._previous: np.ndarray | None = None
         self._grid = (0, 0)  # columns, rows
         self._codes, self._grey = bytearray(), bytearray()
+        self._pending: list[tuple[np.ndarray, np.ndarray]] = []  # each frame's velocity and texture
         self._camera, self._times = array("f"), array("d")
 
     def offer(self, frame: Frame) -> None:
@@ -40,10 +43,10 @@ class FlowRecorder:
         else:
             in_pixels = self._dis.calc(self._previous, picture, None)  # type: ignore[call-overload]
             velocity = cv2.resize(in_pixels, self._grid, interpolation=cv2.INTER_AREA) / _CELL_PIXELS
-        camera = np.sort(velocity.reshape(-1, 2), axis=0)[rows * columns // 2]
-        self._codes += encode_velocity(velocity - camera).tobytes()
+        self._pending.append((velocity, _texture(picture, self._grid)))
+        if len(self._pending) == _BATCH:
+            self._encode_pending()
         self._grey += cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).tobytes()
-        self._camera.extend(camera.tolist())
         self._times.append(frame.time)
         self._previous = picture
 
@@ -55,6 +58,7 @@ class FlowRecorder:
 
     def flow(self) -> Flow:
         """It shares the recorder's memory, so no frame can be offered afterwards."""
+        self._encode_pending()
         columns, rows = self._grid
         return Flow(
             codes=np.frombuffer(self._codes, np.int8).reshape(-1, rows, columns, 2),
@@ -62,6 +66,14 @@ class FlowRecorder:
             grey=np.frombuffer(self._grey, np.uint8).reshape(-1, rows, columns),
             timestamps=np.frombuffer(self._times, np.float64),
         )
+
+    def _encode_pending(self) -> None:
+        if self._pending:
+            velocity, texture = map(np.stack, zip(*self._pending, strict=True))
+            own, camera = separate(velocity, texture)
+            self._codes += encode_velocity(own).tobytes()
+            self._camera.frombytes(camera.tobytes())
+            self._pending.clear()
 
 
 def extract_flow(path: Path, progress: Progress = ignore_progress, *, shown_as: str = "") -> Flow:
@@ -84,3 +96,11 @@ def _small_grey(frame: Frame, width: int, height: int) -> np.ndarray:
     double = cv2.resize(frame.stored_planes()[0], (2 * stored_width, 2 * stored_height))
     small = cv2.resize(double, (stored_width, stored_height), interpolation=cv2.INTER_AREA)
     return np.ascontiguousarray(frame.geometry.turn(small))
+
+
+def _texture(picture: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
+    """The structure tensor round each cell, at the half size at which DIS matches patches."""
+    half = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    x, y = cv2.Sobel(half, cv2.CV_32F, 1, 0), cv2.Sobel(half, cv2.CV_32F, 0, 1)
+    in_cells = cv2.resize(cv2.merge([x * x, x * y, y * y]), grid, interpolation=cv2.INTER_AREA)
+    return cv2.GaussianBlur(in_cells, (3, 3), 0)

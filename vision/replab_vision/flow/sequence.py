@@ -27,14 +27,14 @@ class Flow:
     """
 
     codes: np.ndarray  # (frames, rows, columns, 2) int8: x and y velocity less the camera's, compressed
-    camera: np.ndarray  # (frames, 2) float32: the median x and y velocity, in cells a frame
+    camera: np.ndarray  # (frames, 2) float32: the x and y velocity that most cells share, in cells a frame
     grey: np.ndarray  # (frames, rows, columns) uint8: each cell's brightness
     timestamps: np.ndarray  # (frames,) float64 seconds from the first frame
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, frames: slice) -> Self:
+    def __getitem__(self, frames: slice | np.ndarray) -> Self:
         return type(self)(self.codes[frames], self.camera[frames], self.grey[frames], self.timestamps[frames])
 
     def velocity(self) -> np.ndarray:

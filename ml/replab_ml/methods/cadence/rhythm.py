@@ -1,0 +1,102 @@
+"""Counts whatever repeats in a clip's pixels, its joints, or both."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from replab_ml.methods.base import Repetition
+from replab_ml.methods.cadence.cycles import find_cycles
+from replab_ml.methods.cadence.signals import Box, fresh_frames, joint_signal, pixel_change, pixel_signals
+from replab_ml.methods.cadence.tempo import Signal, Tempo, track_tempo
+from replab_ml.methods.cadence.visibility import is_visible
+from replab_vision.flow.sequence import Flow
+
+_MARGIN = 0.4  # periods: the tempo is only sure once a movement is under way
+_LEAST_EVIDENCE = 0.5
+_FEWEST_CYCLES = 1.3  # in a run of the tempo, before its margins
+_JUMP = 1.7  # a period this many times the last one belongs to another movement
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One movement that repeats without a rest."""
+
+    repetitions: tuple[Repetition, ...]
+    strength: float  # about 1 where each cycle is just like the next
+    changes: list[int]  # frames at which another movement may have begun, at the same tempo
+
+    @property
+    def start(self) -> int:
+        return self.repetitions[0].start
+
+    @property
+    def end(self) -> int:
+        return self.repetitions[-1].end
+
+    @property
+    def evidence(self) -> float:
+        """Grows with each recurrence. Chance alone seldom reaches 1."""
+        return self.strength * (len(self.repetitions) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    stretches: list[Stretch]
+    curve: np.ndarray  # (frames,) from 0 at pose II to 1 at pose I; 0.5 where nothing repeats
+
+    @property
+    def repetitions(self) -> tuple[Repetition, ...]:
+        return tuple(each for stretch in self.stretches for each in stretch.repetitions)
+
+
+def find_rhythm(flow: Flow | None = None, joints: np.ndarray | None = None, box: Box | None = None) -> Rhythm:
+    """`joints` is (frames, joints, axes) of any skeleton, with NaN where one was not seen."""
+    if flow is not None:
+        length, fresh = len(flow), fresh_frames(pixel_change(flow))
+        signals = pixel_signals(flow, fresh, box)
+    else:
+        assert joints is not None
+        steps = np.nan_to_num(np.abs(np.diff(joints, axis=0, prepend=joints[:1])), nan=0)
+        length, fresh = len(joints), fresh_frames(steps.sum(axis=(1, 2)))
+        signals = []
+    if joints is not None:
+        signals.append(joint_signal(joints[fresh]))
+    stretches, curve = [], np.full(length, 0.5, np.float32)
+    for stretch, frames, heights in _candidates(signals, track_tempo(signals), fresh):
+        if stretch.evidence >= _LEAST_EVIDENCE and (
+            flow is None or is_visible(flow, stretch.repetitions, box)
+        ):
+            stretches.append(stretch)
+            curve[frames[0] : frames[-1] + 1] = np.interp(
+                np.arange(frames[0], frames[-1] + 1), frames, heights
+            )
+    return Rhythm(stretches, curve)
+
+
+def _candidates(
+    signals: Sequence[Signal], tempo: Tempo, numbers: np.ndarray
+) -> Iterator[tuple[Stretch, np.ndarray, np.ndarray]]:
+    """Each stretch with its frames and their curve. `numbers` are the clip's own for the signals' frames."""
+    for core, span in _spans(tempo.period):
+        period = np.pad(tempo.period[core], (core.start - span.start, span.stop - core.stop), mode="edge")
+        cycles = find_cycles([Signal(each.velocity[span], each.weight[span]) for each in signals], period)
+        frames = numbers[span]
+        repetitions = tuple(each.renumbered(frames) for each in cycles.repetitions)
+        strength = float(tempo.strength[core].mean())
+        yield Stretch(repetitions, strength, frames[cycles.changes].tolist()), frames, cycles.curve
+
+
+def _spans(period: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """Each run of one tempo, and the same with as much margin as its neighbours leave."""
+    resting = np.isnan(period)
+    changes = (resting[1:] != resting[:-1]) | (np.abs(np.diff(np.log(period))) > np.log(_JUMP))
+    edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(period)]
+    runs = [slice(*ends) for ends in pairwise(edges)]
+    runs = [run for run in runs if np.sum(1 / period[run]) >= _FEWEST_CYCLES]
+    for place, run in enumerate(runs):
+        earliest = (runs[place - 1].stop + run.start) // 2 if place else 0
+        latest = (run.stop + runs[place + 1].start) // 2 if place + 1 < len(runs) else len(period)
+        start = max(run.start - int(_MARGIN * period[run.start]), earliest)
+        yield run, slice(start, min(run.stop + int(_MARGIN * period[run.stop - 1]), latest))

@@ -1,0 +1,77 @@
+"""A clip's movement as its pixels show it, for clips with no body to follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from replab_ml.methods.base import Repetition
+from replab_ml.methods.cadence.rhythm import Rhythm, find_rhythm
+from replab_ml.methods.cadence.signals import Box, joint_signal, pixel_signals
+from replab_ml.methods.cadence.tempo import track_tempo
+from replab_ml.time_series import smooth
+from replab_vision.flow.sequence import Flow
+from replab_vision.pose.sequence import PoseSequence
+
+_SAMPLE = 900  # frames, on which poses and pixels are compared
+_MOSTLY = 0.5  # of the frames must have a pose
+_AS_CLEAR = 0.85  # of the pixels' rhythm; poses win a near tie, since they ignore everything else that moves
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """Stands in for poses. It keeps what it works out, so keep it between questions about one clip."""
+
+    flow: Flow
+    box: Box | None = None  # the part of the picture that matters
+
+    def __len__(self) -> int:
+        return len(self.flow)
+
+    @property
+    def found(self) -> np.ndarray:
+        return np.ones(len(self), bool)
+
+    @property
+    def timestamps(self) -> np.ndarray:
+        return self.flow.timestamps
+
+    @cached_property
+    def rhythm(self) -> Rhythm:
+        return find_rhythm(self.flow, box=self.box)
+
+    @cached_property
+    def _velocities(self) -> np.ndarray:
+        signals = pixel_signals(self.flow, np.arange(len(self)), self.box)
+        return np.hstack([each.velocity * each.weight[0] / (each.velocity.std() + 1e-9) for each in signals])
+
+    def postures(self, period: int) -> np.ndarray:
+        """(frames, columns) that swing by about 1 where something repeats every `period` frames or so."""
+        reach = max(period // 2, 2)
+        positions = np.cumsum(self._velocities - smooth(self._velocities, 2 * reach), axis=0)
+        positions -= smooth(positions, reach)
+        sizes = np.sqrt(smooth(np.square(positions).sum(axis=1, keepdims=True), reach))
+        return positions / (sizes + np.quantile(sizes, 0.8) + 1e-9)
+
+
+Movement = PoseSequence | Pixels
+
+
+def clearest(poses: PoseSequence | None, flow: Flow | None, box: Box | None = None) -> Movement:
+    """The one that shows the clip's movement better. A box asks for pixels. One of the two must be given."""
+    if flow is None:
+        assert poses is not None
+        return poses
+    if box or poses is None or poses.found.mean() < _MOSTLY:
+        return Pixels(flow, box)
+    if len(poses) != len(flow):
+        return poses
+    first = max(len(flow) - _SAMPLE, 0) // 2
+    frames = np.arange(len(flow))[first : first + _SAMPLE]
+    of_poses = track_tempo([joint_signal(poses.landmarks[frames, :, :2])]).strength.mean()
+    of_pixels = track_tempo(pixel_signals(flow, frames)).strength.mean()
+    return poses if of_poses >= _AS_CLEAR * of_pixels else Pixels(flow)
+
+
+def repetitions_in(pixels: Pixels) -> tuple[Repetition, ...]:
+    return pixels.rhythm.repetitions
