@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,9 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
+from replab_core.digest import sha256_of
+from replab_datasets import holds
+from replab_datasets.models.holds import FileHold
 from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import KeyPoses, PoseSequence
 
@@ -21,9 +25,9 @@ from replab_vision.pose.sequence import KeyPoses, PoseSequence
 class MissingFile(OSError):
     """A fault of the store, never a verdict on the file. Change nothing because of it."""
 
-    def __init__(self, sha256: str) -> None:
+    def __init__(self, sha256: str, fault: str = "lacks") -> None:
         super().__init__(
-            f"The file store at {location()} lacks the file {sha256[:12]}. Check that its disk is mounted "
+            f"The file store at {location()} {fault} the file {sha256[:12]}. Check that its disk is mounted "
             "and that REPLAB_FILES is the same on every machine, then try again."
         )
 
@@ -69,9 +73,16 @@ def exists(sha256: str) -> bool:
     return default_storage.exists(stored_name(sha256))
 
 
+def written_before(name: str, time: datetime) -> bool:
+    try:
+        return default_storage.get_modified_time(name) < time
+    except FileNotFoundError:
+        return False
+
+
 def stored_hashes() -> Iterator[str]:
-    if is_local():
-        Path(default_storage.path("")).mkdir(parents=True, exist_ok=True)
+    if is_local() and not Path(location()).exists():
+        return
     for folder in default_storage.listdir("")[0]:
         yield from (
             name for name in default_storage.listdir(folder)[1] if name.startswith(folder) and len(name) == 64
@@ -79,9 +90,13 @@ def stored_hashes() -> Iterator[str]:
 
 
 def put(file: Any) -> str:
-    """Stores an open binary file from its start, and gives its hash."""
+    """Stores an open binary file from its start, and gives its hash.
+
+    The file is safe from collection until this request, job or command ends. Save its row by then.
+    """
     file.seek(0)
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    holds.hold([sha256])
     if not exists(sha256):
         file.seek(0)
         default_storage.save(stored_name(sha256), File(file))
@@ -123,9 +138,20 @@ def local_path(sha256: str) -> Path:
     return cached
 
 
+def verify(sha256: str) -> None:
+    """Raises unless the store gives the bytes that were put in it."""
+    path = local_path(sha256)
+    if sha256_of(path) != sha256:
+        if not is_local():
+            path.unlink()  # this machine's copy
+        raise MissingFile(sha256, "has a damaged copy of")
+
+
 def delete(sha256: str) -> None:
-    """Only for a file that nothing can point at."""
-    default_storage.delete(stored_name(sha256))
+    """Only for a file that nothing can point at. While a backup runs, it is left to be collected."""
+    if not holds.live_holds().filter(sha256=holds.EVERY_FILE).exists():
+        default_storage.delete(stored_name(sha256))
+        FileHold.objects.filter(sha256=sha256).delete()
 
 
 def read_poses(sha256: str) -> PoseSequence:

@@ -90,7 +90,7 @@ def test_damage_that_only_decoding_finds_removes_a_bare_clip_and_spares_a_labell
     set_video(labelled, damaged)
     assert "bare.mp4" in run_jobs()[0].error
     assert list(dataset.clips.values_list("name", "count", "video")) == [("labelled.mp4", 3, None)]
-    assert not storage.exists(damaged.sha256)
+    assert not Video.objects.exists()
 
 
 def test_a_mark_past_the_last_frame_is_not_accepted(demo):

@@ -6,7 +6,7 @@ import pytest
 from replab_datasets import storage
 
 
-def test_a_file_is_named_by_its_content_and_stored_once(tmp_path):
+def test_a_file_is_named_by_its_content_and_stored_once(db, tmp_path):
     (tmp_path / "copy").write_bytes(b"one content")
     sha256 = storage.put_bytes(b"one content")
     assert sha256 == storage.put_file(tmp_path / "copy") == hashlib.sha256(b"one content").hexdigest()

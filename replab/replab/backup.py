@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import time
 import zipfile
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,6 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import User
-from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -21,8 +21,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress
-from replab_datasets import storage
+from replab_datasets import holds, references, storage
 from replab_datasets.models import Dataset
+from replab_datasets.models.holds import FileHold
 
 FORMAT_VERSION = 1
 MANIFEST = "backup.json"
@@ -30,42 +31,64 @@ OUR_APPS = ("jobs", "accounts", "datasets", "ml", "annotator")
 
 
 def write_backup(target: Path, progress: Progress) -> dict[str, int]:
-    """Safe while RepLab runs: the rows are one snapshot, and files are stored before rows point at them."""
+    """Safe while RepLab runs: the rows are one snapshot, and no file is deleted until they are all copied."""
     if target.exists():
         raise UserError(f"{target} exists already. Choose another name.")
     partial = target.with_name(f"{target.name}.partial")
     try:
         partial.touch(mode=0o600)  # it holds password hashes
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            rows = _write_rows(archive)
-            hashes = list(storage.stored_hashes())
+        with (
+            holds.collection_paused() as renew_pause,
+            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            with _one_snapshot():
+                hashes = _files_to_copy()
+                rows = _write_rows(archive)
+            renewed = time.monotonic()
             for done, sha256 in enumerate(hashes):
                 progress(done / len(hashes), "Copying files")
-                # A run deletes its old checkpoints as it goes.
+                if time.monotonic() - renewed > 60:
+                    renew_pause()
+                    renewed = time.monotonic()
                 with (
-                    suppress(FileNotFoundError),
-                    default_storage.open(storage.stored_name(sha256)) as file,
+                    storage.open_file(sha256) as file,
                     archive.open(zipfile.ZipInfo(f"files/{sha256}"), "w", force_zip64=True) as entry,
                 ):
                     shutil.copyfileobj(file, entry, 2**20)
         partial.replace(target)
+    except storage.MissingFile as error:
+        raise UserError(f"No backup was written. {error}") from error
     finally:
         partial.unlink(missing_ok=True)
     return {"rows": rows, "files": len(hashes)}
 
 
-@transaction.atomic
+@contextmanager
+def _one_snapshot() -> Iterator[None]:
+    """Not `transaction.atomic`, which on SQLite takes the write lock and would stall every save."""
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _files_to_copy() -> list[str]:
+    needed, stored = references.files_of_rows(), set(storage.stored_hashes())
+    if missing := sorted(needed - stored):
+        raise storage.MissingFile(missing[0], f"lacks {len(missing):,} of the files in use, such as")
+    return sorted(needed | (references.files_of_unfinished_jobs() & stored))
+
+
 def _write_rows(archive: zipfile.ZipFile) -> int:
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-    models: list[Any] = [
-        User,
-        *(model for app in OUR_APPS for model in apps.get_app_config(app).get_models(True)),
-    ]
+    ours = [model for app in OUR_APPS for model in apps.get_app_config(app).get_models(True)]
+    models: list[Any] = [User, *(model for model in ours if model is not FileHold)]
     rows = 0
     for model in models:
         with archive.open(f"rows/{model._meta.label}", "w", force_zip64=True) as entry:
-            for row in model.objects.order_by("pk").values().iterator():
+            for row in model._base_manager.order_by("pk").values().iterator():
                 entry.write(json.dumps(row, default=_as_text).encode() + b"\n")
                 rows += 1
     migrations = [
@@ -104,19 +127,20 @@ def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
                 rows = _restore_rows(archive, [tables_then.get_model(label) for label in manifest["models"]])
             finally:
                 call_command("migrate", verbosity=0, skip_checks=True)
+            holds.hold(files)  # stepping back may have dropped the record that this database stored them
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise UserError(f"{source.name} is not a whole RepLab backup: {error}") from error
-    return {"rows": rows, "files": files}
+    return {"rows": rows, "files": len(files)}
 
 
-def _restore_files(archive: zipfile.ZipFile, progress: Progress) -> int:
+def _restore_files(archive: zipfile.ZipFile, progress: Progress) -> list[str]:
     names = [name for name in archive.namelist() if name.startswith("files/")]
     for done, name in enumerate(names):
         progress(done / len(names), "Copying files")
         with archive.open(name) as file:
             if f"files/{storage.put(file)}" != name:
                 raise ValueError(f"{name} is damaged")
-    return len(names)
+    return [name.removeprefix("files/") for name in names]
 
 
 @transaction.atomic

@@ -14,7 +14,9 @@ from replab_datasets.access import dataset_for, visible_datasets
 from replab_datasets.actions import ActionSpec
 from replab_datasets.api.jobs import JobSerializer
 from replab_datasets.models import Action, Dataset, Role
+from replab_datasets.models.datasets import MAX_TEXT
 from replab_datasets.services import datasets as services
+from replab_datasets.services.deleting import delete_dataset
 from replab_datasets.services.demo import start_demo
 from replab_datasets.services.splitting import split_anew
 
@@ -30,6 +32,7 @@ class DatasetSerializer(serializers.ModelSerializer):
             "licence",
             "synthetic",
             "official_split",
+            "split_by",
             "created_at",
         ]
         read_only_fields = fields
@@ -37,19 +40,22 @@ class DatasetSerializer(serializers.ModelSerializer):
 
 class NewDatasetSerializer(serializers.Serializer):
     name = serializers.CharField()
-    description = serializers.CharField(required=False, allow_blank=True)
+    description = serializers.CharField(required=False, allow_blank=True, max_length=MAX_TEXT)
 
 
 class DatasetTextsSerializer(serializers.ModelSerializer):
+    name = serializers.CharField()
+
     class Meta:
         model = Dataset
-        fields = ["description", "credit", "licence"]
+        fields = ["name", "description", "credit", "licence", "split_by"]
 
 
 class SharesSerializer(serializers.Serializer):
     test = serializers.FloatField(required=False)
     valid = serializers.FloatField(required=False)
     seed = serializers.IntegerField(required=False)
+    by = serializers.CharField(required=False, help_text="A field, of which no value will be in two splits.")
 
 
 class ActionSerializer(serializers.ModelSerializer):
@@ -94,8 +100,8 @@ class OneDataset(Endpoint):
         return Response(DatasetSerializer(dataset).data)
 
     def delete(self, request: Request, dataset_id: int) -> Response:
-        """Only a dataset with no releases can be deleted."""
-        services.delete_dataset(dataset_for(request.user, dataset_id, Role.OWNER))
+        """Delete its releases first. It is gone at once, and a job then frees the disk."""
+        delete_dataset(dataset_for(request.user, dataset_id, Role.OWNER))
         return Response(status=204)
 
 

@@ -17,6 +17,7 @@ from replab_datasets.models import Release, Role
 from replab_datasets.models.clips import SPLIT_CHOICES
 from replab_datasets.models.transfers import Export
 from replab_datasets.services import exports, releases
+from replab_datasets.services.deleting import delete_release
 from replab_datasets.serving import serve
 
 
@@ -25,7 +26,17 @@ class ReleaseSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Release
-        fields = ["id", "release", "dataset", "number", "sha256", "official_split", "summary", "created_at"]
+        fields = [
+            "id",
+            "release",
+            "dataset",
+            "number",
+            "sha256",
+            "official_split",
+            "summary",
+            "withdrawn",
+            "created_at",
+        ]
 
 
 class ClipDifferenceSerializer(serializers.Serializer):
@@ -70,11 +81,16 @@ class Releases(Endpoint):
     def get(self, request: Request, dataset_id: int) -> Response:
         return self.paged(dataset_for(request.user, dataset_id).releases.defer("clip_ids"), ReleaseSerializer)
 
-    @extend_schema(request=None, responses={201: ReleaseSerializer})
+    @extend_schema(request=None, responses={201: ReleaseSerializer, 202: JobSerializer})
     def post(self, request: Request, dataset_id: int) -> Response:
-        """Freeze the accepted labels. `summary.findings` is the audit of what went in."""
-        release = releases.cut_release(dataset_for(request.user, dataset_id, Role.REVIEWER), self.user)
-        return Response(ReleaseSerializer(release).data, status=201)
+        """Freeze the accepted labels. `summary.findings` is the audit of what went in.
+
+        Above 20,000 clips the answer is 202 and a job, whose result holds the id of the `release`.
+        """
+        dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
+        if not releases.is_quick(dataset):
+            return Response(JobSerializer(releases.queue_release(dataset, self.user)).data, status=202)
+        return Response(ReleaseSerializer(releases.cut_release(dataset, self.user)).data, status=201)
 
 
 class OneRelease(Endpoint):
@@ -82,6 +98,11 @@ class OneRelease(Endpoint):
 
     def get(self, request: Request, release_id: int) -> Response:
         return Response(ReleaseSerializer(release_for(request.user, release_id)).data)
+
+    def delete(self, request: Request, release_id: int) -> Response:
+        """With its runs and archives, for good."""
+        delete_release(release_for(request.user, release_id, Role.OWNER))
+        return Response(status=204)
 
 
 class Changes(Endpoint):

@@ -1,4 +1,4 @@
-from replab_datasets.models import audits, downloads, transfers
+from replab_datasets.models import audits, downloads, holds, transfers
 from replab_datasets.models.clips import Clip, ClipState, Video
 from replab_datasets.models.datasets import Action, Dataset
 from replab_datasets.models.people import Invitation, Member, Role
@@ -16,5 +16,6 @@ __all__ = [
     "Video",
     "audits",
     "downloads",
+    "holds",
     "transfers",
 ]

@@ -54,12 +54,13 @@ class Clip(models.Model):
         max_length=20, blank=True, help_text="The split and occurrence of its row, such as train:0."
     )
     state = models.CharField(max_length=10, choices=ClipState, default=ClipState.TODO)
-    note = models.TextField(blank=True, help_text="Why it was skipped or rejected.")
+    note = models.TextField(blank=True, help_text="Why it was skipped or rejected, or what a repair lost.")
     labels = models.JSONField(null=True, help_text="The accepted labels.")
     count = models.PositiveIntegerField(null=True, help_text="The accepted labels' count, for lists.")
     source = models.JSONField(null=True)
     youtube_id = models.CharField(max_length=11, blank=True)
     video = models.ForeignKey(Video, models.PROTECT, null=True, related_name="clips")
+    damaged_video = models.CharField(max_length=64, blank=True, help_text="It waits to be repaired.")
     poses = models.CharField(max_length=64, blank=True, help_text="Imported, or else the video's.")
     key_poses = models.CharField(max_length=64, blank=True)
     frame_count = models.PositiveIntegerField(default=0, help_text="The video's, or else the poses'.")
@@ -74,6 +75,8 @@ class Clip(models.Model):
         indexes = [
             *(models.Index(fields=["dataset", field]) for field in ("state", "youtube_id")),
             models.Index(fields=["dataset", "action", "split", "youtube_id", "video"]),
+            models.Index(fields=["dataset", "damaged_video"]),
+            models.Index(fields=["dataset", "count"]),
         ]
 
     def __str__(self) -> str:

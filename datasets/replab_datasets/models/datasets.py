@@ -23,6 +23,7 @@ class Dataset(models.Model):
         max_length=80, blank=True, help_text="The field of which no value may be in two splits."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    last_deleted_release = models.PositiveIntegerField(default=0, help_text="Its number is never used again.")
     being_deleted = models.BooleanField(default=False, help_text="A job is removing it, and nobody sees it.")
 
     objects = KeptDatasets()

@@ -1,6 +1,7 @@
 """Data on its way in and out."""
 
 from django.db import models
+from django.utils import timezone
 
 from replab_datasets.models.datasets import Dataset
 from replab_datasets.models.releases import Release
@@ -38,6 +39,7 @@ class Export(models.Model):
     size = models.PositiveBigIntegerField(default=0)
     notes = models.JSONField(default=list, help_text="What the format could not hold.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["-pk"]

@@ -1,58 +1,36 @@
-"""Find clips, and change their labels, state, action and split."""
+"""Change clips' labels, state, action, fields and split."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db import transaction
-from django.db.models import Max, QuerySet, Subquery
+from django.db.models import Max, QuerySet
 
-from replab_core.errors import Conflict, UserError
+from replab_core.errors import UserError
+from replab_datasets.formats.fields import clean_fields, field_name
 from replab_datasets.labels import Labels
 from replab_datasets.models import Action, Clip, ClipState, Dataset
-from replab_datasets.models.audits import Finding
 from replab_datasets.records import Split
 from replab_datasets.services.bulk import update_rows
-
-NO_ACTION = "-"
-ANY_FINDING = "any"
-
-
-def search_clips(
-    dataset: Dataset,
-    *,
-    search: str = "",
-    split: str = "",
-    action: str = "",
-    state: str = "",
-    finding: str = "",
-) -> QuerySet[Clip]:
-    clips = dataset.clips.order_by("pk")
-    if search:
-        # Ids first, which indexes alone can give: reading every row takes ten times as long.
-        ids = dataset.clips.values("pk")
-        clips = clips.filter(pk__in=ids.filter(name__icontains=search).union(ids.filter(youtube_id=search)))
-    if split:
-        clips = clips.filter(split=split)
-    if action == NO_ACTION:
-        clips = clips.filter(action=None)
-    elif action:
-        clips = clips.filter(action=Subquery(dataset.actions.filter(name=action).values("pk")))
-    if state:
-        clips = clips.filter(state=state)
-    if finding:
-        findings = Finding.objects.all() if finding == ANY_FINDING else Finding.objects.filter(code=finding)
-        clips = clips.filter(pk__in=findings.values("clip"))
-    return clips
+from replab_datasets.services.searching import NO_ACTION, search_clips  # noqa: F401
 
 
 def accept_labels(clip: Clip, labels: Labels) -> None:
     """From now on, releases of this clip hold these labels."""
+    before = clip.accepted_labels or Labels()
     # An import may have put marks past the end, and they must not keep others from being mended.
-    earlier = {mark.frame for mark in (clip.accepted_labels or Labels()).marks()}
+    earlier = {mark.frame for mark in before.marks()}
     last = max({mark.frame for mark in labels.marks()} - earlier, default=0)
     if clip.frame_count and last >= clip.frame_count:
         raise UserError(f"{clip} has a mark on frame {last}, but its last frame is {clip.frame_count - 1}.")
-    clip.labels, clip.count, clip.state, clip.note = labels.to_json(), labels.count, ClipState.ACCEPTED, ""
-    clip.save(update_fields=["labels", "count", "state", "note"])
+    if (clip.video_id or clip.poses) and _pose_marks(labels) != _pose_marks(before):
+        clip.key_poses = ""  # they show the marks as they were imported; releases keep their copies
+    clip.labels, clip.count = labels.to_json(), labels.count
+    clip.state, clip.note = ClipState.ACCEPTED, ""
+    clip.save(update_fields=["labels", "count", "state", "note", "key_poses"])
+
+
+def _pose_marks(labels: Labels) -> tuple[set[int], set[int]]:
+    return set(labels.pose1), set(labels.pose2)
 
 
 def set_state(clip: Clip, state: ClipState, note: str = "") -> None:
@@ -65,6 +43,19 @@ def set_state(clip: Clip, state: ClipState, note: str = "") -> None:
 
 def set_action(clips: QuerySet[Clip], action: Action | None) -> int:
     return clips.exclude(action=action).update(action=action, spelling="")
+
+
+@transaction.atomic
+def set_fields(clips: QuerySet[Clip], changes: Mapping[str, str]) -> int:
+    """An empty value removes its field. Fields that are not named stay."""
+    named, values = set(map(field_name, changes)), clean_fields(changes)
+    changed = []
+    for pk, before in clips.select_for_update(of=["self"], no_key=True).values_list("pk", "fields"):
+        after = {name: value for name, value in before.items() if name not in named} | values
+        if after != before:
+            changed.append((clean_fields(after), pk))
+    update_rows(Clip, ["fields"], changed)
+    return len(changed)
 
 
 def lock_dataset(dataset: Dataset) -> None:
@@ -99,15 +90,3 @@ def move_clips(dataset: Dataset, moves: Iterable[tuple[int, Split]]) -> int:
 def forget_official_split(dataset: Dataset) -> None:
     dataset.official_split = False
     dataset.save(update_fields=["official_split"])
-
-
-@transaction.atomic
-def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> int:
-    """Releases keep their copies."""
-    worked_on = clips.exclude(state=ClipState.TODO, labels__isnull=True).count()
-    if worked_on and not with_labels:
-        raise Conflict(f"{worked_on} of these clips have been worked on. Confirm that their labels go too.")
-    _, deleted = clips.only("pk").delete()
-    if deleted:
-        forget_official_split(dataset)
-    return deleted.get("datasets.Clip", 0)

@@ -1,4 +1,4 @@
-"""Create, change and delete datasets and their actions."""
+"""Create and change datasets and their actions."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -7,11 +7,13 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Count
 
+from replab_accounts.services import require_own_work
 from replab_core.errors import Conflict, UserError
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from replab_datasets.formats.fields import field_name
 from replab_datasets.models import Action, ClipState, Dataset, Member, Release, Role
-from replab_jobs.models import Job
-from replab_jobs.services import cancel
+from replab_datasets.models.transfers import Export
+from replab_datasets.services.clips import lock_dataset
 
 MAX_NAME_LENGTH = 80
 
@@ -36,6 +38,8 @@ def create_dataset(
     synthetic: bool = False,
     actions: Iterable[ActionSpec] = STANDARD_ACTIONS,
 ) -> Dataset:
+    if owner:
+        require_own_work(owner)
     name = check_name(name, "A dataset")
     try:
         with transaction.atomic():
@@ -44,7 +48,7 @@ def create_dataset(
             if owner:
                 Member.objects.create(dataset=dataset, user=owner, role=Role.OWNER)
     except IntegrityError as error:
-        raise Conflict(f"There is already a dataset called {name}. Choose another name.") from error
+        raise _name_taken(name) from error
     return dataset
 
 
@@ -71,19 +75,27 @@ def find_release(label: str) -> Release:
     return releases[number]
 
 
-def describe_dataset(dataset: Dataset, **texts: str) -> None:
-    """Sets any of `description`, `credit` and `licence`."""
-    for field, text in texts.items():
-        setattr(dataset, field, text)
-    dataset.save(update_fields=list(texts))
+def describe_dataset(dataset: Dataset, **changes: str) -> None:
+    """Sets any of `name`, `description`, `credit`, `licence` and `split_by`. No release's hash changes."""
+    if "name" in changes:
+        changes["name"] = check_name(changes["name"], "A dataset")
+    if changes.get("split_by"):
+        changes["split_by"] = field_name(changes["split_by"])
+    try:
+        with transaction.atomic():
+            lock_dataset(dataset)
+            if changes.get("name", dataset.name) != dataset.name:
+                Export.objects.filter(release__dataset=dataset).exclude(
+                    sha256=""
+                ).delete()  # they hold the name
+            Dataset.objects.filter(pk=dataset.pk).update(**changes)
+    except IntegrityError as error:
+        raise _name_taken(changes["name"]) from error
+    dataset.refresh_from_db()
 
 
-@transaction.atomic
-def delete_dataset(dataset: Dataset) -> None:
-    if dataset.releases.exists():
-        raise Conflict(f"{dataset} has releases, which are kept for good, so it cannot be deleted.")
-    cancel(Job.objects.filter(scope=dataset.scope))
-    dataset.delete()
+def _name_taken(name: str) -> Conflict:
+    return Conflict(f"There is already a dataset called {name}. Choose another name.")
 
 
 def state_counts(datasets: Iterable[Dataset]) -> dict[int, dict[str, int]]:
@@ -112,12 +124,8 @@ def save_action(dataset: Dataset, spec: ActionSpec, action: Action | None = None
     for spelling in (name, *spec.spellings):
         if other := others.get(spelling_key(spelling)):
             raise Conflict(f"“{spelling}” already means the action {other}.")
-    action.name, action.pose1, action.pose2, action.spellings = (
-        name,
-        spec.pose1,
-        spec.pose2,
-        list(spec.spellings),
-    )
+    action.name, action.spellings = name, list(spec.spellings)
+    action.pose1, action.pose2 = spec.pose1, spec.pose2
     action.save()
     return action
 

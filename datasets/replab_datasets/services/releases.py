@@ -1,5 +1,6 @@
 """Cut, open and compare releases."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,19 +13,22 @@ from django.db.models import Max
 
 from replab_core.collector import collector_paused
 from replab_core.digest import sha256_of
-from replab_core.errors import UserError
-from replab_datasets import storage
+from replab_core.errors import Conflict, UserError
+from replab_datasets import holds, storage
 from replab_datasets.audit.codes import Found
-from replab_datasets.audit.report import find_defects, overview
-from replab_datasets.audit.statistics import statistics
+from replab_datasets.audit.release_checks import CheckedRelease, check_release
 from replab_datasets.events import release_cut
-from replab_datasets.formats.reading.imported import some
 from replab_datasets.formats.releases.comparison import Comparison, compare
 from replab_datasets.formats.releases.snapshot import About, Snapshot
-from replab_datasets.models import ClipState, Dataset, Release
-from replab_datasets.records import Collection, Split
+from replab_datasets.models import ClipState, Dataset, Release, Video
+from replab_datasets.records import Collection
 from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.live_clips import SET_ASIDE, LiveClip, facts_of, live_clips
+from replab_jobs.kinds import RunningJob
+from replab_jobs.models import Job
+from replab_jobs.services import enqueue, new_job
+
+QUICK_CLIPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -50,32 +54,19 @@ def draft_release(dataset: Dataset) -> Draft:
     used = {clip.action for clip in clips}
     actions = tuple(action.spec for action in dataset.actions.all() if action.name in used)
     about = About(
-        dataset.description, dataset.credit, dataset.licence, dataset.synthetic, dataset.official_split
+        description=dataset.description,
+        credit=dataset.credit,
+        licence=dataset.licence,
+        synthetic=dataset.synthetic,
+        official_split=dataset.official_split,
+        split_by=dataset.split_by,
     )
-    audited = facts_of(dataset, chosen)
-    findings = find_defects(audited, actions)
-    leaks = [
-        clips[found.position].name
-        for found in findings
-        if found.code == "source-in-two-splits" and clips[found.position].split is Split.TEST
-    ]
+    checked = check_release(dataset.name, facts_of(dataset, chosen), actions, about)
     released = set(clip_ids)
-    summary = statistics(audited) | {
-        "synthetic": dataset.synthetic,
-        "left_out": dict(Counter(live.state for live in everything if live.id not in released)),
-        "findings": list(Counter(found.code for found in findings).items()),
-        "overview": list(overview(audited)),
-        "test_clips_seen_in_training": len(leaks),
-    }
-    obstacle = ""
-    if not clips:
-        obstacle = f"{dataset} has no accepted labels yet. Label or import some clips first."
-    elif leaks and not dataset.official_split:
-        obstacle = (
-            f"{dataset} cannot be released while test clips share their source video with training clips "
-            f"({len(leaks):,}): {some(leaks)}. Move each video's clips into one split."
-        )
-    return Draft(Snapshot(about, actions, clips), clip_ids, findings, summary, obstacle)
+    left_out = Counter(live.state for live in everything if live.id not in released)
+    summary = checked.summary | {"left_out": dict(left_out)}
+    snapshot = Snapshot(checked.about, actions, clips)
+    return Draft(snapshot, clip_ids, checked.findings, summary, checked.obstacle)
 
 
 def _as_released(live: LiveClip) -> LiveClip | None:
@@ -91,26 +82,69 @@ def _as_released(live: LiveClip) -> LiveClip | None:
     )
 
 
+def is_quick(dataset: Dataset) -> bool:
+    """Whether a request can audit and cut it within a few seconds."""
+    return dataset.clips.count() <= QUICK_CLIPS
+
+
+def queue_release(dataset: Dataset, by: User) -> Job:
+    payload, key = {"dataset_id": dataset.pk, "user_id": by.pk}, f"release:{dataset.pk}"
+    return enqueue(new_job("release", payload, scope=dataset.scope, title=f"Release {dataset}", key=key))
+
+
+def run_release(job: RunningJob, dataset_id: int, user_id: int) -> dict[str, int]:
+    dataset, row = Dataset.objects.get(pk=dataset_id), Job.objects.get(pk=job.id)
+    # An earlier attempt may have got as far as the release.
+    release = dataset.releases.filter(created_by=user_id, created_at__gte=row.created_at).first()
+    job.progress(0.1, "Auditing its clips")
+    return {"release": (release or cut_release(dataset, User.objects.filter(pk=user_id).first())).pk}
+
+
 @collector_paused()
 def cut_release(dataset: Dataset, by: User | None = None) -> Release:
-    draft = draft_release(dataset)
-    if draft.obstacle:
-        raise UserError(draft.obstacle)
-    sha256 = storage.put_bytes(draft.snapshot.to_bytes())
-    with transaction.atomic():
-        lock_dataset(dataset)  # so that two cuts never take one number
-        release = dataset.releases.create(
-            number=(dataset.releases.aggregate(last=Max("number"))["last"] or 0) + 1,
-            sha256=sha256,
-            clip_ids=draft.clip_ids,
-            summary=draft.summary,
-            official_split=draft.snapshot.about.official_split,
-            created_by=by,
-        )
+    with holds.collection_paused():  # or a file of a clip that changes meanwhile could be deleted
+        draft = draft_release(dataset)
+        if draft.obstacle:
+            raise UserError(draft.obstacle)
+        release = _save(dataset, draft, storage.put_bytes(draft.snapshot.to_bytes()), by)
     release_cut.send_robust(
         Release, release=release, clips=draft.snapshot.collection(storage.local_path).clips
     )
     return release
+
+
+@transaction.atomic
+def _save(dataset: Dataset, draft: Draft, sha256: str, by: User | None) -> Release:
+    lock_dataset(dataset)  # so that two cuts never take one number, and no erased clip comes back
+    dataset.refresh_from_db()
+    if dataset.being_deleted or not set(draft.clip_ids) <= set(dataset.clips.values_list("pk", flat=True)):
+        raise Conflict(f"Clips of {dataset} were deleted while it was being released. Cut the release again.")
+    last = dataset.releases.aggregate(last=Max("number"))["last"] or 0
+    return dataset.releases.create(
+        number=max(last, dataset.last_deleted_release) + 1,
+        sha256=sha256,
+        clip_ids=draft.clip_ids,
+        summary=draft.summary,
+        official_split=draft.snapshot.about.official_split,
+        created_by=by,
+    )
+
+
+def check_again(dataset: Dataset, snapshot: Snapshot) -> CheckedRelease:
+    """For what remains of a release. Its clips may be live no longer."""
+    rows = Video.objects.exclude(proxy="").values_list("pk", "frame_count", "rate")
+    videos = {sha256: (frame_count, rate) for sha256, frame_count, rate in rows.iterator()}
+    clips = []
+    for clip in snapshot.clips:
+        frame_count, rate = videos.get(clip.video, (0, 0))
+        clips.append(
+            LiveClip(0, clip, ClipState.ACCEPTED, frame_count, rate, has_video_poses=False, imported_as="")
+        )
+    audited = facts_of(dataset, clips)
+    for facts in audited:
+        if facts.coverage and not facts.frame_count:
+            facts.frame_count = facts.coverage.frames
+    return check_release(dataset.name, audited, snapshot.actions, snapshot.about)
 
 
 def same_content(dataset: Dataset, sha256: str, but: Release | None = None) -> Release | None:
@@ -150,5 +184,5 @@ def released_files() -> Iterator[str]:
     """Every release's manifest, and the files that it names."""
     for manifest in {release.manifest for release in Release.objects.only("sha256", "remaining")}:
         yield manifest
-        for clip in Snapshot.from_bytes(storage.read_bytes(manifest)).clips:
-            yield from (clip.video, clip.poses, clip.key_poses)
+        for clip in map(json.loads, storage.read_bytes(manifest).splitlines()[1:]):
+            yield from (clip["video"], clip["poses"], clip["key_poses"])

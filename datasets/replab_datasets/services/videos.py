@@ -20,22 +20,36 @@ def require_store() -> None:
         raise storage.MissingFile(known[0])
 
 
-def store_video(path: Path, shown_as: str) -> Video:
-    """Refuses what is plainly no video, before anything is kept."""
-    from replab_vision.video.probe import probe  # PyAV is slow to import, and most requests never need it
+def store_video(path: Path, shown_as: str, damaged_ok: bool = False) -> Video:
+    """Refuses what is plainly no video, before anything is kept. Numbered frames are packed into one file."""
+    # PyAV is slow to import, and most requests never need it.
+    from replab_vision.video.numbered import as_one_file
+    from replab_vision.video.probe import probe
 
-    probe(path, shown_as)
-    return Video.objects.get_or_create(sha256=storage.put_file(path))[0]
+    probe(path, shown_as, damaged_ok=damaged_ok)
+    with as_one_file(path, shown_as) as file:
+        return Video.objects.get_or_create(sha256=storage.put_file(file))[0]
 
 
 def add_video(
-    dataset: Dataset, path: Path, name: str, *, split: Split = Split.TRAIN, action: Action | None = None
+    dataset: Dataset,
+    path: Path,
+    name: str,
+    *,
+    split: Split = Split.TRAIN,
+    action: Action | None = None,
+    damaged_ok: bool = False,
 ) -> tuple[Clip, bool]:
-    """The clip, and whether it is new: the same video dropped twice makes one clip."""
-    video = store_video(path, name)
+    """The clip, and whether it is new: the same video dropped twice makes one clip.
+
+    With `damaged_ok`, a recording that is cut off makes a clip too, which then waits to be repaired.
+    """
+    video = store_video(path, name, damaged_ok)
     with transaction.atomic():
         lock_dataset(dataset)
-        clip = dataset.clips.filter(video=video).first()
+        clip = (
+            dataset.clips.filter(video=video).first() or dataset.clips.filter(damaged_video=video.pk).first()
+        )
         is_new = clip is None
         if clip is None:
             occurrence = next_occurrence(dataset, split, name)
@@ -52,7 +66,8 @@ def set_video(clip: Clip, video: Video) -> None:
         clip.poses, clip.frame_count = "", 0
     # Locked, so that a job which is just finishing this video either sees this clip or is seen by it.
     clip.video = video = Video.objects.select_for_update(no_key=True).get(pk=video.pk)
-    clip.save(update_fields=["video", "poses", "frame_count"])
+    clip.damaged_video = ""
+    clip.save(update_fields=["video", "damaged_video", "poses", "frame_count"])
     if video.is_prepared:
         adopt_prepared(clip, video)
         return

@@ -5,8 +5,9 @@ from replab_datasets import storage
 from replab_datasets.labels import Labels, Origin
 from replab_datasets.models import ClipState
 from replab_datasets.records import ClipRecord, Source, Split
-from replab_datasets.services.clips import accept_labels, delete_clips, move_clips
+from replab_datasets.services.clips import accept_labels, move_clips
 from replab_datasets.services.datasets import create_dataset, describe_dataset
+from replab_datasets.services.deleting import delete_clips
 from replab_datasets.services.exports import export_release
 from replab_datasets.services.releases import compare_releases, cut_release, open_release
 from tests.support.tables import COUNTIX, add, exported, files_of, load, marked, pose_layout, poses, write

@@ -9,8 +9,11 @@ from replab_core.errors import UserError
 from replab_datasets.access import dataset_for
 from replab_datasets.actions import ActionSpec
 from replab_datasets.models import Role
+from replab_datasets.models.datasets import MAX_TEXT
 from replab_datasets.services import datasets as services
+from replab_datasets.services import deleting
 from replab_datasets.services.splitting import split_anew
+from replab_frontend.confirming import ask_first
 from replab_frontend.pages import Request, form_errors, posted, render_in
 
 FEW_LINES = forms.Textarea({"rows": 3})
@@ -18,19 +21,34 @@ FEW_LINES = forms.Textarea({"rows": 3})
 
 class NewDatasetForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autofocus": True}))
-    description = forms.CharField(required=False, widget=FEW_LINES)
+    description = forms.CharField(required=False, max_length=MAX_TEXT, widget=FEW_LINES)
 
 
-class TextsForm(forms.Form):
-    description = forms.CharField(required=False, widget=FEW_LINES)
-    credit = forms.CharField(required=False, widget=FEW_LINES, help_text="Who made the videos and labels.")
+class AboutForm(forms.Form):
+    name = forms.CharField(
+        required=False, help_text="Its releases take a new name too, and keep their hashes."
+    )
+    description = forms.CharField(required=False, max_length=MAX_TEXT, widget=FEW_LINES)
+    credit = forms.CharField(
+        required=False, max_length=MAX_TEXT, widget=FEW_LINES, help_text="Who made the videos and labels."
+    )
     licence = forms.CharField(required=False, max_length=200)
+    split_by = forms.CharField(
+        label="Field that splits must keep apart",
+        required=False,
+        help_text="The audit and each release check that none of its values is in two splits.",
+    )
 
 
 class SplitForm(forms.Form):
     test = forms.IntegerField(label="Test, %", initial=30, min_value=1, max_value=99)
     valid = forms.IntegerField(label="Validation, %", initial=0, min_value=0, max_value=98)
     seed = forms.IntegerField(initial=0)
+    by = forms.CharField(
+        label="By field",
+        required=False,
+        help_text="Such as person. None of its values will be in two splits.",
+    )
 
 
 class ActionForm(forms.Form):
@@ -59,12 +77,15 @@ def new_dataset(request: Request) -> HttpResponse:
 
 def dataset_settings(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.OWNER)
-    form = TextsForm(posted(request), initial=vars(dataset))
+    form = AboutForm(posted(request), initial=vars(dataset))
     if form.is_valid():
-        services.describe_dataset(dataset, **form.cleaned_data)
-        messages.success(request, "Saved.")
-        return redirect("dataset-settings", dataset.pk)
-    context = {"tab": "settings", "form": form, "split_form": SplitForm()}
+        with form_errors(form):
+            changes = {name: text for name, text in form.cleaned_data.items() if name in request.POST}
+            services.describe_dataset(dataset, **changes)
+            messages.success(request, "Saved.")
+            return redirect("dataset-settings", dataset.pk)
+    split_form = SplitForm(initial={"by": dataset.split_by})
+    context = {"tab": "settings", "form": form, "split_form": split_form}
     return render_in(request, dataset, "datasets/settings.html", context)
 
 
@@ -73,8 +94,12 @@ def split_dataset(request: Request, dataset_id: int) -> HttpResponse:
     dataset, form = dataset_for(request.user, dataset_id, Role.OWNER), SplitForm(request.POST)
     if not form.is_valid():
         raise UserError("The shares and the seed are whole numbers, and the shares add up to less than 100.")
-    test, valid, seed = form.cleaned_data.values()
-    sizes = split_anew(dataset, test=test / 100, valid=valid / 100, seed=seed)
+    detail = "Later releases will not count as the official split." if dataset.official_split else ""
+    if asking := ask_first(request, "Replace every clip's split?", button="Split the dataset", detail=detail):
+        return asking
+    given = form.cleaned_data
+    shares = {name: given[name] / 100 for name in ("test", "valid")}
+    sizes = split_anew(dataset, seed=given["seed"], by=given["by"], **shares)
     messages.success(request, f"The split is now {', '.join(f'{n} {split}' for split, n in sizes.items())}.")
     return redirect("clips", dataset.pk)
 
@@ -85,7 +110,7 @@ def delete_dataset(request: Request, dataset_id: int) -> HttpResponse:
     if request.POST.get("name", "").strip() != dataset.name:
         messages.error(request, f"Nothing was deleted: type the name, {dataset}, to confirm.")
         return redirect("dataset-settings", dataset.pk)
-    services.delete_dataset(dataset)
+    deleting.delete_dataset(dataset)
     messages.success(request, f"{dataset} is deleted.")
     return redirect("dashboard")
 
@@ -95,12 +120,14 @@ def edit_action(request: Request, dataset_id: int, action_id: int | None = None)
     action = None if action_id is None else get_object_or_404(dataset.actions, pk=action_id)
     initial = {**vars(action), "spellings": ", ".join(action.spellings)} if action else {}
     form = ActionForm(posted(request), initial=initial)
+    if action and "delete" in request.POST:
+        if asking := ask_first(request, f"Delete the action {action}?", button="Delete"):
+            return asking
+        services.delete_action(action)
+        return redirect("dataset-settings", dataset.pk)
     if form.is_valid():
         with form_errors(form):
-            if action and "delete" in request.POST:
-                services.delete_action(action)
-            else:
-                services.save_action(dataset, ActionSpec(**form.cleaned_data), action)
+            services.save_action(dataset, ActionSpec(**form.cleaned_data), action)
             return redirect("dataset-settings", dataset.pk)
     return render_in(
         request, dataset, "datasets/action.html", {"form": form, "action": action, "tab": "settings"}

@@ -2,10 +2,12 @@ from itertools import groupby
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_POST
 
 from replab_datasets.access import dataset_for, release_for, visible_datasets
 from replab_datasets.audit.codes import CODES
@@ -14,10 +16,11 @@ from replab_datasets.formats.releases.charts import charts
 from replab_datasets.formats.releases.snapshot import About
 from replab_datasets.formats.writing.exporting import ExportOptions
 from replab_datasets.formats.writing.writer import FORMATS
-from replab_datasets.models import Release, Role
-from replab_datasets.services import exports
+from replab_datasets.models import Dataset, Release, Role
+from replab_datasets.services import deleting, exports
 from replab_datasets.services import releases as services
-from replab_frontend.pages import Request, form_errors, page_of, posted, render_in
+from replab_frontend.pages import Request, form_errors, ids_in, page_of, posted, render_in
+from replab_jobs.models import Job
 
 CLIPS_PER_FINDING = 6
 
@@ -39,6 +42,8 @@ def releases(request: Request, dataset_id: int) -> HttpResponse:
 
 def new_release(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.REVIEWER)
+    if not services.is_quick(dataset):
+        return _release_by_job(request, dataset)
     if request.method == "POST":
         return redirect("release", services.cut_release(dataset, request.user).pk)
     if not request.htmx:  # the audit reads every clip, so the page shows first and then asks for it
@@ -58,6 +63,28 @@ def new_release(request: Request, dataset_id: int) -> HttpResponse:
         **_card(draft.summary, draft.snapshot.about),
     }
     return render_in(request, dataset, "releases/draft.html", context)
+
+
+def _release_by_job(request: Request, dataset: Dataset) -> HttpResponse:
+    if request.method == "POST":
+        return redirect(f"{request.path}?job={services.queue_release(dataset, request.user).pk}")
+    jobs = Job.objects.filter(scope=dataset.scope, kind="release")
+    job = jobs.filter(pk__in=ids_in(request.GET.getlist("job"))).first()
+    if job and job.result:
+        return redirect("release", job.result["release"])
+    return render_in(request, dataset, "releases/large.html", {"tab": "releases", "job": job})
+
+
+@require_POST
+def delete_release(request: Request, release_id: int) -> HttpResponse:
+    doomed = release_for(request.user, release_id, Role.OWNER)
+    name = str(doomed)
+    if request.POST.get("name", "").strip() != name:
+        messages.error(request, f"Nothing was deleted: type the name, {name}, to confirm.")
+        return redirect("release", doomed.pk)
+    deleting.delete_release(doomed)
+    messages.success(request, f"{name} and its runs are deleted.")
+    return redirect("releases", doomed.dataset_id)
 
 
 def release(request: Request, release_id: int) -> HttpResponse:
@@ -88,10 +115,10 @@ def release(request: Request, release_id: int) -> HttpResponse:
 
 
 def changes(request: Request, release_id: int) -> HttpResponse:
-    after, since = release_for(request.user, release_id), request.GET.get("since", "")
-    if not (since.isascii() and since.isdigit() and len(since) <= 18):
+    after, since = release_for(request.user, release_id), ids_in(request.GET.getlist("since"))
+    if not since:
         raise Http404
-    before = release_for(request.user, int(since))
+    before = release_for(request.user, since[0])
     found = services.compare_releases(before, after)
     context = {"before": before, "release": after, "found": found, "page": page_of(request, found.clips, 100)}
     return render_in(request, after.dataset, "releases/changes.html", {"tab": "releases", **context})
@@ -112,5 +139,6 @@ urlpatterns = [
     path("datasets/<id:dataset_id>/releases/", releases, name="releases"),
     path("datasets/<id:dataset_id>/releases/new/", new_release, name="new-release"),
     path("releases/<id:release_id>/", release, name="release"),
+    path("releases/<id:release_id>/delete/", delete_release, name="delete-release"),
     path("releases/<id:release_id>/changes/", changes, name="release-changes"),
 ]

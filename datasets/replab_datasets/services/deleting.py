@@ -1,0 +1,149 @@
+"""Delete clips, releases and datasets, and free the disk of their files."""
+
+import time
+from collections.abc import Collection, Sequence
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from replab_core.errors import Conflict
+from replab_core.progress import Progress, ignore_progress
+from replab_datasets import holds
+from replab_datasets.events import deleting_release
+from replab_datasets.models import Clip, ClipState, Dataset, Release
+from replab_datasets.references import hashes_in
+from replab_datasets.services import collecting
+from replab_datasets.services.bulk import batches
+from replab_datasets.services.clips import forget_official_split, lock_dataset
+from replab_datasets.services.leftovers import discard_waiting
+from replab_jobs.kinds import Later, RunningJob
+from replab_jobs.models import Job
+from replab_jobs.services import cancel, enqueue, new_job
+
+CLIPS_AT_ONCE = 1000
+
+
+def worked_on(clips: QuerySet[Clip]) -> int:
+    return clips.exclude(state=ClipState.TODO, labels__isnull=True).count()
+
+
+def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> Job | None:
+    """Releases keep their copies. Many clips are left to a job, which this gives."""
+    with transaction.atomic():
+        if not with_labels and (labelled := worked_on(clips)):
+            raise Conflict(
+                f"{labelled} of these clips have been worked on. Confirm that their labels go too."
+            )
+        clip_ids = list(clips.values_list("pk", flat=True))
+        if len(clip_ids) > CLIPS_AT_ONCE:
+            payload, title = (
+                {"dataset_id": dataset.pk, "clip_ids": clip_ids},
+                f"Delete {len(clip_ids):,} clips",
+            )
+            return enqueue(new_job("delete-clips", payload, scope=dataset.scope, title=title))
+        remove_clips(dataset, clip_ids)
+    collecting.collect_soon()
+    return None
+
+
+def run_delete_clips(job: RunningJob, dataset_id: int, clip_ids: list[int]) -> None:
+    remove_clips(Dataset.objects.get(pk=dataset_id), clip_ids, job.progress)
+    collecting.collect_soon()
+
+
+def remove_clips(dataset: Dataset, clip_ids: Sequence[int], progress: Progress = ignore_progress) -> None:
+    """With the jobs that worked on them, which would keep their videos and may hold their poses."""
+    videos: set[str] = set()
+    for place, batch in enumerate(batches(clip_ids, CLIPS_AT_ONCE)):
+        if place:
+            _let_others_write()
+        progress(place * CLIPS_AT_ONCE / len(clip_ids), "Deleting clips")
+        with transaction.atomic():
+            clips = Clip.objects.filter(pk__in=batch)
+            videos.update(_videos_of(clips))
+            if clips.only("pk").delete()[0]:
+                forget_official_split(dataset)
+    if videos:
+        videos.difference_update(_videos_of(dataset.clips.all()))
+    _forget_jobs(dataset, set(clip_ids), videos)
+
+
+def _videos_of(clips: QuerySet[Clip]) -> set[str]:
+    return {sha256 for row in clips.values_list("video", "damaged_video") for sha256 in row if sha256}
+
+
+def _forget_jobs(dataset: Dataset, clip_ids: Collection[int], videos: set[str]) -> None:
+    payloads = Job.objects.filter(scope=dataset.scope, payload__has_any_keys=["clip_id", "sha256"])
+    concerned = [
+        job_id
+        for job_id, payload in payloads.values_list("pk", "payload")
+        if payload.get("clip_id") in clip_ids or hashes_in(payload) & videos
+    ]
+    for batch in batches(concerned, CLIPS_AT_ONCE):
+        jobs = Job.objects.filter(pk__in=batch)
+        cancel(jobs)
+        jobs.exclude(pk__in=holds.stopping_jobs()).delete()
+        # The row of a job that is still stopping protects what it has stored.
+        jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
+
+
+def _let_others_write() -> None:
+    """SQLite keeps no queue of writers: each looks for the lock again after up to 0.1 seconds."""
+    if connection.vendor == "sqlite":
+        time.sleep(0.11)
+
+
+def delete_release(release: Release) -> None:
+    """With its runs and archives. Its number is not given out again."""
+    with transaction.atomic():
+        lock_dataset(release.dataset)
+        deleting_release.send(Release, release=release)
+        delete_exports(release)
+        numbered = Dataset.objects.filter(pk=release.dataset_id, last_deleted_release__lt=release.number)
+        numbered.update(last_deleted_release=release.number)
+        release.delete()
+    collecting.collect_soon()
+
+
+def delete_exports(release: Release) -> None:
+    cancel(Job.objects.filter(pk__in=release.exports.values("job")))
+    release.exports.all().delete()
+
+
+@transaction.atomic
+def delete_dataset(dataset: Dataset) -> None:
+    """It is out of sight at once, and its name is free. A job removes its rows and files."""
+    lock_dataset(dataset)
+    if dataset.releases.exists():
+        raise Conflict(f"{dataset} has releases. Delete each of them first, from its own page.")
+    # No name that a person can choose holds an @.
+    Dataset.objects.filter(pk=dataset.pk).update(being_deleted=True, name=f"@{dataset.pk}")
+    dataset.members.all().delete()
+    dataset.invitations.all().delete()
+    cancel(Job.objects.filter(scope=dataset.scope))
+    _queue_removal(dataset.pk)
+
+
+def resume_deletions() -> None:
+    """Nobody can see these datasets, so nobody would retry a removal that failed."""
+    for dataset_id in Dataset._base_manager.filter(being_deleted=True).values_list("pk", flat=True):
+        _queue_removal(dataset_id)
+
+
+def _queue_removal(dataset_id: int) -> None:
+    payload, key = {"dataset_id": dataset_id}, f"delete-dataset:{dataset_id}"
+    enqueue(new_job("delete-dataset", payload, scope=collecting.SCOPE, title="Delete a dataset", key=key))
+
+
+def run_delete_dataset(job: RunningJob, dataset_id: int) -> None:
+    if dataset := Dataset._base_manager.filter(pk=dataset_id, being_deleted=True).first():
+        jobs = Job.objects.filter(scope=dataset.scope)
+        cancel(jobs)
+        if (jobs & holds.stopping_jobs()).exists():
+            raise Later(1, "Waiting for its jobs to stop")
+        remove_clips(dataset, list(dataset.clips.order_by("pk").values_list("pk", flat=True)), job.progress)
+        discard_waiting(dataset.uploads.all())
+        with transaction.atomic():
+            jobs.delete()
+            dataset.delete()
+    collecting.collect_soon()
