@@ -19,6 +19,7 @@ COMMANDS = {
     "split": ("split", "Split a dataset anew into training and test clips."),
     "release": ("release", "Freeze a dataset's accepted labels as a release."),
     "export": ("export", "Write a release in a published format."),
+    "erase": ("erase", "Erase clips from a dataset and its releases, for good."),
     "train": ("train", "Train a method on a release, and score it."),
     "evaluate": ("evaluate", "Score a model on a release."),
     "count": ("count", "Count the repetitions in videos or pose files."),
