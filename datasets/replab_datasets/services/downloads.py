@@ -19,8 +19,8 @@ from replab_datasets.models import Clip, Dataset, Video
 from replab_datasets.models.downloads import Download, DownloadState, YouTubeVideo
 from replab_datasets.records import Split
 from replab_datasets.services import pacing
-from replab_datasets.services.clips import NO_ACTION, search_clips
 from replab_datasets.services.datasets import find_action
+from replab_datasets.services.searching import NO_ACTION, search_clips
 from replab_datasets.services.sources import (
     UNKNOWN_SPAN,
     add_links,

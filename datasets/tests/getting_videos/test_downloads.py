@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -257,6 +258,16 @@ def test_pasted_links_become_clips_once(dataset, download):
     assert download("api-download-links", text=text, action="squat")["added"] == 2
     assert download("api-download-links", text=text)["known"] == 2
     assert [shown_by(clip) for clip in dataset.clips.order_by("pk")] == [[*range(30, 60)], [*range(120)]]
+
+
+def test_the_page_says_what_an_attached_file_did(api, site, dataset, four_seconds, run_due):
+    countix_clip(dataset)
+    file = SimpleUploadedFile(f"{ID}.mp4", four_seconds)
+    api.post(reverse("api-attach", args=[dataset.pk]), {"file": file}, format="multipart")
+    run_due()
+    assert (
+        f"{ID}.mp4 is now the video of" in site.get(reverse("downloads", args=[dataset.pk])).content.decode()
+    )
 
 
 def test_one_bad_line_adds_nothing_and_the_page_keeps_the_text(site, dataset):

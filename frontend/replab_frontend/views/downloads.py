@@ -1,8 +1,11 @@
+from datetime import timedelta
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from replab_core.errors import UserError
@@ -11,10 +14,12 @@ from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Dataset, Role
 from replab_datasets.records import Split
 from replab_datasets.services import availability, downloads, pacing
-from replab_datasets.services.clips import NO_ACTION
+from replab_datasets.services.searching import NO_ACTION
 from replab_frontend.confirming import ask_first
 from replab_frontend.pages import Request, go_back, page_of, render_in
-from replab_jobs.models import ACTIVE
+from replab_jobs.models import ACTIVE, Job, JobState
+
+_ATTACHED_SHOWN_FOR = timedelta(minutes=10)
 
 
 def _page(request: Request, dataset: Dataset, link_error: str = "") -> HttpResponse:
@@ -34,12 +39,19 @@ def _page(request: Request, dataset: Dataset, link_error: str = "") -> HttpRespo
         "page": page_of(request, missing.select_related("download", "action").defer("labels", "source")),
         "gate": pacing.current_pause(),
         "last_failure": downloads.last_failure(dataset),
+        "attached": _lately_attached(dataset),
         "has_job": downloads.download_jobs(dataset).filter(state__in=ACTIVE).exists(),
         "actions": list(dataset.actions.values_list("name", flat=True)),
         "splits": list(Split),
         "link_error": link_error,
     }
     return render_in(request, dataset, "downloads/overview.html", context)
+
+
+def _lately_attached(dataset: Dataset) -> list[str]:
+    jobs = Job.objects.filter(scope=dataset.scope, kind="attach", state=JobState.DONE)
+    recent = jobs.filter(finished_at__gt=timezone.now() - _ATTACHED_SHOWN_FOR).order_by("-pk")
+    return list(recent.filter(result__has_key="message").values_list("result__message", flat=True)[:10])
 
 
 def overview(request: Request, dataset_id: int) -> HttpResponse:
