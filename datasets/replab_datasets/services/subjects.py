@@ -8,10 +8,12 @@ from replab_core.errors import Conflict, UserError
 from replab_datasets import storage
 from replab_datasets.events import poses_ready
 from replab_datasets.models import Clip, Video
-from replab_jobs.kinds import RunningJob
+from replab_jobs.kinds import Queue, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
 from replab_vision.pose.skeleton import JOINT_COUNT
+
+_MOST_INTERACTIVE_FRAMES = 1000  # a few seconds of work
 
 
 def queue_people(clip: Clip, frame: int, penalty: str) -> Job:
@@ -24,12 +26,13 @@ def queue_people(clip: Clip, frame: int, penalty: str) -> Job:
 
 def queue_subject(clip: Clip, frame: int, x: float, y: float) -> Job:
     """Find the clip's poses again, for the person at that pixel. Marks stay, and so do releases."""
-    _video_with(clip, frame)
+    is_long = _video_with(clip, frame).frame_count > _MOST_INTERACTIVE_FRAMES
     if clip.poses and not storage.read_poses(clip.poses).engine:
         raise Conflict(f"The poses of {clip} were imported, and would be lost. Add its video as a new clip.")
     payload = {"clip_id": clip.pk, "frame": frame, "x": x, "y": y}
     key, title = f"subject:{clip.pk}", f"Follow another person in {clip}"
-    job = enqueue(new_job("subject", payload, scope=clip.dataset.scope, title=title, key=key))
+    queue = Queue.LONG if is_long else Queue.INTERACTIVE
+    job = enqueue(new_job("subject", payload, scope=clip.dataset.scope, title=title, key=key, queue=queue))
     if job.payload != payload:
         raise Conflict(f"The poses of {clip} are being found for an earlier choice. Wait for that to end.")
     return job

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -8,11 +9,13 @@ from django.urls import reverse
 from replab.commands import attach as attach_command
 from replab_core.errors import UserError
 from replab_core.progress import ignore_progress
+from replab_datasets import storage
 from replab_datasets.labels import Labels
 from replab_datasets.services import downloads
-from replab_datasets.services.attaching import attach_folder
+from replab_datasets.services.attaching import attach_folder, queue_upload
+from replab_jobs.services import retry
 from tests.support.getting_videos import ID, OTHER, countix_clip, shown_by
-from tests.support.videos import write_bar_coded
+from tests.support.videos import FORMS, write_bar_coded, write_numbered
 
 
 @pytest.fixture
@@ -114,5 +117,54 @@ def test_the_command_attaches_and_prepares(dataset, tmp_path, monkeypatch):
     dataset.clips.create(name="Übung.mp4")
     write_bar_coded(tmp_path / "U\u0308bung.mp4", 4)
     result = CliRunner().invoke(attach_command.command, [dataset.name, str(tmp_path), "--json"])
-    assert json.loads(result.stdout) == {"clips": 1, "problems": [], "unused": []}
+    assert json.loads(result.stdout) == {"clips": 1, "problems": [], "unused": [], "skipped": {}}
     assert dataset.clips.get().frame_count == 4
+
+
+def test_a_camcorders_file_and_numbered_pictures_are_attached(dataset, tmp_path):
+    clips = [dataset.clips.create(name=f"{name}.mp4", frame_count=12) for name in ("a", "b", "c")]
+    write_bar_coded(tmp_path / "a.mts", 12, FORMS["mts"])
+    write_bar_coded(tmp_path / "b.h264", 12, FORMS["raw h264"])
+    write_numbered(tmp_path / "frames" / "c", 12)
+    assert attach_folder(dataset, tmp_path, ignore_progress).clips == 3
+    assert [shown_by(clip) for clip in clips] == [[*range(12)]] * 3
+
+
+def test_the_command_lists_what_it_skips_and_why(dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr(attach_command, "start", lambda: None)
+    folder = write_numbered(tmp_path / "mine" / "a", 3).parent
+    dataset.clips.create(name="a.mp4")
+    for name in ("a.mp4", "holiday.mp4"):
+        write_bar_coded(folder / name, 4)
+    (folder / "b.rm").write_text("another kind of file")
+    result = CliRunner().invoke(attach_command.command, [dataset.name, str(folder), "--no-prepare"])
+    assert result.stdout.splitlines() == [
+        "Clips that got their video: 1.",
+        "Skipped mine/holiday.mp4: It fits no clip.",
+        "Skipped mine/b.rm: It is not named as a video.",
+        "Skipped mine/a: A video file has the same name as these pictures.",
+    ]
+    assert "have a video" in attach_folder(dataset, folder, ignore_progress).skipped["mine/a.mp4"]
+
+
+def test_an_uploaded_zip_of_pictures_is_attached_and_the_job_says_so(dataset, tmp_path, run_due):
+    clip = dataset.clips.create(name="a.mp4")
+    shutil.make_archive(tmp_path / "a", "zip", write_numbered(tmp_path / "frames", 5))
+    job = queue_upload(dataset, tmp_path / "a.zip", "a.zip")
+    run_due()
+    job.refresh_from_db()
+    assert (job.result["message"], shown_by(clip)) == ("a is now the video of 1 clip.", [*range(5)])
+
+
+def test_a_worker_that_cannot_see_the_store_fails_and_a_retry_attaches(dataset, tmp_path, run_due):
+    clip = dataset.clips.create(name="a.mp4")
+    job = queue_upload(dataset, write_bar_coded(tmp_path / "a.mp4", 5), "a.mp4")
+    stored = storage.local_path(job.payload["sha256"])
+    stored.rename(tmp_path / "away")
+    run_due()
+    job.refresh_from_db()
+    assert "The file store at" in job.error
+    (tmp_path / "away").rename(stored)
+    retry(job)
+    run_due()
+    assert shown_by(clip) == [*range(5)]

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ from replab.commands.preparing import prepare_option, prepare_queued
 from replab_core.errors import UserError
 from replab_core.progress import within
 
-_MOST_NAMED = 5
+_MOST_NAMED = 20
 
 
 @click.command()
@@ -21,6 +22,7 @@ def command(name: str, folder: Path, prepare: bool, as_json: bool) -> None:
     """Give the clips of dataset NAME the videos under FOLDER.
 
     Files are matched by clip name, YouTube id or Kinetics file name, and cut to each clip's span.
+    A folder of numbered pictures is a video too.
     """
     start()
     from replab_datasets.services.attaching import attach_folder
@@ -31,10 +33,11 @@ def command(name: str, folder: Path, prepare: bool, as_json: bool) -> None:
         attached = attach_folder(dataset, folder, within(progress, 0, 0.2) if prepare else progress)
         if prepare:
             attached.problems += prepare_queued(dataset, within(progress, 0.2, 1))
-    text = f"Clips that got their video: {attached.clips:,}."
-    if attached.unused:
-        some = ", ".join(attached.unused[:_MOST_NAMED])
-        text += f" Files that fit no clip: {len(attached.unused):,}, such as {some}."
-    report(as_json, asdict(attached), text)
+    lines = [f"Clips that got their video: {attached.clips:,}."]
+    left = dict.fromkeys(attached.unused, "It fits no clip.") | attached.skipped
+    lines += [f"Skipped {file}: {why}" for file, why in islice(left.items(), _MOST_NAMED)]
+    if len(left) > _MOST_NAMED:
+        lines.append(f"Skipped {len(left) - _MOST_NAMED:,} more; --json lists them all.")
+    report(as_json, asdict(attached), "\n".join(lines))
     if attached.problems:
         raise UserError("\n".join(attached.problems))
