@@ -23,8 +23,8 @@ def crops_of(videos: Iterable[Path]) -> Iterator[np.ndarray]:
     finder, random = Finder("f32"), np.random.default_rng(0)
     for video in videos:
         for frame in islice(read_frames(video), 0, None, _EVERY):
-            for alignment in finder.detect(frame, region.views(frame.geometry)[0])[:1]:
-                crop = region.around(alignment, LANDMARKER_PIXELS)
+            for face in finder.detect(frame, region.views(frame.geometry)[0])[:1]:
+                crop = region.around(face.alignment, LANDMARKER_PIXELS)
                 rgb = region.cut_out(frame, crop, LANDMARKER_PIXELS, cv2.BORDER_REPLICATE)
                 yield rgb
                 yield ((rgb[:, ::-1, random.permutation(3)] / 255) ** random.uniform(0.5, 2) * 255).astype(

@@ -19,12 +19,17 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def refine(points: np.ndarray, heatmaps: np.ndarray) -> None:
-    """Move (35, 2) points to the centroids of the (64, 64, 35 or more) logits around them, if confident."""
+def refine(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
+    """Move (35, 2) points to the centroids of the (64, 64, 35 or more) logits around them, if confident.
+
+    It gives the (35,) highest heat around each point, from 0 to 1.
+    """
     cells = (points * (1 / _CELL)).astype(np.intp)
     windows, weights = _WINDOWS.take(cells, 0, mode="clip"), _WEIGHTS.take(cells, 0, mode="clip")
     logits = heatmaps[windows[:, 1, None, :], windows[:, 0, :, None], _POINTS]  # (35, along x, along y)
-    confident = (logits.max(axis=(1, 2)) >= 0) & (windows[:, :, 4] == cells).all(axis=1)
+    peaks = logits.max(axis=(1, 2))
+    confident = (peaks >= 0) & (windows[:, :, 4] == cells).all(axis=1)
     # (35, 4): the heat's sum, then the sums of heat times y, x and both.
     sums = (weights[:, 0].swapaxes(1, 2) @ sigmoid(logits) @ weights[:, 1]).reshape(-1, 4)
     np.divide(sums[:, 2:0:-1], sums[:, :1], points, where=confident[:, None])
+    return sigmoid(peaks)

@@ -1,6 +1,7 @@
 """From the detector's outputs to the people that it proposes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,24 +31,29 @@ def _anchors() -> np.ndarray:
 ANCHORS = _anchors()
 
 
-def propose(boxes: np.ndarray, logits: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
-    """Each person's (2, 2) alignment points in the detector's pixels, from (2254, 12) boxes of faces.
+@dataclass(frozen=True, eq=False)
+class Face:
+    alignment: np.ndarray  # (2, 2): the middle of its body's hips, and a point above the head
+    logit: float
 
-    The first is the one that MediaPipe takes.
-    """
+
+def propose(boxes: np.ndarray, logits: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[Face]:
+    """Each person's face, in the detector's pixels, from (2254, 12) boxes. MediaPipe takes the first."""
     likely = np.flatnonzero(sigmoid(logits) >= MIN_SCORE)
     boxes, anchors, scores = boxes[likely], ANCHORS[likely], sigmoid(logits[likely])
     low, high = anchors + boxes[:, :2] - boxes[:, 2:4] / 2, anchors + boxes[:, :2] + boxes[:, 2:4] / 2
     areas = boxes[:, 2:4].prod(axis=1)
     points = boxes[:, 4:8].reshape(-1, 2, 2) + anchors[:, None]
-    people: list[np.ndarray] = []
+    people: list[Face] = []
     while len(people) < MOST_PEOPLE and (alive := scores >= MIN_SCORE).any():
         best = scores.argmax()
         shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
         overlap = shared / np.maximum(areas + areas[best] - shared, 1e-6)
         overlap[best] = 1
         same = alive & (overlap > _SAME_FACE)
-        people.append(np.average(points[same], axis=0, weights=scores[same]))
+        people.append(
+            Face(np.average(points[same], axis=0, weights=scores[same]), float(logits[likely[best]]))
+        )
         scores = scores * PENALTIES[penalty](overlap)
         scores[best] = 0
     return people

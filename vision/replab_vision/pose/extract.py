@@ -89,7 +89,7 @@ def subject_at(frame: Frame, x: float, y: float, shown_as: str, engine: str = ""
     if subject is None:
         raise UserError(
             f"Nobody was found at ({x:.0f}, {y:.0f}) in frame {frame.index} of {shown_as}. "
-            "Choose a frame that shows their face and hips."
+            "Choose a frame that shows more of them."
         )
     return subject
 

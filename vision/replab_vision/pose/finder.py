@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from replab_vision.pose import decoding, networks, region, weights
-from replab_vision.pose.detections import DEFAULT_PENALTY, propose
+from replab_vision.pose.detections import DEFAULT_PENALTY, Face, propose
 from replab_vision.pose.people import Person
+from replab_vision.pose.sighting import Sighting
 from replab_vision.pose.skeleton import JOINT_COUNT
 from replab_vision.video.frame import Frame
 
@@ -22,40 +23,42 @@ class Finder:
         self._detector = _Network(weights.DETECTOR, floating, cv2.BORDER_CONSTANT, threads)
         self._landmarker = _Network(weights.LANDMARKER, precision, cv2.BORDER_REPLICATE, threads)
 
-    def detect(self, frame: Frame, view: np.ndarray, penalty: str = DEFAULT_PENALTY) -> list[np.ndarray]:
-        """Each person's (2, 2) alignment points in upright pixels, the likeliest first."""
-        boxes, logits = self._detector.run(frame, view)
-        return [points @ view[:2, :2].T + view[:2, 2] for points in propose(boxes, logits[:, 0], penalty)]
+    def detect(
+        self, frame: Frame, view: np.ndarray, penalty: str = DEFAULT_PENALTY, *, brighten: bool = False
+    ) -> list[Face]:
+        """In upright pixels, the likeliest first."""
+        boxes, logits = self._detector.run(frame, view, brighten)
+        faces = propose(boxes, logits[:, 0], penalty)
+        return [Face(face.alignment @ view[:2, :2].T + view[:2, 2], face.logit) for face in faces]
 
-    def locate(self, frame: Frame, alignment: np.ndarray) -> np.ndarray | None:
-        """(35, 4): x, y and z in upright pixels, and visibility."""
+    def locate(
+        self, frame: Frame, alignment: np.ndarray, brighten: bool = False, face_logit: float = -math.inf
+    ) -> Sighting:
         crop = region.around(alignment, decoding.LANDMARKER_PIXELS)
-        raw, presence, heatmaps = self._landmarker.run(frame, crop)
-        if not presence.item() > 0:  # a logit
-            return None
+        raw, presence, heatmaps = self._landmarker.run(frame, crop, brighten)
         points = raw.reshape(-1, 5)[: decoding.POINT_COUNT, :4].astype(np.float64)
-        decoding.refine(points[:, :2], heatmaps)
+        peaks = decoding.refine(points[:, :2], heatmaps)
         points[:, :2] = points[:, :2] @ crop[:2, :2].T + crop[:2, 2]
         points[:, 2] *= math.hypot(crop[0, 0], crop[1, 0])
         points[:, 3] = decoding.sigmoid(points[:, 3])
-        return points
+        return Sighting(points, peaks, is_present=presence.item() > 0, face_logit=face_logit)
 
     def people(
         self, frame: Frame, views: list[np.ndarray], known: list[Person], penalty: str = DEFAULT_PENALTY
-    ) -> list[Person]:
-        """Everyone in `views` who is not among `known`."""
-        people = list(known)
-        for alignment in (alignment for view in views for alignment in self.detect(frame, view, penalty)):
-            if any(
-                math.dist(alignment[0], other.points[JOINT_COUNT, :2]) < 0.1 * other.size for other in people
-            ):
+    ) -> dict[Person, Sighting]:
+        """Everyone whose face shows in `views`, and who is not among `known`."""
+        found: dict[Person, Sighting] = {}
+        for face in (face for view in views for face in self.detect(frame, view, penalty)):
+            people, hips = [*known, *found], face.alignment[0]
+            if any(math.dist(hips, other.points[JOINT_COUNT, :2]) < 0.1 * other.size for other in people):
                 continue
             # A false alarm seldom survives a second look from the first one's crop.
-            points = self.locate(frame, alignment)
-            points = None if points is None else self.locate(frame, points[JOINT_COUNT:, :2])
-            if points is not None and not any(other.has_body(points) for other in people):
-                people.append(Person.seen(frame, points))
-        return people[len(known) :]
+            sighting = self.locate(frame, face.alignment)
+            if sighting.is_present:
+                sighting = self.locate(frame, sighting.alignment, face_logit=face.logit)
+            if sighting.is_present and not any(other.has_body(sighting.points) for other in people):
+                found[Person.seen(frame, sighting.points)] = sighting
+        return found
 
 
 class _Network(threading.local):
@@ -66,8 +69,9 @@ class _Network(threading.local):
         self._input, self._border = self._request.get_input_tensor().data[0], border
         self._outputs = [tensor.data[0] for tensor in self._request.output_tensors]
 
-    def run(self, frame: Frame, crop: np.ndarray) -> list[np.ndarray]:
+    def run(self, frame: Frame, crop: np.ndarray, brighten: bool) -> list[np.ndarray]:
         """The results hold until this thread's next run."""
-        self._input[:] = region.cut_out(frame, crop, len(self._input), self._border)
+        pixels = region.cut_out(frame, crop, len(self._input), self._border)
+        self._input[:] = region.brightened(pixels) if brighten else pixels
         self._request.infer(share_outputs=True)
         return self._outputs

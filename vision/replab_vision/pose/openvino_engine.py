@@ -8,8 +8,11 @@ from replab_vision.pose import networks, region
 from replab_vision.pose.detections import DEFAULT_PENALTY
 from replab_vision.pose.finder import Finder
 from replab_vision.pose.people import Person, Subject
+from replab_vision.pose.search import Search
 from replab_vision.pose.tracker import Tracker
 from replab_vision.video.frame import Frame
+
+_PLACES_FOR_PEOPLE = 24
 
 
 class OpenVinoEngine:
@@ -24,5 +27,8 @@ class OpenVinoEngine:
         return Tracker(self._finder, subject).follow(frames, workers)
 
     def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
-        people = self._finder.people(frame, region.views(frame.geometry), [], penalty)
+        people = list(self._finder.people(frame, region.views(frame.geometry), [], penalty))
+        for sighting in Search(self._finder).sweep(frame, _PLACES_FOR_PEOPLE):
+            if sighting.is_sure and not any(person.has_body(sighting.points) for person in people):
+                people.append(Person.seen(frame, sighting.points))
         return sorted(people, key=lambda person: person.box)

@@ -11,6 +11,8 @@ from replab_vision.video.frame import Frame
 from replab_vision.video.geometry import Geometry
 
 _MOST_CLOSE_VIEWS = 8
+_BRIGHT = 200  # of 255
+_MOST_GAIN = 16
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -51,3 +53,10 @@ def cut_out(frame: Frame, crop: np.ndarray, pixels: int, border: int) -> np.ndar
     matrix = (frame.geometry.to_stored @ crop)[:2]
     warped = cv2.warpAffine(frame.stored_rgba(), matrix, (pixels, pixels), flags=_WARP, borderMode=border)
     return cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB)
+
+
+def brightened(crop: np.ndarray) -> np.ndarray:
+    """A dark crop, with the light that its middle needs. Any other is left as it is."""
+    margin = len(crop) // 5
+    gain = _BRIGHT / max(np.percentile(crop[margin:-margin:8, margin:-margin:8], 98), 1)
+    return cv2.convertScaleAbs(crop, alpha=min(gain, _MOST_GAIN)) if gain > 1 else crop

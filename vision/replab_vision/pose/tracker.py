@@ -1,5 +1,10 @@
-"""Following one person through a video. With nobody else in view, it takes the steps that MediaPipe takes."""
+"""Following one person through a video.
 
+With one person in view, whose face shows, it takes the steps that MediaPipe takes. Where those find nobody,
+or something that may be no person, the search takes over.
+"""
+
+import math
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,24 +15,37 @@ from functools import cache
 import numpy as np
 
 from replab_vision.pose import region
+from replab_vision.pose.crowd import Crowd
 from replab_vision.pose.finder import Finder
-from replab_vision.pose.people import ALIKE, Person, Subject
+from replab_vision.pose.people import Person, Subject
+from replab_vision.pose.search import Search
+from replab_vision.pose.sighting import Sighting
 from replab_vision.pose.skeleton import JOINT_COUNT
 from replab_vision.pose.smoothing import Smoother
+from replab_vision.pose.trust import REACH, Trust
 from replab_vision.video.frame import Frame
 
-_LOOK_AROUND_EVERY = 64  # frames; a look costs as much as two or three of them
+_LOOK_AROUND_EVERY = 64  # poses; a look costs as much as two or three of them
 _CHECK_EVERY = 8
-_MOST_OTHERS = 16
 _MOST_AHEAD = 8  # frames from the pose that gives a crop to the frame that is cropped
+_FACE_PATIENCE = 16  # frames after a loss in each of which the detector runs, as in MediaPipe
+_DETECT_EVERY = 3  # frames, after those. What that saves pays for the search
+_LARGER = 1.2
+
+
+@dataclass(eq=False)
+class _Track:
+    smoother: Smoother
+    is_searched: bool  # the search found it, and not the detector in the whole frame
+    last_index: int
 
 
 @dataclass(frozen=True)
 class _Started:
     """A frame that a worker is on, cropped by this track."""
 
-    track: Smoother
-    points: Future[np.ndarray | None]
+    track: _Track
+    sighting: Future[Sighting]
 
 
 @cache
@@ -38,97 +56,180 @@ def _pool(workers: int, process: int) -> ThreadPoolExecutor:
 
 class Tracker:
     def __init__(self, finder: Finder, subject: Subject | None = None) -> None:
-        self._finder = finder
-        self._chosen = subject
-        self._subject = subject.person if subject else None  # as last seen
-        self._others = list(subject.others) if subject else []
-        self._track: Smoother | None = None
-        self._age = 0  # frames with a pose
+        self._finder, self._search, self._trust = finder, Search(finder), Trust()
+        self._chosen, self._crowd = subject, Crowd(subject)
+        self._track: _Track | None = None
+        self._last_track: _Track | None = None  # the current one, or else the one that was lost
+        self._is_stand_in = False  # the subject was found by the search, and gives way to a larger face
+        self._age = 0  # poses that were believed
         self._last_index = -1
+        self._face_tracked_at = self._detected_at = self._subject_seen_at = 0  # frame numbers
 
     def follow(self, frames: Iterable[Frame], workers: int = 1) -> Iterator[np.ndarray | None]:
-        """(33, 4) or None for each frame. They may be only some of a video's, in order.
+        """(33, 4) or None for each frame, in order. The frames may be only some of a video's."""
+        for frame, started in self._ahead(frames, workers):
+            self._trust.add(frame.index, self._step(frame, started))
+            yield from self._trust.settled()
+        self._trust.start_over()
+        yield from self._trust.settled()
 
-        Several workers each take a frame before the last one's pose is known. They crop it by an earlier
-        pose, which serves as well, since the crop moves slowly. The poses then differ a little
-        with the number of workers, so those that are stored come from one.
+    def _ahead(self, frames: Iterable[Frame], workers: int) -> Iterator[tuple[Frame, _Started | None]]:
+        """Several workers each take a frame before the last one's pose is known.
+
+        They crop it by an earlier pose, which serves as well, since the crop moves slowly. The poses then
+        differ a little with the number of workers, so those that are stored come from one.
         """
         if workers == 1:
-            yield from map(self._step, frames)
+            yield from ((frame, None) for frame in frames)
             return
         waiting: deque[tuple[Frame, _Started | None]] = deque()
         pool = _pool(workers, os.getpid())
         try:
             for frame in frames:
                 while waiting and (len(waiting) > workers or frame.index - waiting[0][0].index > _MOST_AHEAD):
-                    yield self._step(*waiting.popleft())
-                track = self._track
-                started = track and _Started(track, pool.submit(self._finder.locate, frame, track.alignment))
+                    yield waiting.popleft()
+                started = None
+                if track := self._track:
+                    crop = track.smoother.alignment
+                    started = _Started(
+                        track, pool.submit(self._finder.locate, frame, crop, track.is_searched)
+                    )
                 waiting.append((frame, started))
             while waiting:
-                yield self._step(*waiting.popleft())
+                yield waiting.popleft()
         finally:
-            wait([started.points for _, started in waiting if started])
+            wait([started.sighting for _, started in waiting if started])
 
-    def _step(self, frame: Frame, started: _Started | None = None) -> np.ndarray | None:
-        passed, self._last_index = frame.index - self._last_index, frame.index
-        if self._chosen and frame.index - passed < self._chosen.frame <= frame.index:
+    def _step(self, frame: Frame, started: _Started | None) -> np.ndarray | None:
+        if self._chosen and self._last_index < self._chosen.frame <= frame.index:
             self._hold_to_choice(self._chosen)
-        if self._track is None:
-            points = self._acquire(frame)
-        elif started and started.track is self._track:
-            points = started.points.result()
+        self._last_index = frame.index
+        had_face_track = self._track is not None and not self._track.is_searched
+        if self._track:
+            self._advance(frame, self._track, started)
+        if had_face_track:
+            self._face_tracked_at = frame.index
         else:
-            points = self._finder.locate(frame, self._track.alignment)
-        if points is None or (self._age % _CHECK_EVERY == 0 and not self._confirm(frame, points)):
-            self._track = None
-            return None
-        if self._track is None:
-            self._track = Smoother(points)
-        else:
-            self._track.add(points, passed)
-        self._age += 1
-        return self._track.points[:JOINT_COUNT]
+            self._try_detector(frame)
+        if not self._is_believed(frame):
+            self._try_search(frame)
+        if self._is_believed(frame):
+            self._watch_crowd(frame)
+        return self._track.smoother.points[:JOINT_COUNT] if self._track else None
 
-    def _acquire(self, frame: Frame) -> np.ndarray | None:
+    def _is_believed(self, frame: Frame) -> bool:
+        return self._track is not None and self._trust.holds_at(frame.index)
+
+    def _advance(self, frame: Frame, track: _Track, started: _Started | None) -> None:
+        if started and started.track is track:
+            sighting = started.sighting.result()
+        else:
+            sighting = self._finder.locate(frame, track.smoother.alignment, track.is_searched)
+        if not sighting.is_present:
+            self._track = None
+            return
+        track.smoother.add(sighting.points, max(frame.index - track.last_index, 1))
+        track.last_index = frame.index
+        self._trust.weigh(frame.index, sighting)
+
+    def _start(self, frame: Frame, sighting: Sighting, is_searched: bool) -> None:
+        if not self._carries_on(frame, sighting):
+            self._trust.start_over()
+        self._track = self._last_track = _Track(Smoother(sighting.points), is_searched, frame.index)
+        self._trust.weigh(frame.index, sighting)
+
+    def _carries_on(self, frame: Frame, sighting: Sighting) -> bool:
+        """Whether it is about where the last track was, a moment ago."""
+        last = self._last_track
+        if last is None or frame.index - last.last_index > _FACE_PATIENCE:
+            return False
+        return math.dist(last.smoother.alignment[0], sighting.alignment[0]) < math.dist(*sighting.alignment)
+
+    def _try_detector(self, frame: Frame) -> None:
+        if frame.index - self._face_tracked_at > _FACE_PATIENCE:
+            every = _FACE_PATIENCE if self._track else _DETECT_EVERY
+            is_settled = self._is_believed(frame) and not self._is_stand_in
+            if is_settled or frame.index - self._detected_at < every:
+                return
+        self._detected_at = frame.index
+        sighting = self._by_face(frame)
+        if sighting is None:
+            return
+        if self._track and self._is_believed(frame):
+            person, followed = (
+                Person.seen(frame, sighting.points),
+                Person.seen(frame, self._track.smoother.points),
+            )
+            if not person.has_body(followed.points):
+                if not (self._is_stand_in and sighting.is_sure and person.size > _LARGER * followed.size):
+                    return
+                self._crowd = Crowd()
+        self._is_stand_in &= not sighting.is_sure
+        self._start(frame, sighting, is_searched=False)
+
+    def _by_face(self, frame: Frame) -> Sighting | None:
         whole, *parts = region.views(frame.geometry)
-        if self._subject is None or not (self._others or self._chosen):
-            proposals = self._finder.detect(frame, whole)
-            return self._finder.locate(frame, proposals[0]) if proposals else None
+        subject = self._crowd.subject
+        if subject is None or self._is_stand_in or not (self._crowd.others or self._chosen):
+            for face in self._finder.detect(frame, whole)[:1]:
+                sighting = self._finder.locate(frame, face.alignment, face_logit=face.logit)
+                return sighting if sighting.is_present else None
+            return None
         # In a crowd, faces are small, so closer views take turns with the one where the subject last was.
-        near = region.view_of(self._subject.points[JOINT_COUNT, :2], 1.5 * self._subject.size)
+        near = region.view_of(subject.points[JOINT_COUNT, :2], 1.5 * subject.size)
         close = near if frame.index % 2 == 0 else parts[frame.index // 2 % len(parts)]
         people = self._finder.people(frame, [whole, close], [])
-        subject = self._subject
-        found = min(
-            filter(self._may_be_subject, people), key=lambda person: person.cost(subject), default=None
+        person = min(
+            filter(self._crowd.may_be_subject, people), key=lambda it: it.cost(subject), default=None
         )
-        return None if found is None else found.points
+        return None if person is None else people[person]
 
-    def _may_be_subject(self, person: Person) -> bool:
-        """After a cut everyone looks new, so only a likeness to someone else rules a person out."""
-        assert self._subject
-        cost = person.cost(self._subject)
-        return not any(
-            person.cost(other) < cost and person.unlikeness(other) < ALIKE for other in self._others
+    def _try_search(self, frame: Frame) -> None:
+        last = self._last_track
+        is_recent = last is not None and frame.index - last.last_index <= REACH
+        for sighting in self._search.look(frame, last.smoother.alignment if last and is_recent else None):
+            person = Person.seen(frame, sighting.points)
+            if self._track and person.has_body(self._track.smoother.points):
+                if sighting.is_sure:
+                    self._trust.support(frame.index)
+                    return
+            elif (sighting.is_sure or not self._track) and self._may_take(frame, person):
+                self._is_stand_in |= not self._crowd.resembles_subject(person) and not self._chosen
+                self._start(frame, sighting, is_searched=True)
+                if sighting.is_sure or self._is_believed(frame):
+                    return
+
+    def _may_take(self, frame: Frame, person: Person) -> bool:
+        """The search also finds bystanders, so a subject who is briefly out of sight is waited for."""
+        is_waited_for = self._chosen is not None or (
+            self._crowd.subject is not None
+            and not self._is_stand_in
+            and frame.index - self._subject_seen_at <= REACH
+        )
+        return self._crowd.may_be_subject(person) and (
+            not is_waited_for or self._crowd.resembles_subject(person)
         )
 
-    def _confirm(self, frame: Frame, points: np.ndarray) -> bool:
-        """False if the track has slid onto someone else. Otherwise it notes how everyone looks now."""
-        person = Person.seen(frame, points)
-        if self._subject and person.unlikeness(self._subject) > ALIKE and not self._may_be_subject(person):
-            return False
-        self._subject = person
-        looks, due = divmod(self._age, _LOOK_AROUND_EVERY)
-        if due == 0:
-            views = region.views(frame.geometry)
-            for other in self._finder.people(frame, [views[looks % len(views)]], [person]):
-                self._others = [known for known in self._others if other.cost(known) > 1][-_MOST_OTHERS:]
-                self._others.append(other)
-        return True
+    def _watch_crowd(self, frame: Frame) -> None:
+        """Drop a track that has slid onto someone else. Otherwise note how everyone looks now."""
+        assert self._track
+        if self._age % _CHECK_EVERY == 0:
+            person = Person.seen(frame, self._track.smoother.points)
+            if self._crowd.is_someone_else(person):
+                self._track = self._last_track = None
+                return
+            self._crowd.subject, self._subject_seen_at = person, frame.index
+            self._search.restart()
+            looks, due = divmod(self._age, _LOOK_AROUND_EVERY)
+            if due == 0:
+                views = region.views(frame.geometry)
+                for other in self._finder.people(frame, [views[looks % len(views)]], [person]):
+                    self._crowd.note_other(other)
+        self._age += 1
 
     def _hold_to_choice(self, chosen: Subject) -> None:
-        if self._track and not chosen.person.has_body(self._track.points):
-            self._track = None
-        self._track = self._track or Smoother(chosen.person.points)
-        self._subject, self._others = chosen.person, list(chosen.others)
+        if self._track is None or not chosen.person.has_body(self._track.smoother.points):
+            self._trust.start_over()
+            self._track = self._last_track = _Track(Smoother(chosen.person.points), False, chosen.frame)
+        self._trust.vouch(chosen.frame)
+        self._crowd = Crowd(chosen)

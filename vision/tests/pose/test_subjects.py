@@ -28,8 +28,8 @@ def test_faces_that_overlap_are_two_people_and_boxes_of_one_face_are_one(penalty
         centre = (x, 50) - ANCHORS[anchor]
         boxes[anchor, :8], logits[anchor] = [*centre, 20, 20, *centre, *centre], logit
     first, second = propose(boxes, logits, penalty)
-    assert first[0, 0] < 104
-    assert second[0, 0] == pytest.approx(110)
+    assert first.alignment[0, 0] < 104
+    assert second.alignment[0, 0] == pytest.approx(110)
 
 
 @needs_shared_data

@@ -1,0 +1,37 @@
+"""Who the subject of a video is, and who else has been seen in it."""
+
+from replab_vision.pose.people import ALIKE, Person, Subject
+
+_MOST_OTHERS = 16
+
+
+class Crowd:
+    def __init__(self, chosen: Subject | None = None) -> None:
+        self.subject = chosen.person if chosen else None  # as last seen
+        self.others = list(chosen.others) if chosen else []
+
+    def may_be_subject(self, person: Person) -> bool:
+        """After a cut everyone looks new, so only a likeness to someone else rules a person out."""
+        if self.subject is None:
+            return True
+        cost = person.cost(self.subject)
+        return not any(
+            person.cost(other) < cost and person.unlikeness(other) < ALIKE for other in self.others
+        )
+
+    def resembles_subject(self, person: Person) -> bool:
+        """In clothes or in place, and in size."""
+        if self.subject is None:
+            return False
+        sizes = person.size, self.subject.size
+        is_alike = person.unlikeness(self.subject) < ALIKE or self.subject.apart(person.points) < 0.3
+        return is_alike and max(sizes) < 2 * min(sizes)
+
+    def is_someone_else(self, person: Person) -> bool:
+        if self.subject is None:
+            return False
+        return person.unlikeness(self.subject) > ALIKE and not self.may_be_subject(person)
+
+    def note_other(self, other: Person) -> None:
+        self.others = [known for known in self.others if other.cost(known) > 1][-_MOST_OTHERS:]
+        self.others.append(other)

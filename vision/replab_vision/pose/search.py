@@ -1,0 +1,79 @@
+"""Finding a person whom the face detector misses: small, dark, turned away or blurred.
+
+The landmark network needs no face. It is started from anchors at likely places, and refines its own crop.
+"""
+
+from collections.abc import Iterator
+from itertools import cycle
+
+import numpy as np
+
+from replab_vision.pose import region
+from replab_vision.pose.anchors import ANCHORS
+from replab_vision.pose.finder import Finder
+from replab_vision.pose.places import Place, Places
+from replab_vision.pose.sighting import FAIR, Sighting
+from replab_vision.video.frame import Frame
+
+_EAGER_LOOKS = 6  # on one frame after another, before the waits begin
+_BACK_OFF = 1.4
+_LONGEST_WAIT = 32  # frames
+_VIEW = 1.6  # the detector's view, in sides of a place
+_PROMISING = 0.33  # the clarity from which a crop is refined
+_MOST_REFINEMENTS = 3
+
+
+class Search:
+    """For one video. It looks less and less often while it finds nobody."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        self._places: Places | None = None
+        self._rare_anchors = cycle(ANCHORS[1:])
+        self.restart()
+
+    def restart(self) -> None:
+        """Someone is there, so the next loss is worth a quick search."""
+        self._looks, self._due = 0, 0.0
+
+    def look(self, frame: Frame, last_seen: np.ndarray | None = None) -> Iterator[Sighting]:
+        """Whoever may be a person, if a look is due. The alignment points `last_seen` come first."""
+        if frame.index < self._due:
+            return
+        self._looks += 1
+        waits = min(self._looks - _EAGER_LOOKS, _LONGEST_WAIT)
+        self._due = frame.index + min(_BACK_OFF**waits, _LONGEST_WAIT)
+        if last_seen is not None:
+            hips, top = last_seen
+            yield from self._visit(frame, Place(hips, 2 * float(np.linalg.norm(top - hips))), last_seen)
+        yield from self.sweep(frame, places=2 if waits <= 0 and last_seen is None else 1)
+
+    def sweep(self, frame: Frame, places: int) -> Iterator[Sighting]:
+        """Whoever may be a person in the likeliest places that have not been tried lately."""
+        self._places = self._places or Places(frame.geometry)
+        self._places.look_at(frame)
+        for _ in range(places):
+            if place := self._places.next_best():
+                yield from self._visit(frame, place, place.centre + place.side * ANCHORS[0])
+
+    def _visit(self, frame: Frame, place: Place, likeliest: np.ndarray) -> Iterator[Sighting]:
+        # A face that was too small or dark in the whole frame tells which way up the person is.
+        view = region.view_of(place.centre, _VIEW * place.side)
+        faces = self._finder.detect(frame, view, brighten=True)[:1]
+        starts = [(face.alignment, face.logit) for face in faces]
+        starts += [(likeliest, -np.inf), (place.centre + place.side * next(self._rare_anchors), -np.inf)]
+        for alignment, face_logit in starts:
+            found = self._refined(frame, self._finder.locate(frame, alignment, True, face_logit))
+            if found.is_sure or (found.is_present and found.clarity >= FAIR):
+                yield found
+
+    def _refined(self, frame: Frame, found: Sighting) -> Sighting:
+        """The second stage. A person grows clearer from crop to crop, and a false alarm does not."""
+        for _ in range(_MOST_REFINEMENTS):
+            if found.clarity < _PROMISING:
+                break
+            again = self._finder.locate(frame, found.alignment, True, found.face_logit)
+            if again.is_sure or again.clarity <= found.clarity:
+                return again
+            found = again
+        return found
