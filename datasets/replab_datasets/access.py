@@ -4,13 +4,14 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
+from replab_accounts.services import require_own_work
 from replab_datasets.models import Clip, Dataset, Member, Release, Role
 from replab_datasets.models.transfers import Upload
-from replab_jobs.models import Job
+from replab_jobs.models import UPKEEP, Job, JobState
 
 
 def role_of(user: Any, dataset: Dataset) -> Role | None:
@@ -70,16 +71,31 @@ def personal_scope(user: User) -> str:
     return f"user:{user.pk}"
 
 
-def visible_jobs(user: Any) -> QuerySet[Job]:
-    scopes = [dataset.scope for dataset in visible_datasets(user).only("pk")]
+def require_installation_owner(user: Any) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("This is for the installation's owner, whose account was the first.")
+
+
+def visible_jobs(user: Any, needed: Role = Role.VIEWER) -> QuerySet[Job]:
+    """The installation's owner sees everyone's jobs, and RepLab's own upkeep where that has failed."""
+    if user.is_superuser:
+        return Job.objects.filter(~Q(scope=UPKEEP) | Q(state=JobState.FAILED))
+    scopes = [dataset.scope for dataset in visible_datasets(user, needed).only("pk")]
     return Job.objects.filter(scope__in=[*scopes, personal_scope(user)])
 
 
 def job_for(user: Any, job_id: int, needed: Role = Role.VIEWER) -> Job:
     job = get_object_or_404(Job, pk=job_id)
-    if job.scope != personal_scope(user):
+    if not user.is_superuser and job.scope != personal_scope(user):
         kind, _, dataset_id = job.scope.partition(":")
         if kind != "dataset":
             raise Http404
         dataset_for(user, int(dataset_id), needed)
+    return job
+
+
+def job_to_retry(user: Any, job_id: int) -> Job:
+    job = job_for(user, job_id, Role.REVIEWER)
+    if job.scope == personal_scope(user):
+        require_own_work(user)
     return job

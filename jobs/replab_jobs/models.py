@@ -13,6 +13,8 @@ class JobState(models.TextChoices):
 
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
 STOPPED = (JobState.FAILED, JobState.CANCELLED)
+UPKEEP = "store"
+"""The scope of RepLab's own jobs. They are nobody's, so no account's limit or disabling stops them."""
 
 
 class Job(models.Model):

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from replab_core.errors import Conflict, UserError
 from replab_jobs import broker
 from replab_jobs.kinds import CUDA_QUEUE, KINDS, Queue
-from replab_jobs.models import ACTIVE, STOPPED, Job, JobState
+from replab_jobs.models import ACTIVE, STOPPED, UPKEEP, Job, JobState
 from replab_jobs.requesters import current_requester
 from replab_jobs.workers import queue_for_any_device
 
@@ -41,7 +41,7 @@ def new_job(
     return Job(
         kind=kind,
         queue=waits_in,
-        requested_by_id=current_requester().user_id,
+        requested_by_id=None if scope == UPKEEP else current_requester().user_id,
         payload=dict(payload),
         scope=scope,
         title=title,
@@ -54,7 +54,8 @@ def enqueue(job: Job) -> Job:
     """Gives the active job with the same key instead, where there is one."""
     if job.key and (twin := Job.objects.filter(key=job.key, state__in=ACTIVE).first()):
         return twin
-    _check_limit(job.queue)
+    if job.scope != UPKEEP:
+        _check_limit(job.queue)
     try:
         with transaction.atomic():
             job.save()
@@ -85,15 +86,20 @@ def due_jobs() -> QuerySet[Job]:
     return Job.objects.filter(due, state=JobState.QUEUED).order_by("pk")
 
 
-def cancel(jobs: QuerySet[Job]) -> int:
-    """A worker notices at its next heartbeat, and kills the job's process."""
+def cancel(jobs: QuerySet[Job], for_good: bool = False) -> int:
+    """A worker notices at its next heartbeat, and kills the job's process.
+
+    `for_good` is for jobs whose subject is gone or replaced. None of them can then be tried again.
+    """
+    if for_good:
+        jobs.exclude(state=JobState.DONE).update(failed_for_good=True, dismissed=True)
     return jobs.filter(state__in=ACTIVE).update(state=JobState.CANCELLED, finished_at=Now(), step="")
 
 
 def retry(job: Job) -> None:
     """It is then the job of whoever asks for this."""
     if job.failed_for_good:
-        raise Conflict(f"Trying again cannot help. {job.error}")
+        raise Conflict(f"Trying again cannot help. {job.error or 'What it worked on is gone or replaced.'}")
     _check_limit(job.queue)
     stopped = Job.objects.filter(pk=job.pk, state__in=STOPPED)
     try:

@@ -8,7 +8,7 @@ from replab_jobs import services, sweeper
 from replab_jobs.claims import Claim
 from replab_jobs.execution import execute
 from replab_jobs.kinds import CUDA_QUEUE, KINDS, JobKind, Queue
-from replab_jobs.models import Job, Worker
+from replab_jobs.models import UPKEEP, Job, Worker
 from replab_jobs.programs import process_counts, worker_programs
 from replab_jobs.requesters import Requester, asked_by
 from replab_jobs.turns import give_way_if_slow, take_next
@@ -128,3 +128,10 @@ def test_a_worker_of_the_interactive_queue_also_takes_long_jobs():
 def test_the_largest_machine_stays_within_postgresqls_hundred_connections():
     web, sweepers, gpu_worker = 4 * 8, 2, 2
     assert web + sweepers + gpu_worker + 2 * sum(process_counts(cores=256).values()) < 97
+
+
+def test_upkeep_is_nobodys_and_has_no_limit(people, settings):
+    settings.JOBS_MAX_WAITING = 0
+    with asked_by(lambda: Requester(people[0].pk, is_limited=True)):
+        job = services.enqueue(services.new_job("collect", {}, scope=UPKEEP, title="Collect files"))
+    assert job.requested_by is None

@@ -125,6 +125,10 @@ if _bucket := os.environ.get("REPLAB_S3_BUCKET"):
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": os.environ.get("REPLAB_S3_ENDPOINT") or None,
+            "region_name": os.environ.get("AWS_REGION") or None,  # boto3 reads only AWS_DEFAULT_REGION
+            # Otherwise a link to Amazon is signed for its global host, which newer regions do not answer.
+            "addressing_style": None if os.environ.get("REPLAB_S3_ENDPOINT") else "virtual",
+            "max_memory_size": 8 * 2**20,  # a larger file is spooled to disk
             "signature_version": "s3v4",
             "querystring_expire": 3600,
         },

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from replab_accounts.api.views import Endpoint
-from replab_datasets.access import job_for, visible_jobs
+from replab_datasets.access import job_for, job_to_retry, visible_jobs
 from replab_datasets.models import Role
 from replab_jobs import services
 from replab_jobs.models import Job, JobState
@@ -13,12 +13,13 @@ from replab_jobs.models import Job, JobState
 
 class JobSerializer(serializers.ModelSerializer):
     attempts = serializers.IntegerField(source="claim", read_only=True)
+    can_retry = serializers.BooleanField(read_only=True)
 
     class Meta:
         model = Job
         fields = [
             *("id", "kind", "title", "state", "progress", "step", "result", "error"),
-            *("worker", "attempts", "created_at", "finished_at"),
+            *("worker", "attempts", "can_retry", "created_at", "finished_at"),
         ]
         read_only_fields = fields
 
@@ -55,7 +56,7 @@ class Retry(Endpoint):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, job_id: int) -> Response:
         """A run goes on from its last checkpoint."""
-        services.retry(job_for(request.user, job_id, Role.REVIEWER))
+        services.retry(job_to_retry(request.user, job_id))
         return Response(status=204)
 
 

@@ -6,13 +6,14 @@ from django.template import Context
 from django.utils.html import format_html
 
 from replab_datasets.models import Dataset
+from replab_datasets.services.activity import clip_jobs, stopped_jobs
 from replab_jobs.models import Job, JobState
 from replab_jobs.workers import served_queues
 from replab_ml.services.leaderboards import Figure
 
 register = template.Library()
-CLIP_JOB_KINDS = ("prepare", "demo", "import", "download", "attach")
-MOST_SHOWN = 4
+MOST_RUNNING = 4
+MOST_STOPPED = 50
 
 
 @register.inclusion_tag("jobs/status.html", name="job_status")
@@ -22,17 +23,23 @@ def status_of(job: Job) -> dict[str, Any]:
 
 
 def activity_of(dataset: Dataset) -> dict[str, Any]:
-    jobs = Job.objects.filter(scope=dataset.scope, kind__in=CLIP_JOB_KINDS).defer("payload", "result")
-    running = list(jobs.filter(state=JobState.RUNNING).order_by("pk")[:MOST_SHOWN])
+    jobs = clip_jobs(dataset)
+    running = list(jobs.filter(state=JobState.RUNNING).order_by("pk")[:MOST_RUNNING])
     queued = jobs.filter(state=JobState.QUEUED)
     waiting = queued.count()
+    stopped = stopped_jobs(dataset)
+    stopped_count = stopped.count()
+    # The mark changes as jobs come, go on and end, also when one does all that between two looks.
+    latest = jobs.order_by("-pk").values_list("pk", flat=True).first()
+    parts = [latest, waiting, stopped_count, *(f"{job.pk}.{job.progress:.1f}" for job in running)]
     return {
         "running": running,
         "waiting": waiting,
         "stranded": bool(waiting) and queued.exclude(queue__in=served_queues()).exists(),
-        "failed": jobs.filter(state=JobState.FAILED, dismissed=False).order_by("-pk")[:MOST_SHOWN],
-        # It changes as jobs advance too, since some add clips as they go.
-        "mark": "-".join([str(waiting), *(f"{job.pk}.{job.progress:.1f}" for job in running)]),
+        "stopped": stopped.order_by("-pk")[:MOST_STOPPED] if stopped_count else [],
+        "stopped_count": stopped_count,
+        "can_retry_some": stopped_count > 1 and stopped.filter(failed_for_good=False).exists(),
+        "mark": "-".join(map(str, parts)),
     }
 
 

@@ -1,5 +1,6 @@
 /** Small behaviours that any page can ask for with a `data-` attribute. */
 
+import "./refreshing.js";
 import { enableUpload } from "./upload.js";
 
 for (const form of document.forms) {
@@ -25,7 +26,7 @@ document.addEventListener("submit", (event) => {
   if (asker && !confirm(asker.getAttribute("data-confirm") ?? "")) event.preventDefault();
 });
 
-// Cutting a large release takes seconds, and a second click would cut another.
+// A second click would do the same thing twice.
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (event.defaultPrevented || form.method !== "post") return;
@@ -38,10 +39,3 @@ window.addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
-// A live refresh must not take away what someone is typing or has ticked.
-document.addEventListener("htmx:beforeSwap", (event) => {
-  const part = /** @type {CustomEvent} */ (event).detail.target;
-  if (part.matches("[data-keep-while-in-use]:has(input:checked, input:focus, select:focus)")) {
-    event.preventDefault();
-  }
-});
