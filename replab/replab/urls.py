@@ -34,6 +34,7 @@ API_MODULES = [
 ]
 PAGE_MODULES = [
     "accounts",
+    "all_accounts",
     "dashboard",
     "datasets",
     "clips",
