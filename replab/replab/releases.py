@@ -7,6 +7,7 @@ from typing import overload
 
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.imported import ReadOptions, split_named
+from replab_datasets.formats.reading.placing import place_in_dataset
 from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord
@@ -87,5 +88,5 @@ def load_release(folder_or_zip: str | PathLike[str], split: str | None = None) -
     wanted = None if split is None else split_named(split)
     if split is not None and wanted is None:
         raise UserError(f"There is no split “{split}”. The splits are train, valid and test.")
-    imported = read(Path(folder_or_zip).resolve(), ReadOptions(videos_on_demand=True))
+    imported = place_in_dataset(read(Path(folder_or_zip).resolve(), ReadOptions(videos_on_demand=True)))
     return Release([Clip(clip) for clip in imported.collection.clips if wanted in (None, clip.split)])

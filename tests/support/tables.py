@@ -1,6 +1,7 @@
 """Small made-up datasets in the published layouts, and short ways through import, release and export."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from replab_datasets.services.exports import export_release
 from replab_datasets.services.importing import import_into, known_actions
 from replab_datasets.services.releases import cut_release
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
+from tests.support.videos import write_bar_coded
 
 REPCOUNT = ",type,name,count,L1,L2,L3,L4\n0,squant,a.mp4,2,3,20,20,41\n1,pull_up,b.mp4,1,5,12,,\n"
 COUNTIX = (
@@ -66,6 +68,19 @@ def poses(seed=0, frames=60):
     """A loader of a sequence in pixels."""
     landmarks = np.random.default_rng(seed).random((frames, 33, 3), np.float32) * 400
     return lambda: PoseSequence(landmarks, PoseSpace.PIXELS)
+
+
+def timed_poses(frames, rate):
+    """A loader of a sequence that knows when each frame is shown, as a prepared video's does."""
+    return lambda: replace(poses(frames=frames)(), timestamps=np.arange(frames) / rate)
+
+
+def videos(root, *paths):
+    """A different short video at each path."""
+    for place, path in enumerate(paths):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        write_bar_coded(root / path, 10 + place)
+    return root
 
 
 def marked(origin=Origin.PLACED, **frames):

@@ -38,6 +38,7 @@ class ImportReportSerializer(serializers.Serializer):
     unchanged = serializers.IntegerField()
     conflicting = serializers.IntegerField()
     conflicts = ImportConflictSerializer(many=True, help_text="The first 200.")
+    field_names = serializers.ListField(child=serializers.CharField(), required=False)
     notes = serializers.ListField(child=serializers.CharField())
 
 
@@ -54,7 +55,7 @@ class ImportSerializer(serializers.ModelSerializer):
 def _files(required: bool) -> serializers.ListField:
     file = serializers.FileField(max_length=255, allow_empty_file=True)
     return serializers.ListField(
-        child=file, required=required, allow_empty=not required, help_text="Archives or tables."
+        child=file, required=required, allow_empty=not required, help_text="Archives, videos or tables."
     )
 
 
@@ -68,6 +69,13 @@ class ImportChangeSerializer(serializers.Serializer):
     )
     preset = serializers.ChoiceField(list(PRESETS), required=False, allow_blank=True)
     span = serializers.ChoiceField(list(map(str, Span)), required=False)
+    fps = serializers.FloatField(
+        required=False,
+        allow_null=True,
+        min_value=1,
+        max_value=1000,
+        help_text="The frameRate that Label Studio was set to, if not the video's own.",
+    )
 
 
 class NewImportSerializer(ImportChangeSerializer):

@@ -1,7 +1,8 @@
 """Works out what an import would change. The preview shows this plan, and the import carries it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from replab_core.digest import sha256_of
 from replab_core.errors import UserError
@@ -9,13 +10,16 @@ from replab_core.progress import Progress
 from replab_datasets import storage
 from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_facts import Coverage
+from replab_datasets.formats.reading.finding import Candidate
 from replab_datasets.formats.reading.imported import Imported, Vocabulary, kinetics_label, some, stem_of
 from replab_datasets.formats.reading.merging import Merger, OnConflict
+from replab_datasets.formats.reading.placing import place_in_dataset
 from replab_datasets.formats.releases.snapshot import StoredClip, json_lines
 from replab_datasets.labels import Origin
-from replab_datasets.models import ClipState
+from replab_datasets.models import ClipState, Dataset
 from replab_datasets.records import ClipRecord, Source
-from replab_datasets.services.live_clips import LiveClip
+from replab_datasets.services.import_matching import match_clips, row_of, splits_of
+from replab_datasets.services.live_clips import LiveClip, live_clips
 
 
 @dataclass
@@ -43,8 +47,10 @@ class Plan:
         return sha256_of(at_stake)
 
 
-def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
+def stage(imported: Imported, dataset: Dataset | None, progress: Progress, store: bool) -> Staged:
     """Done before the transaction, so that nobody waits for the database while files are copied."""
+    if imported.mentions:
+        imported = place_in_dataset(imported, [*map(_candidate, live_clips(dataset) if dataset else ())])
     staged, records = Staged(imported), imported.collection.clips
     _check_videos(records)
     put_bytes = storage.put_bytes if store else sha256_of
@@ -57,7 +63,7 @@ def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
         if record.video or record.poses or record.key_poses:
             progress(done / len(records), "Storing files" if store else "Reading files")
         if record.video:
-            clip.video = put_file(record.video.path())
+            clip.video = _put_video(record.video.path(), record.name, put_file)
         if record.poses:
             poses = record.poses()
             clip.poses = put_bytes(poses.to_bytes())
@@ -70,12 +76,21 @@ def stage(imported: Imported, progress: Progress, store: bool) -> Staged:
     return staged
 
 
+def _candidate(live: LiveClip) -> Candidate:
+    return Candidate(live.clip.record(storage.local_path), splits_of(live), id=live.id)
+
+
+def _put_video(path: Path, name: str, put_file: Callable[[Path], str]) -> str:
+    from replab_vision.video.numbered import as_one_file  # PyAV is slow to import
+
+    with as_one_file(path, name) as file:
+        return put_file(file)
+
+
 def _check_videos(records: Sequence[ClipRecord]) -> None:
     for record in records:
         if record.video:
-            from replab_vision.video.probe import (
-                probe,  # PyAV is slow to import, and most imports have no video
-            )
+            from replab_vision.video.probe import probe  # PyAV is slow to import
 
             probe(record.video.path(), record.name)
 
@@ -85,8 +100,9 @@ def make_plan(
 ) -> Plan:
     plan, imported = Plan(), staged.imported
     vocabulary = Vocabulary(actions, offered=imported.collection.actions)
-    matches = _matches(staged.clips, existing)
-    pairs = [(_renamed(clip, vocabulary), live) for clip, live in zip(staged.clips, matches, strict=True)]
+    incoming = [_renamed(clip, vocabulary) for clip in staged.clips]
+    matches = match_clips(imported, incoming, existing)
+    pairs = list(zip(incoming, matches, strict=True))
     taken = {live.clip.key for live in existing}
     for theirs, live in pairs:
         theirs = _completed(theirs, live.clip if live else theirs, imported, vocabulary)
@@ -94,7 +110,7 @@ def make_plan(
             _merge(plan, live, theirs, staged, on_conflict)
             continue
         plan.new_from.append(row_of(theirs))
-        while theirs.key in taken:  # by a clip that was moved here
+        while theirs.key in taken:  # by a namesake
             theirs = replace(theirs, occurrence=theirs.occurrence + 1)
         taken.add(theirs.key)
         plan.new.append(theirs)
@@ -113,19 +129,6 @@ def make_plan(
     plan.new_actions = vocabulary.specs(used - {action.name for action in actions})
     plan.notes = list(_differences_kept([(theirs, live.clip) for theirs, live in pairs if live]))
     return plan
-
-
-def row_of(clip: StoredClip) -> str:
-    return f"{clip.split}:{clip.occurrence}"
-
-
-def _matches(incoming: Sequence[StoredClip], existing: Sequence[LiveClip]) -> list[LiveClip | None]:
-    """A row goes to the clip that it once made, wherever that is now, and else to the clip in its place."""
-    made = {(live.imported_as, live.clip.name): live for live in existing}
-    matches = [made.get((row_of(clip), clip.name)) for clip in incoming]
-    matched = {live.id for live in matches if live}
-    in_place = {live.clip.key: live for live in existing if live.id not in matched}
-    return [live or in_place.get(clip.key) for clip, live in zip(incoming, matches, strict=True)]
 
 
 def _differences_kept(pairs: Sequence[tuple[StoredClip, StoredClip]]) -> Iterator[str]:

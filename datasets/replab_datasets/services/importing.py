@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
@@ -50,6 +50,7 @@ class ImportReport:
     conflicts: list[dict[str, Any]]  # the first few
     conflicts_hash: str
     notes: list[str]
+    field_names: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -66,6 +67,7 @@ class ImportReport:
             "Layout": self.layout,
             "Rows": listed({split.value: self.clips.get(split, 0) for split in Split}),
             "With them": listed(files | {"clips with key poses and no row": self.clips_without_row}),
+            "Fields": some(self.field_names, 12),
             "New actions": some(self.new_actions, 12),
             "Clips": listed(fates | {"in conflict": self.conflicting}),
         }
@@ -81,7 +83,7 @@ def preview_import(
     dataset: Dataset | None, imported: Imported, progress: Progress = ignore_progress
 ) -> ImportReport:
     """Changes and stores nothing. Clips that conflict are counted as if they were kept."""
-    staged = stage(imported, progress, store=False)
+    staged = stage(imported, dataset, progress, store=False)
     existing = live_clips(dataset) if dataset else []
     return _report(staged, make_plan(staged, existing, known_actions(dataset), OnConflict.KEEP))
 
@@ -98,7 +100,10 @@ def import_into(
     """`target` is a dataset, or the name of one to create. `conflicts_seen` is a preview's hash."""
     if isinstance(target, str):
         check_name(target, "A dataset")
-    staged = stage(imported, within(progress, 0, 0.9), store=True)
+    staged = stage(
+        imported, None if isinstance(target, str) else target, within(progress, 0, 0.9), store=True
+    )
+    imported = staged.imported
     progress(0.9, "Saving clips")
     with transaction.atomic():
         dataset = target if isinstance(target, Dataset) else _create(target, imported)
@@ -249,4 +254,5 @@ def _report(staged: Staged, plan: Plan) -> ImportReport:
         ],
         conflicts_hash=plan.conflicts_hash(),
         notes=[*imported.notes, *plan.notes],
+        field_names=sorted({name for clip in clips for name in clip.fields}),
     )

@@ -53,7 +53,7 @@ def fetch(name: str, folder: Path, progress: Progress) -> Entry:
         ) from error
     root = find_root(archive.unpacked(folder))
     for path, sha256 in published.checksums.items():
-        file = root.find(*path.split("/"))
+        file = root and root.find(*path.split("/"))
         if file is None or hashlib.sha256(file.path.read_bytes()).hexdigest() != sha256:
             raise UserError(f"{published.url} is not the pinned release: {path} is missing or has changed.")
     return archive

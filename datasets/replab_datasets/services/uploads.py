@@ -34,7 +34,7 @@ QUICK_BYTES = 32 * 1024**2
 QUICK_CLIPS = 20_000
 
 
-def start_upload(dataset: Dataset, files: Sequence[File], options: Mapping[str, str]) -> Upload:
+def start_upload(dataset: Dataset, files: Sequence[File], options: Mapping[str, Any]) -> Upload:
     """`options` are those of `ReadOptions.chosen`."""
     discard_forgotten()
     kept = _keep(files, room=MAX_FILES)
@@ -51,7 +51,7 @@ def start_fetch(dataset: Dataset, name: str) -> Upload:
     return upload
 
 
-def change_upload(upload: Upload, files: Sequence[File], options: Mapping[str, str]) -> Upload:
+def change_upload(upload: Upload, files: Sequence[File], options: Mapping[str, Any]) -> Upload:
     """Adds files or changes options, and makes the preview anew."""
     kept = _keep(files, room=MAX_FILES - len(_open(upload).files))
     with transaction.atomic():

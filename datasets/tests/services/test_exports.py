@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from replab import load_release
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec
 from replab_datasets.formats.reading.reader import read
@@ -104,7 +105,7 @@ def test_an_export_repeats_byte_for_byte_and_its_checksums_and_croissant_hold(
     assert (described.metadata.issues.errors, described.metadata.issues.warnings) == (set(), set())
     for records in described.metadata.record_sets:
         assert list(described.records(records.uuid))
-    assert read(tmp_path / "one.zip").collection.clips[0].action in ("squat", "bench_press")
+    assert load_release(tmp_path / "one.zip")[0].action in ("squat", "bench_press")
 
 
 def test_what_a_format_cannot_hold_is_listed_in_the_manifest_and_told(lab, tmp_path):
@@ -118,7 +119,9 @@ def test_what_a_format_cannot_hold_is_listed_in_the_manifest_and_told(lab, tmp_p
         "train/b.mp4",
     ]
     assert left_out["Pose marks left out"] == ["valid/c.mp4", "test/d.mov"]
-    assert [note.split(" (")[0] for note in written.notes] == list(left_out)
+    *notes, advice = written.notes
+    assert [note.split(" (")[0] for note in notes] == list(left_out)
+    assert "point its config at the all_action.csv" in advice
     assert (written.clips, exported(lab, "repcount-pose", tmp_path / "all", all_actions=True).clips) == (5, 6)
     assert load_as_published(tmp_path / "all")[0][-1] == "lunge"
 
@@ -163,7 +166,7 @@ def test_users_names_stay_inside_the_export_and_start_no_formula(dataset, tmp_pa
     cells = {cell for table in root.rglob("*.csv") for row in csv.reader(table.open()) for cell in row}
     ids = {"-rrrrrrrrrr", "-eeeeeeeeee"} if format_name == "countix" else set()
     assert {cell for cell in cells if cell.startswith(("=", "+", "-", "@"))} == ids
-    assert len(read(root).collection.clips) == 12
+    assert len(load_release(root)) == 12
 
 
 def test_videos_and_key_frames_come_only_on_request_and_show_the_marked_frames(dataset, tmp_path):

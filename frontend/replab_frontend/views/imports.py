@@ -24,7 +24,7 @@ SPANS = (
 
 
 class OptionsForm(forms.Form):
-    split = forms.ChoiceField(choices=[("", "As the file's name says"), *SPLIT_CHOICES], required=False)
+    split = forms.ChoiceField(choices=[("", "As the files say"), *SPLIT_CHOICES], required=False)
     preset = forms.ChoiceField(
         label="Classes",
         choices=[("", "All, or those named below"), ("fitness", "The eight of Countix-Fitness-pose")],
@@ -32,6 +32,13 @@ class OptionsForm(forms.Form):
     )
     classes = forms.CharField(label="Keep only", required=False, help_text="Classes, with commas between.")
     span = forms.ChoiceField(label="A Countix clip shows", choices=SPANS)
+    fps = forms.FloatField(
+        label="Label Studio's frame rate",
+        required=False,
+        min_value=1,
+        max_value=1000,
+        help_text="Its frameRate setting (24 unless set), if that was not the video's own.",
+    )
 
 
 def imports(request: Request, dataset_id: int) -> HttpResponse:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--dataset", "name", required=True, help="The dataset to add to. It is created if need be.")
 @click.option("--fetch", type=click.Choice(["countix-fitness-pose"]), help="Fetch this published release.")
 @click.option("--preview", is_flag=True, help="Show what would change, and change nothing.")
-@click.option("--split", type=click.Choice([*map(str, Split)]), help="For a table whose name does not say.")
+@click.option("--split", type=click.Choice([*map(str, Split)]), help="For files that do not say.")
 @click.option("--classes", default="", help="Keep only these classes, with commas between.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="Keep only Countix's eight fitness classes.")
 @click.option(
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     default=str(Span.REPETITION),
     show_default=True,
     help="The part of its video that a Countix row's clip shows. Only the repetition span has a count.",
+)
+@click.option(
+    "--fps", type=click.FloatRange(1, 1000), help="Label Studio's frameRate, if it was not the video's own."
 )
 @click.option(
     "--on-conflict",
@@ -47,7 +50,7 @@ def command(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Import folders, archives or tables into a dataset. The layout is recognised."""
+    """Import folders, archives, videos or tables into a dataset. The layout is recognised."""
     if not paths and not fetch:
         raise click.UsageError("Name a folder, archive or table to import, or a release to --fetch.")
     start()

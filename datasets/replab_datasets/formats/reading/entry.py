@@ -13,8 +13,6 @@ from typing import Self
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.archive import unpack, unpack_video
 from replab_datasets.records import FileRef
-from replab_vision.pose.npy import read_npy
-from replab_vision.pose.sequence import PoseSequence
 
 
 class _Unpacked:
@@ -97,6 +95,3 @@ class Entry:
         if member and self._unpacked:
             unpack_video(self._unpacked.archive, member, self.path)
         return self.path
-
-    def read_poses(self) -> PoseSequence:
-        return read_npy(self.path, self.shown_as)

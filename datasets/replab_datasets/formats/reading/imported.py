@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Self
 
 from replab_core.errors import UserError
 from replab_datasets.actions import STANDARD_ACTIONS, ActionSpec, names_by_spelling, spelling_key
+from replab_datasets.formats.reading.mention import Mention
 from replab_datasets.formats.reading.table import Row
 from replab_datasets.formats.releases.snapshot import About
 from replab_datasets.records import ClipRecord, Collection, Source, Split
@@ -59,6 +61,7 @@ class ReadOptions:
     classes: Sequence[str] = ()  # keep only these; empty for all
     span: Span = Span.REPETITION
     videos_on_demand: bool = False  # a zip's videos stay packed until they are asked for
+    fps: float | None = None  # the rate at which Label Studio counted frames, if not the video's own
 
     @classmethod
     def chosen(
@@ -68,10 +71,11 @@ class ReadOptions:
         classes: str = "",
         preset: str | None = None,
         span: str = Span.REPETITION,
+        fps: float | None = None,
     ) -> Self:
         """From the choices of the command, the page or the API. `classes` has commas between."""
         named = [*filter(None, map(str.strip, classes.split(","))), *(PRESETS[preset] if preset else ())]
-        return cls(actions, Split(split) if split else None, named, Span(span))
+        return cls(actions, Split(split) if split else None, named, Span(span), fps=fps)
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,14 @@ class Imported:
     kinetics_labels: KineticsLabels = field(default_factory=dict)
     """For clips that the dataset has already."""
     about: About = field(default_factory=About)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    is_own_export: bool = False
+    mentions: Sequence[Mention] = ()
+    """What its tables say of clips that it does not bring itself."""
+    targets: Mapping[int, int | None] = field(default_factory=dict)
+    """Once those are placed: a record's position, to the id of its clip, or to None for a new one."""
+    unplaced: frozenset[ClipKey] = frozenset()
+    """Clips whose split no folder or table says."""
 
     @property
     def has_lookups(self) -> bool:
@@ -101,6 +113,13 @@ def key_of(clip: ClipRecord) -> ClipKey:
     return clip.split, clip.name, clip.occurrence
 
 
+def check_size(name: str, clips: Sequence[ClipRecord]) -> None:
+    actions = {clip.action for clip in clips}
+    for what, number, limit in (("clips", len(clips), MAX_CLIPS), ("actions", len(actions), MAX_ACTIONS)):
+        if number > limit:
+            raise UserError(f"{name} has {number:,} {what}; the limit is {limit:,}.")
+
+
 def kinetics_label(labels: KineticsLabels, source: Source | None) -> str:
     if source is None or source.kinetics_span is None:
         return ""
@@ -112,10 +131,24 @@ def stem_of(name: str) -> str:
     return re.sub(r"(?<=.)\.(?=\d?[A-Za-z])[A-Za-z0-9]{2,4}$", "", name)
 
 
+@lru_cache(maxsize=1024)
 def split_named(text: str) -> Split | None:
     """The split that a file's or folder's name says, if it says exactly one."""
     found = {_SPLIT_WORDS.get(word) for word in _words(text)} - {None}
     return found.pop() if len(found) == 1 else None
+
+
+def split_called(name: str) -> Split | None:
+    """For a folder among actions' folders, where `weight training` is no split."""
+    return _SPLIT_WORDS.get(spelling_key(name).removesuffix("set"))
+
+
+def split_in(row: Row) -> Split | None:
+    text = row.text("split")
+    split = split_named(text)
+    if text and split is None:
+        raise row.error("split", f"“{text}” is not train, valid or test.")
+    return split
 
 
 def some(names: Sequence[str], shown: int = 3) -> str:
@@ -137,7 +170,12 @@ class Vocabulary:
         ranked = (*STANDARD_ACTIONS, *offered, *known)
         self._specs = {action.name: action for action in ranked}
         self._names = names_by_spelling(ranked)
+        self._ranked = frozenset(self._specs)
         self._seen: dict[str, str] = {}
+
+    def knows(self, spelling: str) -> bool:
+        """It is a spelling of an action that was there before this import."""
+        return self.name_of(spelling) in self._ranked
 
     def name_of(self, spelling: str) -> str:
         if spelling not in self._seen:
@@ -155,13 +193,18 @@ class Vocabulary:
 
 
 class ImportBuilder:
-    def __init__(self, options: ReadOptions, is_one_table: bool) -> None:
-        self.options, self._is_one_table = options, is_one_table
+    def __init__(self, options: ReadOptions, is_one_table: bool, is_own_export: bool = False) -> None:
+        self.options, self._is_one_table, self.is_own_export = options, is_one_table, is_own_export
         self.vocabulary = Vocabulary(options.actions)
         self.clips: dict[ClipKey, ClipRecord] = {}
         self.without_row: set[ClipKey] = set()
         self.youtube_ids: dict[str, str] = {}
         self.kinetics_labels: dict[tuple[str, float], str] = {}
+        self.mentions: list[Mention] = []
+        self.interval_labels: set[str] = set()
+        self.tops: list[str] = []  # the folders of someone's own files
+        self.paths: dict[ClipKey, PurePosixPath] = {}  # of the videos in those
+        self.unplaced: set[ClipKey] = set()
         self._oddities: dict[str, list[str]] = {}
 
     def note(self, oddity: str, where: str) -> None:
@@ -178,6 +221,12 @@ class ImportBuilder:
         if max(len(name), len(spelling)) > MAX_ACTION_NAME:
             raise row.error(column, f"an action's name can have {MAX_ACTION_NAME} characters at most.")
         return name, spelling if name else ""
+
+    def folder_of(self, table_name: str) -> str:
+        """Where a table lies among the videos, if not at the top. The paths in it start from there."""
+        folder = PurePosixPath(table_name).parent
+        top = next((top for top in self.tops if folder.is_relative_to(top)), None)
+        return "/".join(folder.relative_to(top).parts) if top else ""
 
     def split_of(self, table_name: str, otherwise: Split | None = None) -> Split:
         """Among several tables a name goes before the chosen split, which would otherwise merge them all."""

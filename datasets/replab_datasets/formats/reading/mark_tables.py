@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
-from replab_datasets.formats.reading.imported import ImportBuilder, split_named
+from replab_datasets.formats.reading.imported import ImportBuilder, split_in
 from replab_datasets.formats.reading.table import Row, Table
 from replab_datasets.labels import Labels, Mark, MarkKind
 from replab_datasets.records import ClipRecord, Split
@@ -26,7 +26,9 @@ def read_mark_table(table: Table, builder: ImportBuilder) -> None:
     table_split = None if table.has("split") else builder.split_of(table.name)
     seen: Counter[tuple[Split, str]] = Counter()
     for row in table:
-        split, name = table_split or _split_in(row), row.text("name", required=True)
+        split, name = table_split or split_in(row), row.text("name", required=True)
+        if split is None:
+            raise row.error("split", "the cell is empty.")
         occurrence = seen[split, name]
         seen[split, name] += 1
         if occurrence == 1:
@@ -55,13 +57,6 @@ def _mark_columns(table: Table, builder: ImportBuilder) -> list[tuple[int, int]]
             f"{table.name} has {len(positions):,} columns of marks; the limit is {MAX_MARK_COLUMN:,}."
         )
     return [(positions[number], number) for number in sorted(positions)]
-
-
-def _split_in(row: Row) -> Split:
-    split = split_named(row.text("split"))
-    if split is None:
-        raise row.error("split", f"“{row.text('split')}” is not train, valid or test.")
-    return split
 
 
 Pair = tuple[int | None, int | None]

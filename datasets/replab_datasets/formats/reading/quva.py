@@ -36,6 +36,7 @@ def read_quva(root: Entry, builder: ImportBuilder) -> None:
         clip = ClipRecord(split, name, labels=labels, video=video.as_file() if video else None)
         if builder.clips.setdefault((split, name, 0), clip) is not clip:
             raise UserError(f"{file.shown_as} has a namesake in the same split. Import one folder at a time.")
+        builder.unplaced.add((split, name, 0))
     for video in videos.values():
         builder.note("Videos with no file in annotations/, left out", video.name)
 

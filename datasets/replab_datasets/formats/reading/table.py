@@ -28,6 +28,7 @@ _NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
 _END = "\uffff"  # no text holds this character
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_CLOCK_TIME = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d\d(?:[.,]\d+)?)", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 Cells = Sequence[str]
@@ -89,11 +90,15 @@ class Row:
     number: int  # as a spreadsheet shows it
     cells: Cells
 
+    @property
+    def place(self) -> str:
+        return f"{self.table.name}, row {self.number}"
+
     def error(self, column: Column, problem: str) -> UserError:
         if isinstance(column, int):
             title = self.table.header[column].strip() if column < len(self.table.header) else ""
             column = title or column + 1
-        return UserError(f"{self.table.name}, row {self.number}, column {column}: {problem}")
+        return UserError(f"{self.place}, column {column}: {problem}")
 
     def text(self, column: Column, required: bool = False) -> str:
         at = column if isinstance(column, int) else self.table.position(column)
@@ -115,6 +120,13 @@ class Row:
         if "," in text and not self.table.decimal_comma:
             self._refuse_thousands(column, text)
         return value
+
+    def seconds(self, column: Column) -> float | None:
+        """`75.5`, `1:15.5` or `0:01:15.5`."""
+        if match := _CLOCK_TIME.fullmatch(self.text(column)):
+            hours, minutes, seconds = match.groups("0")
+            return int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+        return self.decimal(column)
 
     def whole(self, column: Column) -> int | None:
         """A count or a frame number: `12` or `12.0`, and never below 0."""

@@ -16,6 +16,10 @@ def escape_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and starts_like_formula(value) else value
 
 
+def unescape_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and starts_like_formula(text[1:]) else text
+
+
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
     """A table for programs: every cell as it is, and None as an empty one."""
     text = io.StringIO()

@@ -2,10 +2,14 @@
  * `<form data-upload action="API route">` sends each chosen or dropped file on its own, with the form's
  * other fields, and shows progress in its `.uploads` list. Each success fires a bubbling `uploaded` event
  * with the API's answer. With `data-then="/things/{id}/"` the browser then goes there. With
- * `data-together` the files go in one request.
+ * `data-together` the files go in one request. With `data-folders="an import's route"` a folder that is
+ * dropped, or chosen in an input with `webkitdirectory`, goes there as one archive, and then to its preview.
  */
 
 import { csrfToken, errorText } from "./api.js";
+import { filesUnder, packed } from "./folders.js";
+
+const MAX_LOOSE_FILES = 20; // that one import takes
 
 /** @param {HTMLFormElement} form */
 export function enableUpload(form) {
@@ -16,26 +20,78 @@ export function enableUpload(form) {
   /** @param {File[]} files */
   function add(files) {
     const taken = input.multiple ? files : files.slice(0, 1);
+    if (form.dataset.folders && "together" in form.dataset && taken.length > MAX_LOOSE_FILES) {
+      addPacked(taken.map((file) => ({ path: file.name, file })));
+      return;
+    }
     const batches = "together" in form.dataset && taken.length ? [taken] : taken.map((file) => [file]);
     for (const batch of batches) {
       const data = new FormData(form);
       data.delete(input.name);
       for (const file of batch) data.append(input.name, file);
-      const name = batch.map((file) => file.name).join(", ");
-      const row = progressRow(name);
-      form.querySelector(".uploads")?.append(row);
-      unsent += 1;
-      queue = queue.then(async () => {
-        const { status, body } = await send(form.getAttribute("action") ?? "", data, row);
-        unsent -= 1;
-        finish(form, row, name, status, body);
-      });
+      enqueue(form.getAttribute("action") ?? "", data, batch.map((file) => file.name).join(", "), form.dataset.then);
     }
-    input.value = "";
   }
 
-  input.addEventListener("change", () => add([...(input.files ?? [])]));
-  add([...(input.files ?? [])]); // any that were chosen while this script was loading
+  /** @param {import("./folders.js").Placed[]} files */
+  function addPacked(files) {
+    if (!files.length) return;
+    const archive = packed(files);
+    const data = new FormData();
+    data.append("file", archive);
+    enqueue(form.dataset.folders ?? "", data, archive.name, "/imports/{id}/");
+  }
+
+  /**
+   * @param {string} address
+   * @param {FormData} data
+   * @param {string} name
+   * @param {string | undefined} then
+   */
+  function enqueue(address, data, name, then) {
+    const row = progressRow(name);
+    form.querySelector(".uploads")?.append(row);
+    unsent += 1;
+    queue = queue.then(async () => {
+      const answer = await send(address, data, row);
+      unsent -= 1;
+      finish(form, row, name, answer, then);
+    });
+  }
+
+  /** @param {DataTransfer} dropped */
+  async function addDropped(dropped) {
+    const entries = [...dropped.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+    const folder = entries.find((entry) => entry.isDirectory);
+    if (!folder) {
+      add([...dropped.files]);
+      return;
+    }
+    try {
+      if (!form.dataset.folders) throw new Error("this page takes files. A dataset's Import tab takes folders.");
+      const files = await filesUnder(entries);
+      if (!files.length) throw new Error("the folder is empty.");
+      addPacked(files);
+    } catch (error) {
+      const textContent = `${folder.name}: ${/** @type {Error} */ (error).message}`;
+      const row = Object.assign(document.createElement("li"), { className: "notice error", textContent });
+      form.querySelector(".uploads")?.append(row);
+    }
+  }
+
+  /** @param {HTMLInputElement} chooser */
+  function addChosen(chooser) {
+    const files = [...(chooser.files ?? [])];
+    if (chooser.webkitdirectory) addPacked(files.map((file) => ({ path: file.webkitRelativePath, file })));
+    else add(files);
+    chooser.value = "";
+  }
+
+  for (const chooser of form.querySelectorAll("input")) {
+    if (chooser.type !== "file") continue;
+    chooser.addEventListener("change", () => addChosen(chooser));
+    addChosen(chooser); // any that were chosen while this script was loading
+  }
   window.addEventListener("dragover", (event) => {
     event.preventDefault();
     form.classList.add("over");
@@ -44,7 +100,7 @@ export function enableUpload(form) {
   window.addEventListener("drop", (event) => {
     event.preventDefault();
     form.classList.remove("over");
-    add([...(event.dataTransfer?.files ?? [])]);
+    if (event.dataTransfer) addDropped(event.dataTransfer);
   });
   window.addEventListener("beforeunload", (event) => {
     if (unsent) event.preventDefault();
@@ -84,18 +140,18 @@ function send(address, data, row) {
  * @param {HTMLFormElement} form
  * @param {HTMLElement} row
  * @param {string} name
- * @param {number} status
- * @param {any} body
+ * @param {{status: number, body: any}} answer
+ * @param {string | undefined} then
  */
-function finish(form, row, name, status, body) {
+function finish(form, row, name, { status, body }, then) {
   if (status < 200 || status >= 300) {
     const reason = errorText(body, status);
     row.className = "notice error";
     row.textContent = reason.includes(name) ? reason : `${name}: ${reason}`;
     return;
   }
-  if (form.dataset.then) {
-    location.assign(form.dataset.then.replace("{id}", body.id));
+  if (then) {
+    location.assign(then.replace("{id}", body.id));
   } else if (status === 200) {
     row.className = "notice";
     row.textContent = `${name} is here already, as ${body.name}.`;
