@@ -58,7 +58,7 @@ def change_upload(upload: Upload, files: Sequence[File], options: Mapping[str, A
         upload = _open(upload, lock=True)
         if not upload.files:
             raise Conflict("There is nothing to preview, since the release has not been fetched.")
-        cancel(Job.objects.filter(pk=upload.job_id or 0))
+        cancel(Job.objects.filter(pk=upload.job_id or 0), for_good=True)
         upload.files, upload.options, upload.report = (
             upload.files + kept,
             upload.options | dict(options),
@@ -85,7 +85,7 @@ def confirm_upload(upload: Upload, on_conflict: OnConflict, previewed_by: int | 
 def discard_upload(upload: Upload) -> None:
     with transaction.atomic():
         upload = _open(upload, lock=True)
-        cancel(Job.objects.filter(pk=upload.job_id or 0))
+        cancel(Job.objects.filter(pk=upload.job_id or 0), for_good=True)
         upload.delete()
     delete_files(upload)
 

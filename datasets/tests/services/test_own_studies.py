@@ -179,7 +179,7 @@ def test_a_split_by_person_puts_nobody_in_two_splits(five_people, seed):
 
 
 def test_the_audit_and_the_release_hold_a_dataset_to_the_field_that_it_was_split_by(five_people):
-    with pytest.raises(UserError, match="has the field age. Its fields: person"):
+    with pytest.raises(UserError, match=r"has the field age\. Its fields: person"):
         split_anew(five_people, by="age")
     split_anew(five_people, by="person")
     assert cut_release(five_people).number == 1
