@@ -11,9 +11,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from replab_annotator.marks import pack
-from replab_annotator.models import Annotation, Suggestion
+from replab_annotator.models import Annotation, Policy, Suggest, Suggestion
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import policy_of
+from replab_annotator.services.suggestions import eligible_clips
 from replab_core.digest import sha256_of
 from replab_datasets import storage
 from replab_datasets.demo.clips import demo_clips
@@ -70,14 +71,14 @@ def fill(size, owner):
         labels = (as_json[number % len(versions)], made.labels.count) if state == "accepted" else (None, None)
         media = (None, "", 0) if number % 20 == 19 else (hashes[number], hashes[number], frames)
         place = (dataset.pk, f"clip{number}.mp4", "train" if number % 3 else "test", chance.choice(actions))
-        return *place, state, *labels, youtube_id, {"youtube_id": youtube_id, "span": [0, 10]}, *media
+        source = {"youtube_id": youtube_id, "span": [0, 10]}
+        return *place, state, *labels, youtube_id, source, *media, {"person": f"p{number % 500}"}
 
     columns = ("dataset", "name", "split", "action", "state", "labels", "count", "youtube_id", "source")
-    insert_rows(Clip, (*columns, "video", "poses", "frame_count"), map(clip, range(size)))
+    insert_rows(Clip, (*columns, "video", "poses", "frame_count", "fields"), map(clip, range(size)))
     ids = list(dataset.clips.order_by("pk").values_list("pk", flat=True))
     insert_rows(Download, ("clip", "state", "reason"), ((pk, "gone", "Private video") for pk in ids[19::20]))
-    suggested = ((pk, "", "phasenet", {"": []}, chance.random()) for pk in ids)
-    insert_rows(Suggestion, ("clip", "inputs", "model", "repetitions", "certainty"), suggested)
+    _suggest(dataset, chance)
     jobs = (
         ("prepare", "prepare", "Prepare", {"sha256": each}, dataset.scope, "done", NOW) for each in hashes
     )
@@ -93,6 +94,23 @@ def fill(size, owner):
     insert_rows(Annotation, columns, work)
     compare_labellers(dataset.clips.all(), policy_of(dataset).tolerance)
     return dataset
+
+
+def _suggest(dataset, chance):
+    """Every clip has a current suggestion, as large as a real one for ten actions."""
+    told = ["", *dataset.actions.values_list("name", flat=True)]
+    inputs = dict(
+        eligible_clips(Policy(dataset=dataset, suggestions=Suggest.ALL)).values_list("pk", "inputs")
+    )
+    curve = [chance.randrange(101) for _ in range(160)]
+
+    def row(pk):
+        count = chance.randrange(2, 9)
+        found = [[start, start + 12, start, start + 6, 0.9] for start in range(0, 12 * count, 12)]
+        return pk, inputs[pk], "phasenet", dict.fromkeys(told, found), count, chance.random(), curve
+
+    columns = ("clip", "inputs", "model", "repetitions", "count", "certainty", "curve")
+    insert_rows(Suggestion, columns, map(row, inputs))
 
 
 def release_twice(dataset):

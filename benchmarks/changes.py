@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import timed
+from tests.support.confirming import confirm
 from tests.support.installation import Installation
 
 SIZES = (10, 8_611, 100_000)
@@ -16,6 +17,9 @@ MARKS = [{"kind": "start", "frame": 5}, {"kind": "end", "frame": 30}]
 
 
 def time_requests(client, dataset):
+    from replab_jobs.foreground import work_through
+    from replab_jobs.models import Job
+
     def send(interface, feature, method, address, body=None, **options):
         if interface == "API":
             address, options = f"/api/{address}", {"content_type": "application/json"}
@@ -33,9 +37,12 @@ def time_requests(client, dataset):
     send("API", "another tolerance for agreement", "patch", f"{here}labelling/", {"tolerance": 5})
     send("API", "assign every free clip", "post", f"{here}assignments/", {"labellers": ["labeller-0"]})
     everything = {"everything": "on", "change": "action:squat"}
-    send("page", "set every clip's action", "post", f"/{here}clips/change/", everything)
-    send("page", "audit the next release", "get", f"/{here}releases/new/", headers={"HX-Request": "true"})
-    send("API", "cut a release", "post", f"{here}releases/")
+    with timed("page", "set every clip's action"):
+        confirm(client, client.post(f"/{here}clips/change/", everything))
+    send("page", "open the next release", "get", f"/{here}releases/new/", headers={"HX-Request": "true"})
+    with timed("API", "cut a release"):
+        assert client.post(f"/api/{here}releases/").status_code in (201, 202)
+        assert work_through(Job.objects.filter(kind="release")) == []
 
 
 def time_commands(installation, name):
@@ -45,6 +52,7 @@ def time_commands(installation, name):
         ("cut a release", "release", name),
         ("compare two releases", "release", f"{name}@2", "--compare", f"{name}@1"),
         ("export a table", "export", f"{name}@2", installation.home / name, "--format", "repcount"),
+        ("erase one person in 500 from two releases", "erase", name, "--where", "person=p1", "--yes"),
     ):
         with timed("command", feature):
             installation.json(*arguments)
