@@ -16,12 +16,8 @@ from replab_datasets.models.holds import FileHold
 from replab_datasets.services import leftovers
 from replab_datasets.services.bulk import batches
 from replab_jobs.kinds import Later, RunningJob
-from replab_jobs.models import Job, JobState
-from replab_jobs.requesters import Requester, asked_by
+from replab_jobs.models import UPKEEP, Job, JobState
 from replab_jobs.services import enqueue, new_job
-
-SCOPE = "store"
-"""Of the jobs that belong to no dataset and no person."""
 
 
 class Paused(Exception):
@@ -48,8 +44,7 @@ def collect_soon() -> None:
     """Call it once the deletion of rows that referred to files is committed."""
     # No key: a collection that is running already may have read those rows.
     if not Job.objects.filter(kind="collect", state=JobState.QUEUED).exists():
-        with asked_by(Requester):  # it is nobody's job, so no account's limit can refuse it
-            enqueue(new_job("collect", {}, scope=SCOPE, title="Free the disk of unused files"))
+        enqueue(new_job("collect", {}, scope=UPKEEP, title="Free the disk of unused files"))
 
 
 def run_collect(job: RunningJob) -> dict[str, int]:

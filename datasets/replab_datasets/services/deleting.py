@@ -17,7 +17,7 @@ from replab_datasets.services.bulk import batches
 from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.leftovers import discard_waiting
 from replab_jobs.kinds import Later, RunningJob
-from replab_jobs.models import Job
+from replab_jobs.models import UPKEEP, Job
 from replab_jobs.services import cancel, enqueue, new_job
 
 CLIPS_AT_ONCE = 1000
@@ -81,7 +81,7 @@ def _forget_jobs(dataset: Dataset, clip_ids: Collection[int], videos: set[str]) 
     ]
     for batch in batches(concerned, CLIPS_AT_ONCE):
         jobs = Job.objects.filter(pk__in=batch)
-        cancel(jobs)
+        cancel(jobs, for_good=True)
         jobs.exclude(pk__in=holds.stopping_jobs()).delete()
         # The row of a job that is still stopping protects what it has stored.
         jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
@@ -106,7 +106,7 @@ def delete_release(release: Release) -> None:
 
 
 def delete_exports(release: Release) -> None:
-    cancel(Job.objects.filter(pk__in=release.exports.values("job")))
+    cancel(Job.objects.filter(pk__in=release.exports.values("job")), for_good=True)
     release.exports.all().delete()
 
 
@@ -120,7 +120,7 @@ def delete_dataset(dataset: Dataset) -> None:
     Dataset.objects.filter(pk=dataset.pk).update(being_deleted=True, name=f"@{dataset.pk}")
     dataset.members.all().delete()
     dataset.invitations.all().delete()
-    cancel(Job.objects.filter(scope=dataset.scope))
+    cancel(Job.objects.filter(scope=dataset.scope), for_good=True)
     _queue_removal(dataset.pk)
 
 
@@ -132,13 +132,13 @@ def resume_deletions() -> None:
 
 def _queue_removal(dataset_id: int) -> None:
     payload, key = {"dataset_id": dataset_id}, f"delete-dataset:{dataset_id}"
-    enqueue(new_job("delete-dataset", payload, scope=collecting.SCOPE, title="Delete a dataset", key=key))
+    enqueue(new_job("delete-dataset", payload, scope=UPKEEP, title="Delete a dataset", key=key))
 
 
 def run_delete_dataset(job: RunningJob, dataset_id: int) -> None:
     if dataset := Dataset._base_manager.filter(pk=dataset_id, being_deleted=True).first():
         jobs = Job.objects.filter(scope=dataset.scope)
-        cancel(jobs)
+        cancel(jobs, for_good=True)
         if (jobs & holds.stopping_jobs()).exists():
             raise Later(1, "Waiting for its jobs to stop")
         remove_clips(dataset, list(dataset.clips.order_by("pk").values_list("pk", flat=True)), job.progress)
