@@ -1,7 +1,6 @@
-"""Numbers turned into what the templates in `charts/` draw as SVG."""
+"""A clip's curve and matrix, as a line and as pictures."""
 
 import base64
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,12 +17,6 @@ class Line:
     high: float
     last: float
     steps: int
-
-
-def training_curves(history: Mapping[str, Mapping[str, float]]) -> list[Line]:
-    epochs = [history[epoch] for epoch in sorted(history, key=int)]
-    names = sorted({name for figures in epochs for name in figures}, key=lambda name: (name != "loss", name))
-    return [line(name, np.array([figures[name] for figures in epochs if name in figures])) for name in names]
 
 
 def line(title: str, values: np.ndarray, reaching: float = 0) -> Line:

@@ -35,6 +35,13 @@ class RunForm(forms.Form):
     def chosen_settings(self) -> dict[str, Any]:
         return {name: self.cleaned_data[PREFIX + name] for name in self.settings}
 
+    def changed_settings(self) -> dict[str, Any]:
+        """Those that differ from what the form started with."""
+        chosen = {
+            name: self.settings[name].parse(name, value) for name, value in self.chosen_settings().items()
+        }
+        return {name: value for name, value in chosen.items() if value != self.fields[PREFIX + name].initial}
+
     def clean_seeds(self) -> list[int]:
         seeds = self.cleaned_data["seeds"].replace(",", " ").split()
         if not all(seed.isdecimal() and len(seed) < 20 for seed in seeds):

@@ -3,16 +3,31 @@ from typing import Any
 from django.apps import AppConfig
 
 from replab_datasets.audit.registry import register_check
-from replab_datasets.events import release_cut
+from replab_datasets.events import clips_withdrawn, deleting_release, release_cut
 from replab_datasets.references import register_columns, register_job_results
 from replab_jobs.kinds import Queue, register
 
+# The listeners import late, since every job's process starts this app and few need the methods.
+
 
 def _survey_ahead(release: Any, clips: Any, **_: object) -> None:
-    # Imported late, since every job's process starts this app and few need the methods.
+    from replab_ml.services.release_facts import gather_facts
     from replab_ml.services.suitability import survey_ahead
 
     survey_ahead(release, clips)
+    gather_facts(release, clips)
+
+
+def _withdraw_clips(release: Any, positions: list[int], **_: object) -> None:
+    from replab_ml.services.removal import withdraw_clips
+
+    withdraw_clips(release, positions)
+
+
+def _forget_release(release: Any, **_: object) -> None:
+    from replab_ml.services.removal import forget_release
+
+    forget_release(release)
 
 
 class MlConfig(AppConfig):
@@ -27,3 +42,5 @@ class MlConfig(AppConfig):
         register_check("replab_ml.audit.check_labels")
         register_check("replab_ml.motion.audit.odd_repetitions")
         release_cut.connect(_survey_ahead)
+        clips_withdrawn.connect(_withdraw_clips)
+        deleting_release.connect(_forget_release)

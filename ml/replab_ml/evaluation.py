@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -22,7 +22,7 @@ class ClipResult:
     action: str
     true: int
     usable: bool
-    counts: dict[str, int]  # by protocol
+    counts: dict[str, float]  # by protocol; only an entry's can be fractional
     predicted_action: str | None = None
     cycles: Sequence[Sequence[int]] = ()
     true_cycles: Sequence[Sequence[int]] = ()
@@ -35,12 +35,12 @@ class Evaluation:
     frames_per_second: float | None = None
 
 
-def scored_clips(clips: Sequence[ClipRecord]) -> list[tuple[int, ClipRecord, int]]:
-    """The test clips that have a true count: position, clip and that count."""
+def scored_clips(clips: Sequence[ClipRecord], split: Split = Split.TEST) -> list[tuple[int, ClipRecord, int]]:
+    """The split's clips that have a true count: position, clip and that count."""
     return [
         (position, clip, clip.labels.count)
         for position, clip in enumerate(clips)
-        if clip.split == Split.TEST and clip.labels and clip.labels.count is not None
+        if clip.split == split and clip.labels and clip.labels.count is not None
     ]
 
 
@@ -49,12 +49,16 @@ def training_clips(clips: Sequence[ClipRecord]) -> list[ClipRecord]:
 
 
 def evaluate(
-    method: Method[Any], model: Model, clips: Sequence[ClipRecord], progress: Progress = ignore_progress
+    method: Method[Any],
+    model: Model,
+    clips: Sequence[ClipRecord],
+    progress: Progress = ignore_progress,
+    split: Split = Split.TEST,
 ) -> Evaluation:
     evaluation, frames, seconds = Evaluation(), 0, 0.0
-    tested = scored_clips(clips)
+    tested = scored_clips(clips, split)
     for done, (position, clip, true) in enumerate(tested):
-        progress(done / len(tested), f"Counting test clip {done + 1} of {len(tested)}")
+        progress(done / len(tested), f"Counting {split} clip {done + 1} of {len(tested)}")
         given = ClipInput(clip.poses() if clip.poses else None, clip.video)
         predictions = Predictions(Prediction(0))
         if usable := method.can_use(given):
@@ -66,47 +70,69 @@ def evaluate(
                     evaluation.pictures[f"{name}/{position}"] = np.ascontiguousarray(picture, np.float16)
         blind = predictions.blind
         frames += 0 if blind.curve is None else len(blind.curve)
-        counts = {each.value: int(choose(predictions, each, clip.action, true).count) for each in Protocol}
-        cycles = [(int(each.start), int(each.end)) for each in blind.repetitions]
-        true_cycles = clip.labels.cycles if clip.labels else ()
-        evaluation.results.append(
-            ClipResult(
-                position, clip.name, clip.action, true, usable, counts, blind.action, cycles, true_cycles
-            )
+        result = ClipResult(
+            position=position,
+            name=clip.name,
+            action=clip.action,
+            true=true,
+            usable=usable,
+            counts={each.value: int(choose(predictions, each, clip.action, true).count) for each in Protocol},
+            predicted_action=blind.action,
+            cycles=[(int(each.start), int(each.end)) for each in blind.repetitions],
+            true_cycles=clip.labels.cycles if clip.labels else (),
         )
+        evaluation.results.append(result)
     evaluation.frames_per_second = frames / seconds if frames else None
     return evaluation
 
 
 def summarise(results: Sequence[ClipResult]) -> dict[str, Any]:
     """For each protocol, the scores over all clips, over the usable ones, and over each action's."""
-    by_action = defaultdict(list)
-    for result in results:
-        by_action[result.action].append(result)
     usable = [result for result in results if result.usable]
-    return {
-        protocol: {
-            "all": _with_intervals(results, protocol),
-            "usable": _with_intervals(usable, protocol),
-            "actions": {
-                action: asdict(metrics.score(*counts_of(group, protocol)))
-                for action, group in sorted(by_action.items())
-            },
+    scores = {}
+    for protocol in results[0].counts:
+        overall = _with_intervals(results, protocol)
+        scores[protocol] = {
+            "all": overall,
+            "usable": dict(overall) if len(usable) == len(results) else _with_intervals(usable, protocol),
+            "actions": score_groups(results, protocol, lambda result: result.action),
         }
-        for protocol in results[0].counts
-    }
+    scores[Protocol.BLIND]["all"]["f1"] = cycle_f1(results)  # cycles are kept of the blind answer alone
+    return scores
 
 
-def counts_of(results: Sequence[ClipResult], protocol: str) -> tuple[list[int], list[int]]:
+def plain_score(results: Sequence[ClipResult], protocol: str = Protocol.BLIND) -> dict[str, Any]:
+    """`clips`, `mae` and `obo`."""
+    return asdict(metrics.score(*counts_of(results, protocol)))
+
+
+def score_groups(
+    results: Sequence[ClipResult], protocol: str, group_of: Callable[[ClipResult], str]
+) -> dict[str, dict[str, Any]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[group_of(result)].append(result)
+    return {name: plain_score(groups[name], protocol) for name in sorted(groups)}
+
+
+def cycle_f1(results: Sequence[ClipResult]) -> float | None:
+    """Over the clips whose cycles are known. None unless both the method and the labels give some."""
+    if not any(result.cycles for result in results) or not any(result.true_cycles for result in results):
+        return None
+    known = [result for result in results if result.true_cycles or result.true == 0]
+    return metrics.cycle_f1([each.cycles for each in known], [each.true_cycles for each in known]).f1
+
+
+def counts_of(results: Sequence[ClipResult], protocol: str) -> tuple[list[float], list[int]]:
     """The predicted counts, and the true ones."""
     return [result.counts[protocol] for result in results], [result.true for result in results]
 
 
 def _with_intervals(results: Sequence[ClipResult], protocol: str) -> dict[str, Any]:
-    counts = counts_of(results, protocol)
-    intervals = metrics.intervals(*counts)
-    return asdict(metrics.score(*counts)) | {
+    predicted, true = counts_of(results, protocol)
+    intervals = metrics.intervals(predicted, true)
+    return plain_score(results, protocol) | {
         "mae_interval": intervals.mae,
         "obo_interval": intervals.obo,
-        "true_zeros": counts[1].count(0),
+        "true_zeros": true.count(0),
     }

@@ -8,7 +8,10 @@ import numpy as np
 RESAMPLES = 2000
 SIGN_FLIPS = 10_000
 Interval = tuple[float, float]
-Cycle = tuple[int, int]
+Cycle = Sequence[int]  # start, end
+Counts = Sequence[float] | Sequence[Sequence[float]]
+"""A count for each clip, or such a list for each of several seeds."""
+_DRAWS_AT_ONCE = 2_000_000  # bounds the memory where fractional counts make every term distinct
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +48,19 @@ class CycleScore:
     f1: float
 
 
-def score(predicted: Sequence[int], true: Sequence[int]) -> Score:
+def score(predicted: Sequence[float], true: Sequence[int]) -> Score:
     """MAE is the mean of |predicted − true| / true. A true count of 0 is left out of it, but not of OBO."""
     mae, obo = (float(terms.mean()) if terms.size else None for terms in _terms(predicted, true))
     return Score(len(true), mae, obo)
 
 
-def intervals(predicted: Sequence[int], true: Sequence[int], seed: int = 0) -> Intervals:
+def intervals(predicted: Sequence[float], true: Sequence[int], seed: int = 0) -> Intervals:
     """95% percentile bootstrap intervals over clips. The clips' order makes no difference."""
     mae, obo = (_bootstrap(terms, seed) if terms.size else None for terms in _terms(predicted, true))
     return Intervals(mae, obo)
 
 
-def paired_test(
-    first: Sequence[int], second: Sequence[int], true: Sequence[int], seed: int = 0
-) -> Comparison:
+def paired_test(first: Counts, second: Counts, true: Sequence[int], seed: int = 0) -> Comparison:
     """A permutation test of two runs on the same clips: could swapping their answers give such a gap?"""
     gaps = (ours - theirs for ours, theirs in zip(_terms(first, true), _terms(second, true), strict=True))
     mae, obo = (
@@ -80,28 +81,40 @@ def cycle_f1(
     return CycleScore(matched / max(found, 1), matched / max(labelled, 1), 2 * matched / (found + labelled))
 
 
-def _terms(predicted: Sequence[int], true: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each clip's term of MAE, and of OBO."""
-    if len(predicted) != len(true):
-        raise ValueError(f"{len(predicted)} predictions for {len(true)} clips")
-    truth = np.asarray(true, float)
-    error = np.abs(np.asarray(predicted, float) - truth)
-    return error[truth > 0] / truth[truth > 0], (error <= 1).astype(float)
+def _terms(predicted: Counts, true: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each clip's term of MAE, and of OBO: the mean over the seeds."""
+    by_seed, truth = np.atleast_2d(np.asarray(predicted, float)), np.asarray(true, float)
+    if by_seed.shape[1] != len(truth):
+        raise ValueError(f"{by_seed.shape[1]} predictions for {len(truth)} clips")
+    error = np.abs(by_seed - truth)
+    return error.mean(axis=0)[truth > 0] / truth[truth > 0], (error <= 1).mean(axis=0)
+
+
+def _batches(draws: int, distinct: int) -> list[int]:
+    size = max(_DRAWS_AT_ONCE // distinct, 1)
+    return [min(size, draws - done) for done in range(0, draws, size)]
 
 
 def _bootstrap(terms: np.ndarray, seed: int) -> Interval:
     # Counts give few distinct terms, so draw how often each occurs rather than one clip at a time.
     values, times = np.unique(terms, return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(terms.size, times / terms.size, RESAMPLES)
-    low, high = np.quantile(draws @ values / terms.size, [0.025, 0.975])
+    random = np.random.default_rng(seed)
+    sums = [
+        random.multinomial(terms.size, times / terms.size, size) @ values
+        for size in _batches(RESAMPLES, len(values))
+    ]
+    low, high = np.quantile(np.concatenate(sums) / terms.size, [0.025, 0.975])
     return float(low), float(high)
 
 
 def _sign_flip_p(gaps: np.ndarray, seed: int) -> float:
     sizes, times = np.unique(np.abs(gaps), return_counts=True)
-    positive = np.random.default_rng(seed).binomial(times, 0.5, (SIGN_FLIPS, len(sizes)))
-    as_large = np.abs((2 * positive - times) @ sizes) >= abs(gaps.sum()) - 1e-9
-    return float((as_large.sum() + 1) / (SIGN_FLIPS + 1))
+    random, as_large = np.random.default_rng(seed), 0
+    for flips in _batches(SIGN_FLIPS, len(sizes)):
+        positive = random.binomial(times, 0.5, (flips, len(sizes)))
+        negative = times - positive
+        as_large += int((np.abs((positive - negative) @ sizes) >= abs(gaps.sum()) - 1e-9).sum())
+    return (as_large + 1) / (SIGN_FLIPS + 1)
 
 
 def _matches(predicted: Sequence[Cycle], true: Sequence[Cycle], iou: float) -> int:

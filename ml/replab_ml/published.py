@@ -78,3 +78,56 @@ TABLES = (
         ),
     ),
 )
+
+COLUMN_TITLES = {
+    "countix-fitness-pose": "Countix-Fitness-pose",
+    "repcount-pose": "RepCount-pose",
+    "repcount": "RepCount-A",
+    "ucfrep": "UCFRep",
+    "countix": "Countix",
+}
+"""What the tables above call each published set, by its key."""
+
+TUNED_ON = frozenset({"countix-fitness-pose", "repcount-pose", "repcount", "quva"})
+"""The sets some of whose test clips were in view when the built-in methods' defaults were chosen."""
+
+_ATTACH = "Add them with: replab attach {dataset} FOLDER."
+REMEDIES = {
+    "countix-fitness-pose": (
+        "Countix-Fitness-pose is published without videos, YouTube ids or the training clips' pose sequences "
+        f"(https://github.com/Wantong66/Countix-Fitness), so ask its authors for the videos. {_ATTACH}"
+    ),
+    "repcount-pose": (
+        "RepCount-pose's tables come without the training clips' videos and poses. PoseRAC's authors link "
+        f"the videos from https://github.com/MiracleDance/PoseRAC. {_ATTACH}"
+    ),
+    "repcount": (
+        "RepCount's tables come without the videos. Its authors offer them at "
+        f"https://svip-lab.github.io/dataset/RepCount_dataset.html. {_ATTACH}"
+    ),
+    "ucfrep": (
+        "UCFRep's files hold labels alone. The videos are UCF101's, at "
+        f"https://www.crcv.ucf.edu/data/UCF101.php. {_ATTACH}"
+    ),
+    "countix": (
+        "Countix's tables name YouTube videos and give counts, but no cycles or poses. "
+        "Fetch the videos with: replab download {dataset}. Mark some of them to train on."
+    ),
+    "quva": (
+        "QUVA is published as a test set. Score a model from another release on it, "
+        "or make a split of your own with: replab split {dataset}."
+    ),
+}
+"""What each published set lacks for training, where its authors offer that, and the command that adds it."""
+
+
+def reported_on(key: str) -> dict[str, Figures]:
+    """The papers' figures on a published set, by the method and the table that reports it."""
+    reported = {}
+    for table in TABLES:
+        if COLUMN_TITLES.get(key) in table.datasets:
+            column = table.datasets.index(COLUMN_TITLES[key])
+            for row in table.rows:
+                if figures := row.figures[column]:
+                    reported[f"{row.method} ({table.title})"] = figures
+    return reported

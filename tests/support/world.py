@@ -3,9 +3,11 @@
 from contextlib import contextmanager
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
 from replab_datasets import storage
+from replab_datasets.formats.writing.spreadsheet import csv_bytes
 from replab_datasets.models import Clip, Role, Video
 from replab_datasets.services import membership
 from replab_datasets.services.releases import cut_release
@@ -40,10 +42,19 @@ def world(demo, owner, api, api_as, make_user, run_jobs):
     release = cut_release(demo, owner)
     run_id = api.post(f"/api/releases/{release.pk}/train/", {"method": "constant"}).json()[0]["id"]
     export = api.post(f"/api/releases/{release.pk}/exports/", {"format": "replab"}).json()
+    rules = {"open": True, "description": HTML, "held_back_percent": 30, "anyone_may_join": True}
+    assert api.put(f"/api/releases/{release.pk}/challenge/", rules).status_code == 200
+    api.post(f"/api/releases/{release.pk}/challenge/data/", {"videos": True})
     assert run_jobs() == []
     sweep = Sweep.objects.create(release=release, method="constant", title=HTML)
     Run.objects.filter(pk=run_id).update(variant=HTML, log=HTML, sweep=sweep)
     member = make_user(f"member{HTML}", demo)
+    table = SimpleUploadedFile(
+        "counts.csv", csv_bytes([("name", "count"), (f"=clip{HTML}.mp4", 2), (HTML, 3)])
+    )
+    entry = {"method": f"entry{HTML}", "description": HTML, "file": table, "preview": True}
+    entry_id = api.post(f"/api/releases/{release.pk}/predictions/", entry, format="multipart").json()["id"]
+    Run.objects.filter(pk=entry_id).update(ranked=True)
     work = f"/api/clips/{clip.pk}"
     for response in (
         api.post(f"{work}/reopen/"),
@@ -69,6 +80,8 @@ def world(demo, owner, api, api_as, make_user, run_jobs):
         "job_id": job.pk,
         "change": "cancel",
         "run_id": run_id,
+        "entry_id": entry_id,
+        "user_id": member.pk,
         "position": release.clip_ids.index(clip.pk),
         "sweep_id": sweep.pk,
         "suffix": "csv",

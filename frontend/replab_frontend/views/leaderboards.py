@@ -1,21 +1,29 @@
-from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
+from django_htmx.http import HttpResponseClientRefresh
 
-from replab_datasets.access import dataset_for, release_for
+from replab_datasets.access import dataset_for, release_for, visible_datasets
 from replab_frontend import charts
 from replab_frontend.pages import Request, page_of, render_in
 from replab_jobs.models import ACTIVE
 from replab_ml import published
 from replab_ml.access import run_for
 from replab_ml.methods.racnet.reference import shown_reference
+from replab_ml.models import Challenge
 from replab_ml.protocols import Protocol
+from replab_ml.services.breakdowns import ACTION, breakdown, breakdown_choices, check_breakdown
+from replab_ml.services.caveats import release_warnings, split_note
+from replab_ml.services.challenges import challenge_of
 from replab_ml.services.leaderboards import leaderboard
-from replab_ml.services.results import clip_results, compare_runs, picture
+from replab_ml.services.results import clip_results, picture
 from replab_ml.services.tables import TABLE_TYPES
 
-ENTRIES_PER_PAGE = 25
+ROWS_PER_PAGE = 25
+ROWS_BROKEN_DOWN = 6
+MOST_VALUES = 200
 
 
 def latest_leaderboard(request: Request, dataset_id: int) -> HttpResponse:
@@ -26,20 +34,46 @@ def latest_leaderboard(request: Request, dataset_id: int) -> HttpResponse:
     return render_in(request, dataset, "runs/no_release.html", {"tab": "leaderboard"})
 
 
-def release_leaderboard(request: Request, release_id: int) -> HttpResponse:
-    release = release_for(request.user, release_id)
+def asked_protocol(request: Request) -> Protocol:
     asked = request.GET.get("protocol", Protocol.BLIND)
     if asked not in list(Protocol):
         raise Http404
-    board = leaderboard(release, Protocol(asked))
+    return Protocol(asked)
+
+
+@login_not_required
+def release_leaderboard(request: Request, release_id: int) -> HttpResponse:
+    """For members. Anyone else who follows a link to it gets the challenge's page, if there is one."""
+    challenges = Challenge.objects.filter(release=release_id)
+    if request.user.is_authenticated:
+        challenges = challenges.exclude(release__dataset__in=visible_datasets(request.user))
+    if challenges.exists():
+        return redirect("challenge", release_id)
+    if not request.user.is_authenticated:
+        return HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
+    release, protocol = release_for(request.user, release_id), asked_protocol(request)
+    board = leaderboard(release, protocol)
+    page = page_of(request, board.entries, ROWS_PER_PAGE)
+    by = check_breakdown(release, request.GET.get("by", ACTION))
+    broken_down = list(page)[:ROWS_BROKEN_DOWN]
+    columns = [breakdown(release, row, by) for row in broken_down]
+    values = list(columns[0]) if columns else []
     context = {
         "tab": "leaderboard",
         "release": release,
         "releases": release.dataset.releases.only("dataset", "number"),
-        "protocol": asked,
+        "challenge": challenge_of(release),
+        "split": split_note(release),
+        "warnings": release_warnings(release),
+        "protocol": protocol.value,
         "protocols": list(Protocol),
-        "page": page_of(request, board.entries, ENTRIES_PER_PAGE),
-        "transfers": board.transfers[:ENTRIES_PER_PAGE],
+        "page": page,
+        "transfers": board.transfers[:ROWS_PER_PAGE],
+        "by": by,
+        "by_choices": breakdown_choices(release),
+        "broken_down": broken_down,
+        "breakdown": [(value, [each.get(value) for each in columns]) for value in values[:MOST_VALUES]],
+        "more_values": len(values[MOST_VALUES:]),
         "active": release.runs.filter(job__state__in=ACTIVE).count(),
         "suffixes": TABLE_TYPES,
     }
@@ -55,35 +89,6 @@ def published_figures(request: Request, release_id: int) -> HttpResponse:
         "tables": published.TABLES,
     }
     return render_in(request, release.dataset, "runs/published.html", context)
-
-
-def comparison(request: Request, release_id: int) -> HttpResponse:
-    release = release_for(request.user, release_id)
-    chosen = [pk for pk in request.GET.getlist("run") if pk.isdecimal() and len(pk) < 19]
-    if len(chosen) != 2:
-        messages.error(request, "Tick exactly two rows to compare.")
-        return redirect("leaderboard", release.pk)
-    first, second = (run_for(request.user, int(pk)) for pk in chosen)
-    tested, apart = compare_runs(first, second)
-    context = {
-        "tab": "leaderboard",
-        "release": release,
-        "first": first,
-        "second": second,
-        "clips": tested.clips,
-        "rows": [
-            (
-                name.upper(),
-                first.scores["blind"]["all"][name],
-                second.scores["blind"]["all"][name],
-                difference,
-            )
-            for name, difference in (("mae", tested.mae), ("obo", tested.obo))
-            if difference
-        ],
-        "page": page_of(request, apart),
-    }
-    return render_in(request, release.dataset, "runs/comparison.html", context)
 
 
 def clip_result(request: Request, run_id: int, position: int) -> HttpResponse:
@@ -121,6 +126,5 @@ urlpatterns = [
     path("datasets/<id:dataset_id>/leaderboard/", latest_leaderboard, name="latest-leaderboard"),
     path("releases/<id:release_id>/leaderboard/", release_leaderboard, name="leaderboard"),
     path("releases/<id:release_id>/leaderboard/published/", published_figures, name="published"),
-    path("releases/<id:release_id>/leaderboard/compare/", comparison, name="run-comparison"),
     path("runs/<id:run_id>/clips/<id:position>/", clip_result, name="clip-result"),
 ]

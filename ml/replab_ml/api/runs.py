@@ -14,11 +14,13 @@ from replab_datasets.access import release_for
 from replab_datasets.models import Role
 from replab_datasets.serving import serve
 from replab_jobs.devices import DEVICES
-from replab_ml.access import run_for
+from replab_ml.access import run_for, run_or_own_entry
+from replab_ml.api.serializers import EntryChangeSerializer, ListedRunSerializer, RunSerializer, shown_run
 from replab_ml.methods.registry import get_method, method_names
 from replab_ml.methods.settings import describe
-from replab_ml.models import Run
 from replab_ml.services import runs as services
+from replab_ml.services.entries import edit_entry
+from replab_ml.services.removal import delete_run
 from replab_ml.services.results import clip_results
 
 
@@ -28,26 +30,6 @@ class MethodSerializer(serializers.Serializer):
     settings = serializers.DictField()
     presets = serializers.DictField()
     tables = serializers.DictField()
-
-
-class ListedRunSerializer(serializers.ModelSerializer):
-    state = serializers.CharField()
-
-    class Meta:
-        model = Run
-        fields = ["id", "release", "kind", "method", "variant", "seed", "sweep", "job", "state", "created_at"]
-
-
-class RunSerializer(ListedRunSerializer):
-    release_sha256 = serializers.CharField(source="release.sha256")
-
-    class Meta:
-        model = Run
-        fields = [
-            *ListedRunSerializer.Meta.fields,
-            *("release_sha256", "trained_on", "settings", "versions", "device", "history", "log"),
-            *("training_seconds", "frames_per_second", "seen_clips", "scores"),
-        ]
 
 
 class TrainingSerializer(serializers.Serializer):
@@ -66,12 +48,19 @@ class TransferSerializer(serializers.Serializer):
     device = serializers.ChoiceField(DEVICES, default="auto")
 
 
+class CountField(serializers.FloatField):
+    """A whole count stays whole. Only an entry's can be fractional."""
+
+    def to_representation(self, value: float) -> float:
+        return value
+
+
 class ClipResultSerializer(serializers.Serializer):
     name = serializers.CharField()
     action = serializers.CharField()
     true = serializers.IntegerField()
     usable = serializers.BooleanField()
-    counts = serializers.DictField(child=serializers.IntegerField(), help_text="By protocol.")
+    counts = serializers.DictField(child=CountField(), help_text="By protocol.")
     predicted_action = serializers.CharField(allow_null=True)
     cycles = serializers.ListField(child=serializers.ListField(child=serializers.IntegerField()))
 
@@ -119,7 +108,20 @@ class OneRun(Endpoint):
     serializer_class = RunSerializer
 
     def get(self, request: Request, run_id: int) -> Response:
-        return Response(RunSerializer(run_for(request.user, run_id)).data)
+        """An entrant gets their own entries, with the public score alone."""
+        return Response(shown_run(run_or_own_entry(request.user, run_id), self.user))
+
+    @extend_schema(request=EntryChangeSerializer)
+    def patch(self, request: Request, run_id: int) -> Response:
+        """Rename or describe an entry, rank it, or withdraw it."""
+        run = run_or_own_entry(request.user, run_id, Role.REVIEWER)
+        edit_entry(run, self.user, **self.checked(EntryChangeSerializer))
+        return Response(shown_run(run, self.user))
+
+    def delete(self, request: Request, run_id: int) -> Response:
+        """With its scores and its model. A run that is at work stops."""
+        delete_run(run_or_own_entry(request.user, run_id, Role.REVIEWER))
+        return Response(status=204)
 
 
 class Transfer(Endpoint):

@@ -1,57 +1,116 @@
-"""Rank a method that ran elsewhere, from a table of its counts."""
+"""Read a table of a method's counts, and match its rows to a release's test clips."""
 
-from collections import defaultdict, deque
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count as counting
+from itertools import takewhile
 from pathlib import Path
 
-from django.contrib.auth.models import User
-
-from replab_core.errors import UserError
-from replab_datasets.formats.reading.table import read_table
-from replab_datasets.models import Release
+from replab_datasets.formats.reading.imported import stem_of
+from replab_datasets.formats.reading.table import Row, Table, read_table
+from replab_datasets.formats.releases.snapshot import StoredClip
+from replab_datasets.formats.writing.names import exported_names
+from replab_datasets.formats.writing.spreadsheet import escape_cell
 from replab_datasets.records import Split
-from replab_datasets.services.datasets import check_name
-from replab_datasets.services.releases import open_release
-from replab_ml.evaluation import ClipResult, Evaluation, scored_clips
-from replab_ml.models import Run, RunKind
-from replab_ml.protocols import Protocol
-from replab_ml.services.results import store_evaluation
-from replab_ml.services.runs import plan_baseline, queue_runs
-from replab_ml.services.suitability import cannot_score
+
+MAX_COUNT = 100_000
+MAX_CYCLES = 5_000
+
+_FRAME = re.compile(r"(\d{1,8})(\.0*)?", re.ASCII)
+_BETWEEN_FRAMES = re.compile(r"[\s,;\[\]()]+|(?<=\d)[-–](?=\d)")
 
 
-def upload_predictions(release: Release, method: str, table: Path, shown_as: str, by: User | None) -> Run:
-    """The table has `name` and `count`. An empty count says that the method could not use the clip."""
-    method = check_name(method, "A method")
-    if problem := cannot_score(release):
-        raise UserError(problem)
-    clips = open_release(release).clips
-    unanswered: dict[str, deque[int]] = defaultdict(deque)  # clips that share a name take rows in turn
-    for position, clip in enumerate(clips):
-        if clip.split == Split.TEST:
-            unanswered[clip.name].append(position)
-    full_names = {Path(name).stem: name for name in unanswered} | {name: name for name in unanswered}
-    counts: dict[int, int | None] = {}
-    for row in read_table(table, ["name", "count"], shown_as):
+@dataclass(frozen=True)
+class Answer:
+    count: float | None  # None where the method could not use the clip
+    cycles: list[tuple[int, int]]
+
+
+@dataclass
+class Matched:
+    answers: dict[int, Answer] = field(default_factory=dict)  # by the clip's position in the release
+    strays: list[str] = field(default_factory=list)  # for each row that found no clip, why
+
+
+def read_predictions(path: Path, shown_as: str, clips: Sequence[StoredClip]) -> Matched:
+    """The table has `name` and `count`, and may have cycles. Clips that share a name take rows in turn."""
+    table = read_table(path, ["name", "count"], shown_as)
+    candidates, mark_columns, matched = _positions_by_name(clips), _mark_columns(table), Matched()
+    for row in table:
         name = row.text("name", required=True)
-        if name not in full_names:
-            raise row.error("name", f"{release} has no test clip called {name}.")
-        if not unanswered[full_names[name]]:
-            raise row.error("name", f"{name} has a row already.")
-        counts[unanswered[full_names[name]].popleft()] = row.whole("count")
-    tested = scored_clips(clips)
-    if missing := [clip.name for position, clip, _ in tested if position not in counts]:
-        raise UserError(
-            f"{shown_as} has no row for {len(missing)} of the test clips, such as {missing[0]}. "
-            "Give each a row, with an empty count where the method has no answer."
-        )
-    results = [
-        ClipResult(
-            at, clip.name, clip.action, true, counts[at] is not None, {Protocol.BLIND: counts[at] or 0}
-        )
-        for at, clip, true in tested
-    ]
-    run = Run(release=release, kind=RunKind.UPLOADED, method=method, created_by=by)
-    store_evaluation(run, Evaluation(results))
-    if baseline := plan_baseline(release):
-        queue_runs(baseline, by)
-    return run
+        waiting = candidates.get(name, [])
+        while waiting and waiting[-1] in matched.answers:
+            waiting.pop()
+        if waiting:
+            matched.answers[waiting.pop()] = _answer(row, mark_columns)
+        else:
+            problem = (
+                f"{name} has a row already."
+                if name in candidates
+                else f"there is no test clip called {name}."
+            )
+            matched.strays.append(str(row.error("name", problem)))
+    return matched
+
+
+def _positions_by_name(clips: Sequence[StoredClip]) -> dict[str, list[int]]:
+    """The test clips that a name may mean, the last one first. A clip's own name beats another's alias."""
+    own, exported, stems = defaultdict(list), defaultdict(list), defaultdict(list)
+    for position, aliases in reversed(list(enumerate(exported_names(clips)))):
+        clip = clips[position]
+        if clip.split == Split.TEST:
+            names = {clip.name, str(escape_cell(clip.name)), *aliases}
+            own[clip.name].append(position)
+            for name in names:
+                exported[name].append(position)
+            for stem in set(map(stem_of, names)):
+                stems[stem].append(position)
+    return {**stems, **exported, **own}
+
+
+def _mark_columns(table: Table) -> list[int]:
+    """RepCount's way to give cycles: start and end in turn, under L1, L2 and so on."""
+    titles = {title.strip().upper(): position for position, title in enumerate(table.header)}
+    return [titles[title] for title in takewhile(titles.__contains__, (f"L{n}" for n in counting(1)))]
+
+
+def _answer(row: Row, mark_columns: Sequence[int]) -> Answer:
+    count, cycles = row.decimal("count"), _cycles(row, mark_columns)
+    if count is None:
+        return Answer(len(cycles) or None, cycles)
+    if not 0 <= count <= MAX_COUNT:
+        raise row.error("count", f"{count:g} is not a count from 0 to {MAX_COUNT:,}.")
+    return Answer(int(count) if count.is_integer() else count, cycles)
+
+
+def _cycles(row: Row, mark_columns: Sequence[int]) -> list[tuple[int, int]]:
+    column = row.table.position("cycles")
+    if column is not None:
+        frames = _frames_in_cell(row, column)
+    elif mark_columns:
+        column = mark_columns[0]
+        frames = [frame for frame in map(row.whole, mark_columns) if frame is not None]
+    else:
+        return []
+    if len(frames) % 2:
+        raise row.error(column, "each cycle needs a start and an end, and one frame is left over.")
+    cycles = list(zip(frames[::2], frames[1::2], strict=True))
+    if len(cycles) > MAX_CYCLES:
+        raise row.error(column, f"there are {len(cycles):,} cycles; the limit is {MAX_CYCLES:,}.")
+    for start, end in cycles:
+        if end < start:
+            raise row.error(column, f"the cycle from frame {start} to {end} ends before it starts.")
+    return cycles
+
+
+def _frames_in_cell(row: Row, column: int) -> list[int]:
+    """Such as `0-30 30-61`, or `[[0, 30], [30, 61]]`."""
+    cell = row.cells[column] if column < len(row.cells) else ""  # longer than `Row.text` allows
+    frames = []
+    for part in filter(None, _BETWEEN_FRAMES.split(cell)):
+        if not (number := _FRAME.fullmatch(part)):
+            raise row.error(column, f"“{part[:20]}” is not a frame number. Write cycles as 0-30 30-61.")
+        frames.append(int(number[1]))
+    return frames

@@ -1,50 +1,78 @@
 """Keep and read a run's results, clip by clip."""
 
 import json
-from dataclasses import asdict
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from django.db import transaction
 from safetensors import numpy as safetensors
 from safetensors import safe_open
 
 from replab_core.collector import collector_paused
-from replab_core.errors import UserError
+from replab_core.errors import Conflict, UserError
 from replab_datasets import storage
-from replab_ml import metrics
-from replab_ml.evaluation import ClipResult, Evaluation, counts_of, summarise
+from replab_datasets.models import Release
+from replab_datasets.services.clips import lock_dataset
+from replab_ml.evaluation import ClipResult, Evaluation, summarise
 from replab_ml.models import Run
 from replab_ml.protocols import Protocol
 
+SCORE_FIELDS = ("results", "pictures", "scores", "open_score", "frames_per_second")
+
+
+class ClipsWithdrawn(Conflict):
+    """The release lost clips while they were being scored."""
+
 
 def store_evaluation(run: Run, evaluation: Evaluation) -> None:
-    run.results = storage.put_bytes(json.dumps([asdict(result) for result in evaluation.results]).encode())
+    set_evaluation(run, evaluation)
+    with transaction.atomic():
+        lock_unchanged(run.release)
+        # Naming the fields keeps a run that was deleted meanwhile from coming back.
+        run.save(update_fields=SCORE_FIELDS if run.pk else None)
+
+
+def set_evaluation(run: Run, evaluation: Evaluation) -> None:
+    """Stores the files and fills in SCORE_FIELDS. The caller saves the run."""
+    if not evaluation.results:
+        raise UserError(f"{run.release} has no test clip left to score.")
+    run.results = storage.put_bytes(json.dumps([vars(result) for result in evaluation.results]).encode())
     run.pictures = storage.put_bytes(safetensors.save(evaluation.pictures))
-    run.scores, run.frames_per_second = summarise(evaluation.results), evaluation.frames_per_second
-    run.save()
+    run.scores, run.open_score = summarise(evaluation.results), None
+    run.frames_per_second = evaluation.frames_per_second
+
+
+def lock_unchanged(release: Release) -> None:
+    """Erasure takes the same lock, so it either rewrites what the caller saves or is noticed here."""
+    lock_dataset(release.dataset)
+    if not Release.objects.filter(pk=release.pk, remaining=release.remaining).exists():
+        raise ClipsWithdrawn(f"Clips were withdrawn from {release} just now. Try again.")
 
 
 def clip_results(run: Run) -> list[ClipResult]:
     """Worst first. Clips that had nothing to count from come last: there is nothing to see in them."""
-    return _read_results(_results_file(run))
+    return _worst_first(results_file(run))
 
 
-def _results_file(run: Run) -> str:
+def results_file(run: Run) -> str:
     if not run.results:
         raise UserError(f"Run {run.pk} has not been scored.")
     return run.results
 
 
-@lru_cache(maxsize=4)
 @collector_paused()
-def _read_results(sha256: str) -> list[ClipResult]:
-    def badness(result: ClipResult) -> tuple[bool, float, int]:
+def read_results(sha256: str) -> list[ClipResult]:
+    """In the release's order."""
+    return [ClipResult(**result) for result in json.loads(storage.read_bytes(sha256))]
+
+
+@lru_cache(maxsize=4)
+def _worst_first(sha256: str) -> list[ClipResult]:
+    def badness(result: ClipResult) -> tuple[bool, float, float]:
         error = abs(result.counts[Protocol.BLIND] - result.true)
         return result.usable, error / max(result.true, 1), error
 
-    results = [ClipResult(**result) for result in json.loads(storage.read_bytes(sha256))]
-    return sorted(results, key=badness, reverse=True)
+    return sorted(read_results(sha256), key=badness, reverse=True)
 
 
 def picture(run: Run, kind: str, position: int) -> np.ndarray | None:
@@ -52,28 +80,3 @@ def picture(run: Run, kind: str, position: int) -> np.ndarray | None:
     with safe_open(storage.local_path(run.pictures), "numpy") as file:
         name, names = f"{kind}/{position}", file.keys()
         return file.get_tensor(name).astype(np.float32) if name in names else None
-
-
-class RunComparison(NamedTuple):
-    test: metrics.Comparison
-    apart: list[tuple[ClipResult, ClipResult]]  # where the counts differ, the widest gap first
-
-
-def compare_runs(first: Run, second: Run) -> RunComparison:
-    """Over all test clips, under `blind`."""
-    if first.release.sha256 != second.release.sha256:
-        raise UserError("Two runs can be compared only on the same release.")
-    return _compared(_results_file(first), _results_file(second))
-
-
-@lru_cache(maxsize=2)
-@collector_paused()
-def _compared(first: str, second: str) -> RunComparison:
-    def gap(pair: tuple[ClipResult, ClipResult]) -> float:
-        return abs(pair[0].counts[Protocol.BLIND] - pair[1].counts[Protocol.BLIND])
-
-    by_position = {result.position: result for result in _read_results(second)}
-    pairs = [(result, by_position[result.position]) for result in _read_results(first)]
-    (ours, true), (theirs, _) = (counts_of(side, Protocol.BLIND) for side in zip(*pairs, strict=True))
-    apart = sorted(filter(gap, pairs), key=gap, reverse=True)
-    return RunComparison(metrics.paired_test(ours, theirs, true), apart)

@@ -1,6 +1,7 @@
 """Check what a run is asked to do, and queue it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -23,6 +24,7 @@ from replab_ml.methods.settings import parse_settings
 from replab_ml.models import Run, RunKind, Sweep
 from replab_ml.services.suitability import BASELINE, cannot_score, cannot_train
 
+PAPER_PRESET = "paper"
 MAX_SEEDS = 20
 MAX_SEED = 2**31 - 1
 
@@ -40,11 +42,13 @@ def plan_training(
     method = get_method(method_name)
     if not 0 < len(seeds) <= MAX_SEEDS or not all(0 <= seed <= MAX_SEED for seed in seeds):
         raise UserError(f"Give 1 to {MAX_SEEDS} seeds, each from 0 to {MAX_SEED:,}.")
+    if table and not preset and PAPER_PRESET in method.presets:
+        preset = PAPER_PRESET
     given = {**(_named(method, "preset", method.presets, preset) if preset else {}), **settings}
     rows = _named(method, "table", method.sweeps, table) if table else {"": {}}
     sweep = Sweep(release=release, method=method.name, title=table) if table else None
     chosen = [asdict(parse_settings(method.settings_type, given | dict(row))) for row in rows.values()]
-    if problem := cannot_train(release, method):
+    if problem := cannot_train(release, method, chosen[0]):
         raise UserError(problem)
     return [
         Run(
@@ -63,11 +67,15 @@ def plan_training(
 
 def plan_evaluation(release: Release, model_file: bytes, shown_as: str) -> Run:
     """Score a model that exists already. It is shown apart, since it did not train in this run."""
-    method = get_method(unpack_model(model_file, shown_as)[0])
+    method_name, weights = unpack_model(model_file, shown_as)
+    method = get_method(method_name)
     if problem := cannot_score(release, method):
         raise UserError(problem)
     model = storage.put_bytes(model_file)
     run = Run(release=release, kind=RunKind.EVALUATED, method=method.name, variant=shown_as, model=model)
+    if isinstance(recorded := weights.config.get("settings"), dict):
+        with suppress(UserError):  # a plug-in may keep something else under this key
+            run.settings = asdict(parse_settings(method.settings_type, recorded))
     if origin := Run.objects.filter(model=model, kind=RunKind.TRAINED).last():
         run.variant, run.settings, run.seed = origin.variant, origin.settings, origin.seed
         run.trained_on = origin.release
@@ -80,20 +88,42 @@ def plan_transfer(origin: Run, release: Release) -> Run:
     return plan_evaluation(release, storage.read_bytes(origin.model), origin.variant)
 
 
+def plan_later_transfer(origin: Run, release: Release) -> Run:
+    """For a run that may still be training. The job waits for its model."""
+    return Run(
+        release=release,
+        kind=RunKind.EVALUATED,
+        origin=origin,
+        trained_on=origin.release,
+        model=origin.model,
+        method=origin.method,
+        variant=origin.variant,
+        settings=origin.settings,
+        seed=origin.seed,
+    )
+
+
+def starting_preset(method: Method[Any]) -> str:
+    """Where no worker has a GPU, the method's preset for a CPU."""
+    return "" if CUDA_QUEUE in served_queues() else method.cpu_preset
+
+
 def plan_baseline(release: Release) -> list[Run]:
     """Every leaderboard has `constant` on it. Nothing, where it is there or on its way."""
     runs = release.runs.filter(kind=RunKind.TRAINED, method=BASELINE)
     if runs.exclude(results="").exists() or runs.filter(job__state__in=ACTIVE).exists():
         return []
-    return [] if cannot_train(release, get_method(BASELINE)) else plan_training(release, BASELINE, {})
+    return [] if cannot_train(release, get_method(BASELINE), {}) else plan_training(release, BASELINE, {})
 
 
-def queue_runs(runs: Sequence[Run], by: User | None, device: str = "auto") -> None:
+def queue_runs(
+    runs: Sequence[Run], by: User | None, device: str = "auto", *, with_baseline: bool = True
+) -> None:
     if device == "cuda" and CUDA_QUEUE not in served_queues():
         raise UserError(
             "CUDA was asked for, but no running worker has it. Start one that has, or choose auto."
         )
-    baseline = [] if runs[0].method == BASELINE else plan_baseline(runs[0].release)
+    baseline = plan_baseline(runs[0].release) if with_baseline and runs[0].method != BASELINE else []
     with transaction.atomic():
         for run, wanted in (*((run, "cpu") for run in baseline), *((run, device) for run in runs)):
             run.created_by = by

@@ -3,9 +3,12 @@
 import inspect
 import io
 import json
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -14,10 +17,13 @@ from replab_datasets import storage
 from replab_datasets.models import Release, Video
 from replab_datasets.records import ClipRecord
 from replab_datasets.services.releases import open_release
+from replab_ml import published
 from replab_ml.backbone import cache_bytes
 from replab_ml.evaluation import scored_clips, training_clips
-from replab_ml.methods.base import Method
+from replab_ml.methods.base import ClipInput, Method
+from replab_ml.methods.racnet.settings import FLOW
 from replab_ml.methods.registry import get_method, method_names
+from replab_ml.services.release_facts import release_facts
 
 BASELINE = "constant"
 
@@ -27,8 +33,8 @@ class _Survey:
     lack: str | None
     has_scored_clips: bool
     has_test_input: bool
-    training_feature_bytes: int
-    feature_bytes: int
+    training_frames: int  # of the videos that the method would read
+    frames: int
 
 
 def survey_ahead(release: Release, clips: Sequence[ClipRecord]) -> None:
@@ -44,9 +50,14 @@ def _survey(release: Release, method: Method) -> _Survey:
 
 
 def _kept_at(release: Release, method: Method) -> Path:
-    """A release never changes, but a method's code can."""
-    code = sha256_of(Path(inspect.getfile(type(method))))
-    return settings.REPLAB_CACHE / "surveys" / sha256_of(f"{release.sha256} {method.name} {code}".encode())
+    """A manifest never changes, but the code that surveys it can."""
+    code = _code_hash(__file__), _code_hash(inspect.getfile(type(method)))
+    return settings.REPLAB_CACHE / "surveys" / sha256_of(f"{release.manifest} {method.name} {code}".encode())
+
+
+@cache
+def _code_hash(file: str) -> str:
+    return sha256_of(Path(file))
 
 
 def _take_survey(release: Release, method: Method, clips: Sequence[ClipRecord]) -> _Survey:
@@ -59,13 +70,20 @@ def _take_survey(release: Release, method: Method, clips: Sequence[ClipRecord]) 
     survey = _Survey(
         lack=method.lacks(training),
         has_scored_clips=bool(tested),
-        has_test_input=any(clip.video if method.needs_video else clip.poses for clip in tested),
-        training_feature_bytes=cache_bytes(sum(frames.get(sha256, 0) for sha256 in videos(training))),
-        feature_bytes=cache_bytes(sum(frames.values())),
+        has_test_input=any(_has_input(clip, method) for clip in tested),
+        training_frames=sum(frames.get(sha256, 0) for sha256 in videos(training)),
+        frames=sum(frames.values()),
     )
     if all(frames.values()):  # a video that is not yet prepared has no length so far
         storage.write_atomically(_kept_at(release, method), io.BytesIO(json.dumps(asdict(survey)).encode()))
     return survey
+
+
+def _has_input(clip: ClipRecord, method: Method) -> bool:
+    """Without loading the poses, which would take minutes for a large release."""
+    if clip.poses and not method.needs_video:
+        return True
+    return method.can_use(ClipInput(video=clip.video))
 
 
 def cannot_score(release: Release, method: Method | None = None) -> str | None:
@@ -75,17 +93,19 @@ def cannot_score(release: Release, method: Method | None = None) -> str | None:
             f"{release} has no test clip with a count or cycles, so nothing can be scored. Move some "
             "labelled clips to the test split, or split the dataset anew, and cut another release."
         )
-    if method and method.name != BASELINE and not survey.has_test_input:
-        needed = "video" if method.needs_video else "poses"
-        return f"{method.title} counts from {needed}, and no test clip of {release} has any."
+    if method and not survey.has_test_input:
+        needed = "a video" if method.needs_video else "anything"
+        return f"No test clip of {release} has {needed} that {method.title} can count from.{_remedy(release)}"
     return None
 
 
-def cannot_train(release: Release, method: Method) -> str | None:
+def cannot_train(release: Release, method: Method, chosen: Mapping[str, Any]) -> str | None:
+    """`chosen` are the settings that differ from the defaults, or all of them."""
     survey = _survey(release, method)
     if survey.lack:
-        return f"{method.title} cannot train on {release}. {survey.lack}"
-    if (size := survey.training_feature_bytes) > (cap := settings.REPLAB_FEATURE_CACHE_BYTES):
+        return f"{method.title} cannot train on {release}. {survey.lack}{_remedy(release)}"
+    size, cap = _feature_bytes(survey.training_frames, chosen), settings.REPLAB_FEATURE_CACHE_BYTES
+    if size > cap:
         return (
             f"The training clips' features would take {size / 2**30:.1f} GB, and the cache holds "
             f"{cap / 2**30:g} GB. Raise REPLAB_FEATURE_CACHE_GB here and on the workers."
@@ -93,6 +113,18 @@ def cannot_train(release: Release, method: Method) -> str | None:
     return cannot_score(release, method)
 
 
-def feature_cache_bytes(release: Release, method: Method) -> int:
+def feature_cache_bytes(release: Release, method: Method, chosen: Mapping[str, Any]) -> int:
     """0 for a method that needs no video."""
-    return _survey(release, method).feature_bytes
+    return _feature_bytes(_survey(release, method).frames, chosen)
+
+
+def _feature_bytes(frames: int, chosen: Mapping[str, Any]) -> int:
+    return 0 if chosen.get("backbone") == FLOW else cache_bytes(frames)  # flow is stored with its video
+
+
+def _remedy(release: Release) -> str:
+    """For a published set: what its tables come without, and how to add it."""
+    remedy = published.REMEDIES.get(release_facts(release).published)
+    if remedy is None:
+        return ""
+    return f" {remedy.format(dataset=shlex.quote(release.dataset.name))} Then cut another release."

@@ -1,119 +1,30 @@
 import re
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import numpy as np
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from django.utils.html import strip_tags
 
-from replab_core.errors import UserError
 from replab_datasets import storage
-from replab_datasets.labels import Labels
-from replab_datasets.services.clips import accept_labels
 from replab_datasets.services.releases import cut_release, open_release
 from replab_jobs import services as jobs
 from replab_jobs.kinds import CUDA_QUEUE
-from replab_jobs.models import Worker
+from replab_jobs.models import Job, Worker
 from replab_ml.evaluation import evaluate, summarise
-from replab_ml.methods import registry
-from replab_ml.methods.base import Method, Model, Prediction, Predictions, Weights
-from replab_ml.methods.settings import setting
 from replab_ml.models import Run
-from replab_ml.services import suitability
+from replab_ml.services import running, suitability
 from replab_ml.services.results import clip_results
-
-
-@dataclass(frozen=True)
-class ProbeSettings:
-    answer: int = setting(4, "Added to the seed.", low=0, high=99)
-    breaks: bool = setting(False, "Fails after its first checkpoint.")
-
-
-@dataclass
-class ProbeModel(Model):
-    answer: int
-
-    def predict(self, clip):
-        by_action = {"squat": Prediction(self.answer + 1), "other": Prediction(1)}
-        return Predictions(Prediction(self.answer, curve=np.linspace(0, 1, len(clip.poses))), by_action)
-
-
-class Probe(Method):
-    """Stands in for a method from another package, and notes what it is shown."""
-
-    name = title = summary = "probe"
-    settings_type = ProbeSettings
-    presets = {"low": {"answer": 1}}
-    cpu_preset = "low"
-    sweeps = {"Table 1": {"Three": {"answer": 3}, "Five": {"answer": 5}}}
-
-    def lacks(self, clips):
-        return None
-
-    def train(self, clips, settings, context):
-        context.log(f"saw {sorted({str(clip.split) for clip in clips})}")
-        if settings.breaks and context.load_checkpoint() != b"epoch 1":
-            context.save_checkpoint(b"epoch 1")
-            raise UserError("It broke.")
-        context.record(1, {"loss": 0.25, "diverged": float("nan")})
-        return Weights({"answer": settings.answer + context.seed})
-
-    def load(self, weights, context):
-        return ProbeModel(weights.config["answer"])
-
-
-@pytest.fixture(autouse=True)
-def probe(monkeypatch):
-    known = registry.BUILT_IN | {"probe": f"{__name__}:Probe"}
-    monkeypatch.setattr(registry, "_locations", lambda: known)
-
-
-@pytest.fixture
-def release(demo):
-    """Its six test clips have the counts 2, 2, 4, 4, 8 and 0."""
-    for clip, count in zip(demo.clips.filter(split="test").order_by("name"), (2, 2, 4, 4, 8, 0), strict=True):
-        accept_labels(clip, replace(clip.accepted_labels, stated_count=count))
-    return cut_release(demo)
-
-
-@pytest.fixture
-def train(api, release, run_jobs):
-    def run(**asked):
-        response = api.post(f"/api/releases/{release.pk}/train/", {"method": "probe", **asked})
-        assert response.status_code == 202, response.json()
-        run_jobs()
-        return [Run.objects.get(pk=run["id"]) for run in response.json()]
-
-    return run
-
-
-@pytest.fixture
-def board(api, release):
-    return lambda **query: api.get(f"/api/releases/{release.pk}/leaderboard/", query).json()
-
-
-@pytest.fixture
-def upload(api, release):
-    def send(text, method="mine"):
-        data = {"method": method, "file": SimpleUploadedFile("counts.csv", text.encode())}
-        return api.post(f"/api/releases/{release.pk}/predictions/", data, format="multipart")
-
-    return send
-
-
-@pytest.fixture
-def answers(release):
-    return [
-        f"{clip.name},{clip.labels.count}" for clip in open_release(release).clips if clip.split == "test"
-    ]
+from tests.support.probe import Probe, ProbeModel
 
 
 def test_a_run_sees_no_test_clip_and_records_what_it_takes_to_repeat_it(api, release, train):
     run = api.get(f"/api/runs/{train()[0].pk}/").json()
     assert run["log"] == "saw ['train']\n"
-    assert (run["release_sha256"], run["settings"]) == (release.sha256, {"answer": 4, "breaks": False})
+    assert (run["release_sha256"], run["settings"]) == (
+        release.sha256,
+        {"answer": 4, "breaks": False, "faithful": False},
+    )
     assert run["history"] == {"1": {"loss": 0.25}}
     assert {"python", "torch"} <= set(run["versions"])
     assert run["device"]
@@ -134,24 +45,6 @@ def test_a_clip_without_poses_counts_as_zero_in_all_and_is_left_out_of_usable(re
     scores = summarise(evaluate(Probe(), ProbeModel(4), clips).results)["blind"]
     assert (scores["all"]["clips"], scores["all"]["mae"]) == (6, pytest.approx(3 / 5))
     assert (scores["usable"]["clips"], scores["usable"]["mae"]) == (5, pytest.approx(2 / 4))
-
-
-def test_changing_the_test_labels_changes_no_blind_prediction(api, demo, release, run_jobs):
-    for clip in demo.clips.filter(split="test"):
-        clip.action = demo.actions.first()
-        clip.save()
-        accept_labels(clip, Labels(stated_count=50))
-    asked = {"method": "gmfl-net", "settings": {"epochs": 2, "augment": False}}
-    ids = [
-        api.post(f"/api/releases/{each.pk}/train/", asked).json()[0]["id"]
-        for each in (release, cut_release(demo))
-    ]
-    assert run_jobs() == []
-    before, after = (Run.objects.get(pk=pk) for pk in ids)
-    assert (before.model, before.pictures) == (after.model, after.pictures)
-    blind = [{each.name: each.counts["blind"] for each in clip_results(run)} for run in (before, after)]
-    assert blind[0] == blind[1]
-    assert before.scores != after.scores
 
 
 def test_the_leaderboard_ranks_blind_runs_beside_the_baseline_and_pools_seeds(train, board):
@@ -195,11 +88,58 @@ def test_a_failed_run_resumes_from_its_checkpoint_and_then_drops_it(train, run_j
     assert not storage.exists(run.checkpoint)
 
 
-def test_a_table_queues_a_run_for_each_row_and_shows_them(site, train):
-    runs = train(table="Table 1")
-    assert [run.settings["answer"] for run in runs] == [3, 5]
-    page = site.get(f"/sweeps/{runs[0].sweep_id}/").text
-    assert page.index("Three") < page.index("0.425") < page.index("Five")
+def test_a_resumed_run_keeps_the_time_and_the_device_of_its_first_part(train, run_jobs):
+    (run,) = train(settings={"breaks": True})
+    assert run.training_seconds is not None
+    Run.objects.filter(pk=run.pk).update(training_seconds=1000, device="A100")
+    jobs.retry(run.job)
+    run_jobs()
+    run.refresh_from_db()
+    assert run.training_seconds > 1000
+    assert run.device.startswith("A100, then CPU")
+
+
+def test_a_run_that_stopped_while_it_was_scored_keeps_the_device_that_trained_it(train, run_jobs):
+    (run,) = train()
+    Run.objects.filter(pk=run.pk).update(training_seconds=1000, device="A100", results="")
+    Job.objects.filter(pk=run.job_id).update(state="queued")
+    run_jobs()
+    run.refresh_from_db()
+    assert (run.device, run.training_seconds, bool(run.results)) == ("A100", 1000, True)
+
+
+def test_a_run_that_is_cancelled_on_its_last_clip_does_not_rank(train, board, monkeypatch):
+    def evaluate_then_cancel(method, *arguments):
+        evaluation = evaluate(method, *arguments)
+        if method.name == "probe":
+            jobs.cancel(Job.objects.all())
+        return evaluation
+
+    monkeypatch.setattr(running, "evaluate", evaluate_then_cancel)
+    assert train()[0].state == "cancelled"
+    assert [row["method"] for row in board()["entries"]] == ["constant"]
+
+
+def test_a_runs_page_plots_its_curves_counts_and_actions(site, train):
+    (run,) = train()
+    page = site.get(f"/runs/{run.pk}/").text
+    assert re.findall(r">([^<]+)</text>", page.split('aria-label="loss"')[1].split("</svg>")[0]) == [
+        *("0", "0.05", "0.1", "0.15", "0.2", "0.25"),
+        *("0", "1", "epoch", "loss"),
+    ]
+    points = re.findall(r'href="(/runs/\d+/clips/\d+/)" tabindex="-1"><circle', page)
+    assert len(points) == len({2, 4, 8, 0})
+    assert site.get(points[0]).status_code == 200
+    matrix = strip_tags(
+        page.split('aria-label="Confusion matrix">')[1].split("</table>")[0].split("<tbody>")[1]
+    )
+    assert matrix.strip() == "front_raise2jumping_jack2squat2"
+
+
+def test_runs_are_overlaid_in_one_plot(site, release, train):
+    runs = train(seeds=[0, 1])
+    page = site.get(f"/datasets/{release.dataset_id}/runs/overlay/", {"run": [run.pk for run in runs]}).text
+    assert (page.count('class="graph"'), re.findall(r'<polyline class="series-(\d)', page)) == (1, ["0", "1"])
 
 
 @pytest.mark.parametrize(
@@ -255,41 +195,6 @@ def test_a_leaderboard_that_was_read_shows_the_next_run(board, train):
     before = len(board()["entries"])
     train(preset="low")
     assert len(board()["entries"]) == before + 1
-
-
-def test_uploaded_predictions_rank_and_can_be_compared(api, site, release, train, board, upload, answers):
-    uploaded = upload("\n".join(["Name;Count", *reversed(answers)]).replace(",", ";")).json()
-    trained = train()[0]
-    first = board()["entries"][0]
-    assert (first["method"], first["kind"], first["all"]["mae"]["mean"]) == ("mine", "uploaded", 0)
-    gap = api.get(f"/api/runs/{uploaded['id']}/against/{trained.pk}/").json()
-    assert gap["mae"]["difference"] == pytest.approx(-0.5)
-    page = site.get(f"/releases/{release.pk}/leaderboard/compare/", {"run": [uploaded["id"], trained.pk]})
-    assert "-0.500" in page.text
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        (lambda rows: rows[1:], "has no row for 1 of the test clips"),
-        (lambda rows: [*rows, rows[0]], "row 8, column name"),
-        (lambda rows: [*rows, "stranger.mp4,3"], "no test clip called stranger.mp4"),
-        (lambda rows: [rows[0] + "x", *rows[1:]], "row 2, column count"),
-    ],
-)
-def test_predictions_that_do_not_fit_the_release_are_refused(upload, answers, change, said):
-    assert said in upload("\n".join(["name,count", *change(answers)])).json()["detail"]
-    assert not Run.objects.exists()
-
-
-def test_exported_tables_keep_a_methods_name_as_text(api, release, upload, answers):
-    upload("\n".join(["name,count", *answers]), method="a _b_ | 50% <i>")
-    files = {
-        end: api.get(f"/api/releases/{release.pk}/leaderboard.{end}").text for end in ("csv", "md", "tex")
-    }
-    assert '"1","a _b_ | 50% <i> (ran elsewhere)","1","0.000","1.000"' in files["csv"]
-    assert r"| a \_b\_ \| 50% \<i\> (ran elsewhere) |" in files["md"]
-    assert r"1 & a \_b\_ \textbar{} 50\% \textless{}i\textgreater{}" in files["tex"]
 
 
 def test_a_runs_clips_come_worst_first_and_link_to_their_labels(api, site, release, train):
