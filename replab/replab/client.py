@@ -1,11 +1,13 @@
 """`Client`: a RepLab server, through its REST API."""
 
+import json
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import httpx2
 
@@ -15,6 +17,10 @@ from replab_datasets.formats.writing.spreadsheet import csv_bytes
 Json = dict[str, Any]
 Named = str | int
 """A dataset's name or a release's NAME@1, or the id of either."""
+
+Value = TypeVar("Value")
+ByClip = Mapping[str, Value] | Iterable[tuple[str, Value]]
+"""By each clip's name. Where clips share a name, give pairs in the release's order."""
 
 _POLL_SECONDS = 0.2
 _TIMEOUT = httpx2.Timeout(600, connect=10)
@@ -58,6 +64,10 @@ class Client:
     def releases(self, dataset: Named) -> list[Json]:
         return self._listed(f"datasets/{self._dataset_id(dataset)}/releases/")
 
+    def challenges(self) -> list[Json]:
+        """Those that you may enter or organise."""
+        return self._listed("challenges/")
+
     def jobs(self, **filters: str) -> list[Json]:
         """Newest first. `filters` are `state` and `kind`."""
         return self._listed("jobs/", **filters)
@@ -80,14 +90,15 @@ class Client:
         path = Path(target)
         if path.suffix.lower() != ".zip":
             raise UserError(f"A release comes as a zip archive, so {path.name} must end in .zip.")
-        asked = {"format": format, "videos": videos}
-        export = self.request("POST", f"releases/{self._release_id(release)}/exports/", json=asked)
-        if not export["download"]:
-            self.wait(export["job"])
+        release_id = self._release_id(release)
+        if any(each["id"] == release_id and each["role"] == "entrant" for each in self.challenges()):
+            address = self._challenge_data(release_id, format, videos)
+        else:
+            address = self._export(release_id, format, videos)
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{path.name}.partial")
         try:
-            with self._answer("GET", f"exports/{export['id']}/file/") as response, partial.open("wb") as file:
+            with self._answer("GET", address) as response, partial.open("wb") as file:
                 file.writelines(response.iter_bytes())
             return partial.replace(path)
         finally:
@@ -97,13 +108,28 @@ class Client:
         self,
         release: Named,
         method: str,
-        counts: Mapping[str, float | None] | Iterable[tuple[str, float | None]],
+        counts: ByClip[float | None],
+        cycles: ByClip[Iterable[tuple[int, int]]] = (),
+        *,
+        description: str = "",
+        link: str = "",
+        preview: bool = False,
+        replaces: int | None = None,
     ) -> Json:
-        """Ranks `method` by its count for each test clip's name. Give pairs where clips share a name."""
-        rows = counts.items() if isinstance(counts, Mapping) else counts
-        table = csv_bytes([("name", "count"), *((name, None if n is None else float(n)) for name, n in rows)])
-        form = {"files": {"file": ("predictions.csv", table)}, "data": {"method": method}}
-        return self.request("POST", f"releases/{self._release_id(release)}/predictions/", **form)
+        """Ranks `method` by its count for each test clip. A `preview` is only scored."""
+        files = {"file": ("predictions.csv", _predictions_table(counts, cycles))}
+        form = {"method": method, "description": description, "link": link, "preview": preview}
+        form |= {} if replaces is None else {"replaces": replaces}
+        return self.request(
+            "POST", f"releases/{self._release_id(release)}/predictions/", files=files, data=form
+        )
+
+    def edit_entry(self, run: int, **changes: str | bool) -> Json:
+        """`changes` are `method`, `description`, `link`, and `ranked`, which ranks or withdraws it."""
+        return self.request("PATCH", f"runs/{run}/", json=changes)
+
+    def delete_run(self, run: int) -> None:
+        self.request("DELETE", f"runs/{run}/")
 
     def leaderboard(self, release: Named, protocol: str = "blind") -> list[Json]:
         path = f"releases/{self._release_id(release)}/leaderboard/"
@@ -121,6 +147,28 @@ class Client:
             raise UserError(now["error"] or f"“{now['title']}” was cancelled.")
         return now
 
+    def _export(self, release_id: int, format: str, videos: bool) -> str:
+        """The archive's address, once it is made."""
+        export = self.request(
+            "POST", f"releases/{release_id}/exports/", json={"format": format, "videos": videos}
+        )
+        if not export["download"]:
+            self.wait(export["job"])
+        return f"exports/{export['id']}/file/"
+
+    def _challenge_data(self, release_id: int, format: str, videos: bool) -> str:
+        """The address of the archive for entrants, which has no test labels, once it is made."""
+        if format != "replab":
+            raise UserError("A challenge's data comes in the format replab alone.")
+        path, query = f"releases/{release_id}/challenge/data/", f"?videos={json.dumps(videos)}"
+        data = self.request("POST", path, json={"videos": videos})
+        while not data["ready"]:
+            if data["error"]:
+                raise UserError(data["error"])
+            time.sleep(_POLL_SECONDS)
+            data = self.request("GET", f"{path}{query}")
+        return f"{path}file/{query}"
+
     def _dataset_id(self, dataset: Named) -> int:
         if isinstance(dataset, int):
             return dataset
@@ -135,6 +183,9 @@ class Client:
         dataset, at, _ = release.rpartition("@")
         if not at:
             raise UserError(f"Name a release with its number, such as {release}@1.")
+        for each in self.challenges():  # an entrant sees its dataset in no list
+            if each["release"] == release:
+                return each["id"]
         for each in self.releases(dataset):
             if each["release"] == release:
                 return each["id"]
@@ -163,6 +214,23 @@ class Client:
                 yield response
         except httpx2.RequestError as error:
             raise UserError(f"RepLab at {self._url} cannot be reached: {error}") from error
+
+
+def _pairs(values: ByClip[Value]) -> Iterable[tuple[str, Value]]:
+    return values.items() if isinstance(values, Mapping) else values
+
+
+def _predictions_table(counts: ByClip[float | None], cycles: ByClip[Iterable[tuple[int, int]]]) -> bytes:
+    cells: dict[str, list[str]] = defaultdict(list)
+    for name, spans in _pairs(cycles):
+        cells[name].append(json.dumps([[int(start), int(end)] for start, end in spans]))
+    rows = [
+        (name, None if count is None else float(count), cells[name].pop(0) if cells[name] else None)
+        for name, count in _pairs(counts)
+    ]
+    if left_over := [name for name, unused in cells.items() if unused]:
+        raise UserError(f"{left_over[0]} has cycles and no count.")
+    return csv_bytes([("name", "count", "cycles"), *rows])
 
 
 def _reason(response: httpx2.Response) -> str:

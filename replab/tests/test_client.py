@@ -66,6 +66,31 @@ def test_a_video_is_uploaded_prepared_and_listed(server, tmp_path):
     assert server.clips("gym", split="train") == []
 
 
+def test_an_entrant_downloads_previews_ranks_and_withdraws(served, server, tmp_path):
+    server.request("PUT", "releases/1/challenge/", json={"open": True})
+    token = served.create_user("entrant", is_superuser=False).token
+    served.python(
+        "from django.contrib.auth.models import User\n"
+        "User.objects.get(username='entrant').memberships.create(dataset_id=1, role='entrant')"
+    )
+    entrant = replab.Client(served.url, token)
+    archive = entrant.download_release("demo@1", tmp_path / "data.zip")
+    assert all(clip.count for clip in replab.load_release(archive, "train"))
+    test = replab.load_release(archive, "test")
+    assert [(clip.count, clip.cycles) for clip in test] == [(None, ())] * 6
+
+    def ranks():
+        return "guess" in [entry["method"] for entry in entrant.leaderboard("demo@1")]
+
+    counts, cycles = {clip.name: 4.5 for clip in test}, {clip.name: [(5, 35)] for clip in test}
+    entry = entrant.submit_predictions("demo@1", "guess", counts, cycles, preview=True)
+    assert not ranks()
+    entrant.edit_entry(entry["id"], ranked=True)
+    assert ranks()
+    entrant.delete_run(entry["id"])
+    assert not ranks()
+
+
 def test_mistakes_are_named(served, server, tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     mistakes = {
