@@ -2,7 +2,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import include, path, reverse
+from django.urls import path, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -73,7 +73,6 @@ def withdraw_invitation(request: Request, dataset_id: int, invitation_id: int) -
 
 
 urlpatterns = [
-    path("", include("replab_frontend.views.all_accounts")),
     path("datasets/<id:dataset_id>/members/", members, name="members"),
     path("datasets/<id:dataset_id>/members/<id:member_id>/", change_member, name="change-member"),
     path(
