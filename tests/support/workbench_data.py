@@ -21,7 +21,7 @@ from replab_datasets.services.datasets import create_dataset
 from replab_datasets.services.preparing import prepare
 from replab_datasets.services.videos import store_video
 from tests.support import PASSWORD
-from tests.support.videos import Form, write_bar_coded
+from tests.support.videos import Form, frame_ticks, write_bar_coded, write_pictures
 
 SQUATS = next(demo_clips())
 SUGGESTED = [[10, 40, 10, 25, 0.9], [40, 70, 40, 55, 0.2], [70, 100, 70, 85, 0.9]]
@@ -51,6 +51,28 @@ def prepared_video(path, count):
     return video
 
 
+def two_pistons(path):
+    """A video with nobody in it. On the left something moves every 20 frames, and on the right every 32."""
+    dice, count, form = np.random.default_rng(0), 193, Form(size=(192, 144))
+
+    def texture(rows, columns):
+        return dice.integers(0, 256, (rows, columns, 1), np.uint8).repeat(6, 0).repeat(6, 1).repeat(3, 2)
+
+    wall, large, small = texture(24, 32) // 2, texture(9, 10), texture(5, 6)
+
+    def picture(frame):
+        drawn = wall.copy()
+        for piston, left, period in ((large, 12, 20), (small, 135, 32)):
+            top = round(40 - 20 * np.cos(2 * np.pi * frame / period))
+            drawn[top : top + piston.shape[0], left : left + piston.shape[1]] = piston
+        return drawn
+
+    write_pictures(path, map(picture, range(count)), frame_ticks(count, form), form)
+    video, poses = store_video(path, path.name), looped_poses(count)
+    prepare(video, path.name, ignore_progress, replace(poses, landmarks=poses.landmarks * np.nan))
+    return video
+
+
 def add_clip(dataset, name, video):
     squat = dataset.actions.get(name="squat")
     facts = {"video": video, "poses": video.poses, "frame_count": video.frame_count}
@@ -60,11 +82,11 @@ def add_clip(dataset, name, video):
 def suggest(clip, repetitions):
     inputs = eligible_clips(Policy(dataset=clip.dataset)).get(pk=clip.pk).inputs
     made = {"model": "model@1", "action": "squat", "repetitions": {"": repetitions}, "certainty": 0.5}
-    Suggestion.objects.create(clip=clip, inputs=inputs, **made)
+    Suggestion.objects.create(clip=clip, inputs=inputs, count=len(repetitions), **made)
 
 
-def seed(copies):
-    """Like datasets of one owner, so that each test has its own, and one that a team labels."""
+def seed(copies, teams):
+    """Like datasets of one owner, so that each test has its own, and some that a team labels."""
     users, people = zip(*map(person, ("owner", "ada", "ben", "forgetful")), strict=True)
     folder = settings.REPLAB_SCRATCH
     forms = {
@@ -78,7 +100,7 @@ def seed(copies):
     waiting = Video.objects.create(sha256="0" * 64)
     poses = {"poses": storage.put_bytes(SQUATS.poses.to_bytes()), "frame_count": len(SQUATS.poses)}
     datasets = []
-    for number in range(copies):
+    for number in range(copies + teams):
         dataset = create_dataset(f"lab {number}", users[0])
         clips = {name: add_clip(dataset, name, video) for name, video in videos.items()}
         clips["suggested"] = dataset.clips.create(name="suggested", **poses)
@@ -94,12 +116,14 @@ def seed(copies):
         for name in ("constant", "variable", "suggested", "skeleton"):
             suggest(clips[name], SUGGESTED if name == "suggested" else [])
         datasets.append({"dataset": dataset.pk, **{name: clip.pk for name, clip in clips.items()}})
-    dataset.members.bulk_create(
-        dataset.members.model(dataset=dataset, user=user, role=Role.LABELLER) for user in users[1:]
-    )
+        if number >= copies:
+            for user in users[1:]:
+                dataset.members.create(user=user, role=Role.LABELLER)
+    pistons = add_clip(create_dataset("machines", users[0]), "pistons", two_pistons(folder / "pistons.mp4"))
     return {
+        "pistons": pistons.pk,
         "people": {user.username: keys for user, keys in zip(users, people, strict=True)},
-        "team": datasets.pop(),
-        "labs": datasets,
+        "labs": datasets[:copies],
+        "teams": datasets[copies:],
         "squats": SQUATS.labels.to_json(),
     }

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from replab_accounts.api.views import Endpoint
-from replab_annotator.api.serializers import MarksField
+from replab_annotator.api.serializers import BoxField, MarksField
 from replab_annotator.marks import MAX_FRAME
 from replab_annotator.services import finding, suggestions, tracks
 from replab_annotator.services.workbench import player_version
@@ -38,11 +38,15 @@ class FoundSerializer(SuggestionsSerializer):
     example = MarksField(help_text="The marked repetition that they are like.")
 
 
-class ToldActionSerializer(serializers.Serializer):
+class BoxSerializer(serializers.Serializer):
+    box = BoxField()
+
+
+class ToldActionSerializer(BoxSerializer):
     action = serializers.CharField(required=False, allow_blank=True, help_text="By default, the clip's.")
 
 
-class GivenMarksSerializer(serializers.Serializer):
+class GivenMarksSerializer(BoxSerializer):
     marks = MarksField()
 
 
@@ -64,6 +68,7 @@ class OddCyclesSerializer(serializers.Serializer):
 class MovementSerializer(serializers.Serializer):
     curve = serializers.ListField(child=serializers.IntegerField(), help_text="0 to 1000; -1 for no pose.")
     turning_points = serializers.ListField(child=serializers.IntegerField())
+    source = serializers.CharField(help_text="What the curve follows: poses or pixels.")
     times = serializers.ListField(child=serializers.FloatField(), allow_null=True, help_text="True seconds.")
 
 
@@ -89,11 +94,12 @@ class Skeleton(Track):
 
 
 class Movement(Track):
-    @extend_schema(responses=MovementSerializer)
+    @extend_schema(parameters=[BoxSerializer], responses=MovementSerializer)
     def get(self, request: Request, clip_id: int) -> HttpResponseBase:
         """The movement curve, and each frame's time."""
         clip = self.clip(clip_id)
-        return self.kept(clip, Response(tracks.movement(clip)))
+        asked = self.checked(BoxSerializer, request.query_params)
+        return self.kept(clip, Response(tracks.movement(clip, **asked)))
 
 
 class Suggestions(Endpoint):
@@ -101,8 +107,10 @@ class Suggestions(Endpoint):
     def get(self, request: Request, clip_id: int) -> Response:
         """The model's marks. While `state` is `waiting`, ask again."""
         clip = clip_for(self.user, clip_id, Role.LABELLER)
-        told = self.checked(ToldActionSerializer, request.query_params).get("action")
-        return Response(suggestions.suggestions_for(clip, told or str(clip.action or "")))
+        asked = self.checked(ToldActionSerializer, request.query_params)
+        if box := asked.get("box"):
+            return Response(finding.find_in_box(clip, box))
+        return Response(suggestions.suggestions_for(clip, asked.get("action") or str(clip.action or "")))
 
 
 class FindTheRest(Endpoint):
@@ -118,8 +126,8 @@ class OddCycles(Endpoint):
     def post(self, request: Request, clip_id: int) -> Response:
         """The cycles among these marks that are unlike the others. Nothing is saved."""
         clip = clip_for(self.user, clip_id)
-        cycles = Labels.from_marks(self.checked(GivenMarksSerializer)["marks"]).cycles
-        odd = tracks.odd_cycles(clip, cycles)
+        given = self.checked(GivenMarksSerializer)
+        odd = tracks.odd_cycles(clip, Labels.from_marks(given["marks"]).cycles, given.get("box"))
         return Response({"odd": [{"start": start, "reason": reason} for start, reason in odd.items()]})
 
 

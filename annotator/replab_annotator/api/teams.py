@@ -18,7 +18,7 @@ from replab_annotator.services.rules import save_policy
 from replab_datasets.access import dataset_for
 from replab_datasets.api.clips import ClipFilterSerializer
 from replab_datasets.models import Role
-from replab_datasets.services.clips import search_clips
+from replab_datasets.services.searching import search_clips
 
 
 class AfterSerializer(serializers.Serializer):

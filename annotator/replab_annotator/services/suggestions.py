@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from django.db.models import Case, CharField, Expression, F, Q, QuerySet, Value, When
-from django.db.models.functions import Coalesce, Concat
+from django.db.models.functions import Coalesce, Concat, Left
 
 from replab_annotator.models import Policy, Suggest, Suggestion
 from replab_annotator.proposals import certainty_of, doubting_gaps, proposed_marks
@@ -37,14 +37,11 @@ def _shipped_hash() -> str:
 
 
 def _inputs(policy: Policy) -> Expression:
-    def joined(*parts: Any) -> Expression:
-        return Concat(*parts, output_field=CharField())
-
-    model = policy.run.model if policy.run else _shipped_hash()
-    given = joined(Value(GIVEN), "video_id")
-    return Case(
-        When(suggestion__inputs=given, then=given), default=joined("poses", "video__poses", Value(model))
-    )
+    """For a query of clips: the starts of the hashes of all that a clip's suggestions are made from."""
+    model = Value(policy.run.model if policy.run else _shipped_hash())
+    hashes = (Left(part, 32) for part in ("poses", "video__poses", "video__flow", model))
+    given = Concat(Value(GIVEN), "video_id", output_field=CharField())
+    return Case(When(suggestion__inputs=given, then=given), default=Concat(*hashes, output_field=CharField()))
 
 
 def suggested_on(policy: Policy) -> Q:

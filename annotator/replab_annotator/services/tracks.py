@@ -1,4 +1,4 @@
-"""What the workbench draws and derives from a clip's poses."""
+"""What the workbench draws and derives from a clip's poses, or from its pixels where those show more."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,6 +11,7 @@ from replab_datasets import storage
 from replab_datasets.models import Clip
 from replab_ml.motion.consistency import measure_repetitions
 from replab_ml.motion.curve import movement_curve, turning_points
+from replab_ml.motion.pixels import Movement, Pixels, clearest
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from replab_vision.pose.skeleton import BONES, JOINT
 
@@ -58,25 +59,52 @@ def skeleton(clip: Clip) -> bytes:
     return np.where(poses.found[:, None, None], scaled, NOBODY).astype("<i2").tobytes()
 
 
-def movement(clip: Clip) -> dict[str, Any]:
-    poses = shown_poses(clip)
-    curve = movement_curve(poses)
+def flow_hash(clip: Clip) -> str:
+    return clip.video.flow if clip.video else ""
+
+
+def followed(clip: Clip, box: Sequence[float] | None = None) -> Movement:
+    """The poses or the pixels, whichever show the movement better. In a box it is always the pixels."""
+    poses, flow = shown_poses_hash(clip), flow_hash(clip)
+    if box and not flow:
+        raise UserError(f"A box needs the movement of a video's pixels, which {clip} does not have yet.")
+    if not poses and not flow:
+        raise UserError(f"{clip} has no poses and no prepared video.")
+    return _clearest(poses, flow, tuple(box) if box else None)
+
+
+@lru_cache(maxsize=2)
+def _clearest(poses: str, flow: str, box: Any) -> Movement:
+    return clearest(_read_poses(poses) if poses else None, storage.read_flow(flow) if flow else None, box)
+
+
+def movement(clip: Clip, box: Sequence[float] | None = None) -> dict[str, Any]:
+    moving = followed(clip, box)
+    curve = movement_curve(moving)
     return {
-        "curve": np.nan_to_num(curve * 1000, nan=-1).round().astype(int).tolist(),
+        "curve": _whole_numbers(curve, 1000),
         "turning_points": turning_points(curve).tolist(),
-        "times": None if poses.timestamps is None else poses.timestamps.round(4).tolist(),
+        "source": "pixels" if isinstance(moving, Pixels) else "poses",
+        "times": None if moving.timestamps is None else moving.timestamps.round(4).tolist(),
     }
 
 
 def small_curve(clip: Clip) -> list[int]:
-    """For a card: at most `CARD_POINTS` heights from 0 to 100, evenly over the clip, and -1 for a gap."""
-    curve = movement_curve(shown_poses(clip))
+    """For a card: at most `CARD_POINTS` heights from 0 to 100, evenly over the clip."""
+    curve = movement_curve(followed(clip))
     frames = np.linspace(0, len(curve) - 1, min(len(curve), CARD_POINTS)).round().astype(int)
-    return np.nan_to_num(curve[frames] * 100, nan=-1).round().astype(int).tolist()
+    return _whole_numbers(curve[frames], 100)
 
 
-def odd_cycles(clip: Clip, cycles: Sequence[tuple[int, int]]) -> dict[int, str]:
+def _whole_numbers(curve: np.ndarray, top: int) -> list[int]:
+    """With -1 for a gap."""
+    return np.nan_to_num(curve * top, nan=-1).round().astype(int).tolist()
+
+
+def odd_cycles(
+    clip: Clip, cycles: Sequence[tuple[int, int]], box: Sequence[float] | None = None
+) -> dict[int, str]:
     """What is odd about a cycle, by its start."""
-    poses = shown_poses(clip)
-    measures = measure_repetitions(poses, [cycle for cycle in cycles if cycle[1] < len(poses)])
+    moving = followed(clip, box)
+    measures = measure_repetitions(moving, [(start, end) for start, end in cycles if end < len(moving)])
     return {measure.start: measure.odd for measure in measures if measure.odd}

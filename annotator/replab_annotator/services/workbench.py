@@ -55,7 +55,8 @@ def _in_review(clip: Clip) -> str:
 
 
 def player_version(clip: Clip) -> str:
-    return version_of(tracks.shown_poses_hash(clip)) + version_of(clip.video.proxy if clip.video else "")
+    files = (tracks.shown_poses_hash(clip), tracks.flow_hash(clip), clip.video.proxy if clip.video else "")
+    return "".join(map(version_of, files))
 
 
 def describe_player(clip: Clip) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from replab_annotator.services.rules import save_policy
 from replab_datasets.access import dataset_for
 from replab_datasets.models import Dataset, Role
 from replab_datasets.models.clips import SPLIT_CHOICES
-from replab_datasets.services.clips import search_clips
+from replab_datasets.services.searching import search_clips
 from replab_frontend.pages import Request, posted, render_in
 from replab_ml.models import Run
 

@@ -8,7 +8,8 @@ from tests.support.chromium import chromium_path
 from tests.support.installation import Api, Installation
 from tests.support.workbench_page import Workbench
 
-COPIES = 46  # one for each test
+COPIES = 66  # one for each test
+TEAMS = 4
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +17,8 @@ def served(tmp_path_factory):
     if not chromium_path():
         pytest.skip("needs Chromium")
     installation = Installation(tmp_path_factory.mktemp("workbench"))
-    code = f"import json; from tests.support.workbench_data import seed; print(json.dumps(seed({COPIES})))"
+    code = "import json; from tests.support.workbench_data import seed\n"
+    code += f"print(json.dumps(seed({COPIES}, {TEAMS})))"
     seeded = json.loads(installation.python(code))
     yield SimpleNamespace(installation=installation.serve("--no-workers"), **seeded)
     installation.close()
@@ -26,6 +28,12 @@ def served(tmp_path_factory):
 def lab(served):
     """The ids of a dataset that no other test touches, and of its clips."""
     return SimpleNamespace(**served.labs.pop())
+
+
+@pytest.fixture
+def team(served):
+    """Like `lab`, where ada and ben may label too."""
+    return SimpleNamespace(**served.teams.pop())
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 import random
+from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.firefox import FIREFOX, FirefoxTab, launch_firefox
 from tests.support.videos import VARIABLE, frame_times
 from tests.support.workbench_page import WITHOUT_WEBCODECS, in_page
 
@@ -15,6 +17,7 @@ VideoDecoder.prototype.decode = function (chunk) { decoded++; return decode.call
 MOVE_AND_MARK = """
 const toast = document.getElementById("toast");
 const seen = [];
+await until(() => "ready" in document.getElementById("workbench").dataset);
 const markAndLook = async () => {
   toast.replaceChildren();
   press("1");
@@ -43,11 +46,34 @@ return seen;
 """
 
 
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    if not FIREFOX:
+        pytest.skip("needs Firefox")
+    with launch_firefox(tmp_path_factory.mktemp("firefox")) as send:
+        yield send
+
+
+@pytest.fixture(params=["Chromium", "Firefox"])
+def tab(request, served):
+    """Signed in as the owner."""
+    if request.param == "Chromium":
+        yield request.getfixturevalue("bench").page
+        return
+    tab = FirefoxTab(request.getfixturevalue("firefox"))
+    tab.add_cookie(
+        "replab_session", served.people["owner"]["cookie"], urlsplit(served.installation.url).hostname
+    )
+    yield tab
+    tab.close()
+
+
+@pytest.mark.browser
 @pytest.mark.parametrize("rate", ["constant", "variable"])
 @pytest.mark.parametrize("webcodecs", [True, False])
-def test_the_frame_on_screen_is_the_frame_stored(bench, lab, server, page, rate, webcodecs):
-    """250 for each rate, so 500 with WebCodecs and 500 without."""
-    page.add_init_script(COUNT_DECODES + ("" if webcodecs else WITHOUT_WEBCODECS))
+def test_the_frame_on_screen_is_the_frame_stored(tab, served, lab, server, rate, webcodecs):
+    """250 for each rate, so 500 with WebCodecs and 500 without, in each browser."""
+    tab.add_init_script(COUNT_DECODES + ("" if webcodecs else WITHOUT_WEBCODECS))
     clip, dice = getattr(lab, rate), random.Random(rate)
     moves, frames = [], []
     for frame in [0, LAST, *dice.sample(range(LAST), 73)]:
@@ -56,16 +82,16 @@ def test_the_frame_on_screen_is_the_frame_stored(bench, lab, server, page, rate,
         moves += [(frame, False), (key, leap)]
         frames += [frame, min(max(frame + step, 0), LAST)]
 
-    page.set_viewport_size({"width": 400, "height": 300})  # painting takes most of this test's time
-    bench.open(clip)
-    seen = in_page(page, MOVE_AND_MARK, {"moves": moves, "speeds": ["Home", "]", "]", "]"]})
+    tab.set_viewport_size({"width": 400, "height": 300})  # painting takes most of this test's time
+    tab.goto(f"{served.installation.url}/clips/{clip}/")
+    seen = in_page(tab, MOVE_AND_MARK, {"moves": moves, "speeds": ["Home", "]", "]", "]"]})
 
     assert len(seen) == 250
     assert [on_screen for on_screen, _ in seen] == [marked for _, marked in seen]
     assert [on_screen for on_screen, _ in seen[:150]] == frames
     assert len({on_screen for on_screen, _ in seen[150:]}) > 25, "the clip did not play"
     server.gets(clip, sorted({(on_screen, "pose1") for on_screen, _ in seen}))
-    assert (page.evaluate("decoded") > 0) == webcodecs
+    assert (tab.evaluate("() => decoded") > 0) == webcodecs
 
 
 def test_the_counter_stands_beside_the_true_time_of_a_variable_rate_clip(bench, lab):

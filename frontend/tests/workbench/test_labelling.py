@@ -1,5 +1,4 @@
 import re
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -172,8 +171,7 @@ def test_a_click_on_the_picture_names_that_point_as_the_subject(bench, lab, page
     bench.says("#toast", "Nobody is there.")
 
 
-def test_a_reviewer_sends_work_back_then_merges_and_accepts(bench_as, served, server, page):
-    team = SimpleNamespace(**served.team)
+def test_a_reviewer_sends_work_back_then_merges_and_accepts(bench_as, team, served, server, page):
     server.json("PATCH", f"datasets/{team.dataset}/labelling/", json={"double_percent": 100})
     for name, shift in (("ada", 0), ("ben", 4)):
         api = Api(served.installation, served.people[name]["token"])
@@ -235,3 +233,20 @@ def test_a_real_clip_is_labelled_and_submitted_in_two_keys(bench, lab, server, s
     bench.says("#offer", "8 repetitions of squat").press("a", "Enter").shows(lab.constant)
     done = server.get(f"clips/{clip}/")
     assert (done["action"], done["count"], len(done["labels"]["credits"])) == ("squat", 8, 25)
+
+
+def test_a_box_round_what_matters_steers_the_suggestions_and_outlasts_a_reload(bench, served, server, page):
+    bench.open(served.pistons).press("Shift+P")
+    picture = page.locator("#screen").bounding_box()
+    page.mouse.move(picture["x"] + picture["width"] * 0.6, picture["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(picture["x"] + picture["width"] - 5, picture["y"] + picture["height"] - 5, steps=3)
+    page.mouse.up()
+    bench.says("#offer", "6 repetitions").is_in("saved").on(0)
+    page.reload()
+    bench.shows(served.pistons).says("#offer", "6 repetitions")
+    expect(page.locator("#box")).to_be_visible()
+    bench.press("a", "Enter")
+    page.wait_for_url("**/labelling/")
+    labels = labels_of(server, served.pistons)
+    assert (len(labels["cycles"]), labels["credits"][0]["model"]) == (6, "cadence")

@@ -81,8 +81,8 @@ def test_edits_survive_a_server_that_is_killed_and_started_again(bench, lab, ser
     assert server.marks(lab.skeleton) == BOTH
 
 
-def test_edits_survive_an_expired_sign_in(bench_as, served, page):
-    clip = served.team["skeleton"]
+def test_edits_survive_an_expired_sign_in(bench_as, team, page):
+    clip = team.skeleton
     bench = bench_as("forgetful").open(clip)
     page.context.clear_cookies()
     bench.mark(5, "1").is_in("signed-out").says("#sign-in", "Sign in")

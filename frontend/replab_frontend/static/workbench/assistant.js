@@ -1,38 +1,41 @@
-/** What the server works out for the open clip: suggestions, odd cycles, and whom to follow. */
+/** What the server works out for the open clip: suggestions, the curve of a box, and odd cycles. */
 
-import { announce, byId, pause, plural } from "./dom.js";
-import { cyclesOf } from "./marks.js";
+import { announce, pause, plural } from "./dom.js";
+import { cyclesOf, suggestedRepetitions } from "./marks.js";
 import { request } from "./request.js";
+import { boxQuery } from "./track.js";
 
 /** @typedef {import("./types.js").Suggestions} Suggestions */
+/** @typedef {import("./types.js").Work} Work */
 
 const POLL_MS = 500;
 const QUIET_MS = 400; // after an edit, before the cycles are measured again
+/** @type {Suggestions} */
+const WAITING = { state: "waiting", model: "", action: "", error: "", marks: [] };
 
 export class Assistant {
   /** @type {Suggestions | null} */ offer = null;
   #bench;
-  #toldAction;
+  #asked; // the question that the offer answers, or will
+  #watched = "";
   #measured = "";
   #timer = 0;
-  #turn = 0; // rises with each request for suggestions, so that the newest wins
 
   /** @param {import("./bench.js").Bench} bench */
   constructor(bench) {
     this.#bench = bench;
-    this.#toldAction = bench.opened.annotation.action;
-    const { suggestions } = bench.opened;
-    if (suggestions) this.#take(suggestions);
-    if (suggestions?.state === "waiting") this.#ask();
+    const { suggestions, annotation } = bench.opened;
+    const { example, box } = bench.editor.work;
+    const isAnswered = suggestions?.state !== "waiting" && !example && !box;
+    this.#asked = isAnswered ? questionOf({ ...annotation, example, box }) : "";
+    if (suggestions) this.#take(isAnswered ? suggestions : WAITING);
     this.afterEdit();
   }
 
   afterEdit() {
-    const { action } = this.#bench.editor.work;
-    if (action !== this.#toldAction && this.offer?.state !== "off" && this.#bench.opened.suggestions) {
-      this.#toldAction = action;
-      if (this.offer?.model !== "find-the-rest") this.#ask();
-    }
+    const { editor, opened } = this.#bench;
+    if (opened.suggestions && questionOf(editor.work) !== this.#asked) this.#ask();
+    if (boxQuery(editor.work.box) !== this.#watched) this.#watch();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#findOddCycles(), QUIET_MS);
   }
@@ -48,50 +51,34 @@ export class Assistant {
       return announce(
         this.offer?.state === "waiting" ? "The suggestions are not here yet" : "No suggestion to accept",
       );
-    const action = editor.work.action || this.guessedAction(items);
-    this.#toldAction = action;
-    editor.accept(items, { action });
+    const action_id = editor.work.action_id ?? this.guessedAction(items)?.id ?? null;
+    // The model's own guess is no reason to ask it again.
+    if (action_id !== editor.work.action_id) this.#asked = questionOf({ ...editor.work, action_id });
+    editor.accept(items, { action_id });
     announce(`Accepted ${plural(count, "mark")}`);
   }
 
-  /** Empty unless some of these are the model's. @param {import("./types.js").Mark[]} items */
+  /** None unless some of these are the model's. @param {import("./types.js").Mark[]} items */
   guessedAction(items) {
-    return (items.some((item) => item.model === this.offer?.model) && this.offer?.action) || "";
+    if (!items.some((item) => item.model === this.offer?.model)) return undefined;
+    return this.#bench.opened.actions.find(({ name }) => name === this.offer?.action);
   }
 
+  /** What it finds is a new offer, so earlier dismissals do not hide any of it. */
   async findTheRest() {
     const { api, editor, player } = this.#bench;
-    this.#turn++;
-    this.#take(
-      await request("POST", `${api}find-the-rest/`, { marks: editor.work.marks, near: player.target }),
-    );
-    const found = cyclesOf(editor.items).filter((cycle) => cycle.suggested).length;
+    const { marks, box } = editor.work;
+    const answer = await request("POST", `${api}find-the-rest/`, { marks, box, near: player.target });
+    const changes = { example: answer.example, dismissed: [] };
+    this.#asked = questionOf({ ...editor.work, ...changes });
+    editor.change(changes);
+    this.#take(answer);
+    const found = suggestedRepetitions(editor.items).length;
     announce(
       found
         ? `Found ${plural(found, "repetition")}. Press A to accept.`
         : "Found no other repetition like it",
     );
-  }
-
-  /** Follows the person at this point of the picture from now on. @param {MouseEvent} click */
-  async chooseSubject(click) {
-    const { api, player, session, signal } = this.#bench;
-    const drawing = /** @type {SVGSVGElement} */ (/** @type {unknown} */ (byId("drawing")));
-    const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(
-      drawing.getScreenCTM()?.inverse(),
-    );
-    if (x < 0 || y < 0 || x > player.width || y > player.height)
-      return announce("Click inside the picture", true);
-    let job = await request("POST", `${api}subject/`, { frame: player.shown, x, y });
-    while (["queued", "running"].includes(job.state) && !signal.aborted) {
-      announce(`Finding this person's poses: ${Math.round(job.progress * 100)}%. You can go on marking.`);
-      await pause(POLL_MS);
-      job = await request("GET", `/api/jobs/${job.id}/`);
-    }
-    if (signal.aborted) return;
-    if (job.state !== "done") return announce(job.error || "It was cancelled.", true);
-    await session.reload();
-    announce("The skeleton now follows this person");
   }
 
   /** @param {Suggestions} suggestions */
@@ -101,34 +88,59 @@ export class Assistant {
     this.afterEdit();
   }
 
+  /** Until the answer is ready, or the question changes. */
   async #ask() {
-    const { api, signal } = this.#bench;
-    const turn = ++this.#turn;
+    const { editor, signal } = this.#bench;
+    const question = (this.#asked = questionOf(editor.work));
     for (let wait = POLL_MS; ; wait = Math.min(wait * 1.2, 10 * POLL_MS)) {
-      /** @type {Suggestions | null} */
-      const answer = await request(
-        "GET",
-        `${api}suggestions/?action=${encodeURIComponent(this.#toldAction)}`,
-      ).catch(() => null);
-      if (signal.aborted || turn !== this.#turn) return;
-      if (answer && answer.state !== "waiting") return this.#take(answer);
+      const answer = await this.#fetchOffer(editor.work).catch((error) =>
+        error.status === 400 ? { ...WAITING, state: "failed", error: error.message } : WAITING,
+      );
+      if (signal.aborted || question !== this.#asked) return;
+      if (answer.state !== "waiting") return this.#take(answer);
       await pause(wait);
     }
   }
 
+  /** @param {Work} work */
+  #fetchOffer({ action_id, example, box }) {
+    const { api } = this.#bench;
+    if (example) return request("POST", `${api}find-the-rest/`, { marks: example, box });
+    const action = encodeURIComponent(this.#bench.actionOf(action_id)?.name ?? "");
+    return request("GET", `${api}suggestions/?action=${action}${boxQuery(box)}`);
+  }
+
+  async #watch() {
+    const { editor, player, signal } = this.#bench;
+    const query = (this.#watched = boxQuery(editor.work.box));
+    const movement = await player.track?.fetchMovement(editor.work.box).catch((error) => {
+      announce(`The curve cannot be drawn anew. ${error.message}`, true);
+    });
+    if (!movement || signal.aborted || query !== this.#watched) return;
+    player.track?.setMovement(movement);
+    player.onChange();
+    this.#bench.refresh();
+  }
+
   async #findOddCycles() {
     const { api, editor, grid, player, signal } = this.#bench;
+    const { box } = editor.work;
     const cycles = cyclesOf(editor.items);
-    const spans = cycles.map(({ start, end }) => [start, end]).join();
-    if (signal.aborted || !player.track || spans === this.#measured) return;
-    this.#measured = spans;
+    const question = [...cycles.map(({ start, end }) => [start, end]), box].join();
+    if (signal.aborted || !player.track || question === this.#measured) return;
+    this.#measured = question;
     const marks = editor.items.map(({ kind, frame }) => ({ kind, frame }));
     /** @type {{odd: {start: number, reason: string}[]} | null} */
     const answer = cycles.length
-      ? await request("POST", `${api}odd-cycles/`, { marks }).catch(() => null)
+      ? await request("POST", `${api}odd-cycles/`, { marks, box }).catch(() => null)
       : null;
-    if (signal.aborted || spans !== this.#measured) return;
+    if (signal.aborted || question !== this.#measured) return;
     grid.odd = new Map(answer?.odd.map(({ start, reason }) => [start, reason]));
     this.#bench.refresh();
   }
+}
+
+/** All that suggestions depend on. @param {Work} work */
+function questionOf({ action_id, example, box }) {
+  return JSON.stringify([example ?? action_id, box]);
 }

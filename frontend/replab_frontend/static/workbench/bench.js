@@ -17,6 +17,7 @@ import { warningsFor } from "./warnings.js";
 
 const SPEEDS = [0.25, 0.5, 1, 1.5, 2, 4];
 const SELECTION_REACH = 30; // frames that the playhead may stray before a selection is dropped
+const SECOND_PRESS_MS = 1000; // so soon after the next clip opens, Submit was meant for the one before
 const IDLE_MS = 30_000; // a longer pause is not counted as work
 
 export class Bench {
@@ -25,6 +26,7 @@ export class Bench {
   signal = this.#closing.signal;
   #lastActive = performance.now();
   #activeMs = 0;
+  #arrival = -Infinity;
 
   /** @param {import("./session.js").Session} session @param {import("./session.js").Loaded} loaded */
   constructor(session, { opened, media }) {
@@ -37,7 +39,7 @@ export class Bench {
     this.unlocked = opened.may.label && !annotation.locked;
     const editable = this.unlocked && clip.frame_count > 0;
     const recovered = this.saver.recover();
-    this.editor = new Editor((editable && recovered) || annotation, clip.frame_count - 1, editable);
+    this.editor = new Editor({ ...annotation, ...(editable && recovered) }, clip.frame_count - 1, editable);
     const canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
     this.player = new Player(media, canvas, /** @type {any} */ (byId("drawing")));
     this.timeline = new Timeline(this);
@@ -75,6 +77,24 @@ export class Bench {
     return (
       editor.editable || (this.unlocked && (editor.work.marks.length > 0 || opened.accepted_count !== null))
     );
+  }
+
+  /** Whether it has only just followed another clip, with no command since. */
+  get hasJustOpened() {
+    return performance.now() - this.#arrival < SECOND_PRESS_MS;
+  }
+
+  noteArrival() {
+    this.#arrival = performance.now();
+  }
+
+  noteCommand() {
+    this.#arrival = -Infinity;
+  }
+
+  /** @param {number | null} id */
+  actionOf(id) {
+    return this.opened.actions.find((action) => action.id === id);
   }
 
   close() {

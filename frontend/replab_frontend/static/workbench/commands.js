@@ -1,8 +1,10 @@
 /** Everything that a key or a button does. The list of keys and the buttons' hints are made from this. */
 
-import { comment, merge, reopen, setAside, submit, useNextSubmission } from "./decisions.js";
-import { ask, browseHistory } from "./dialogs.js";
+import { reopen, setAside, submit } from "./decisions.js";
+import { ask, listBox } from "./dialogs.js";
 import { announce, byId, element } from "./dom.js";
+import { browseHistory } from "./history.js";
+import { comment, merge, useNextSubmission } from "./reviewing.js";
 
 /**
  * @typedef {import("./bench.js").Bench} Bench
@@ -78,6 +80,10 @@ export const GROUPS = {
       edits,
     }),
     subject: command("P", "Follow another person", pickPerson, { edits, when: (b) => b.opened.clip.video }),
+    box: command("Shift+P", "Drag a box round what to watch", pickBox, {
+      edits,
+      when: (b) => b.opened.clip.video,
+    }),
   },
   View: {
     zoomIn: command("+ =", "Zoom in, as the wheel does", (b) => b.timeline.zoom(2), { repeats }),
@@ -121,21 +127,34 @@ function acceptOne(bench) {
   if (bench.editor.suggestions.length) bench.jump(bench.editor.suggestions, 1, "suggestion", true);
 }
 
-function chooseAction() {
-  const list = /** @type {HTMLSelectElement} */ (byId("action"));
-  list.focus();
-  list.showPicker?.();
+/** In a dialog, so that it is plain when keys go to the list and when to the clip. @param {Bench} bench */
+async function chooseAction({ editor, opened, player }) {
+  if (!opened.actions.length) return announce("This dataset has no actions. An owner adds them in Settings.");
+  player.pause();
+  const options = opened.actions.map(({ id, name }) => new Option(name, String(id)));
+  const list = listBox("Actions", options, "use");
+  list.value = String(editor.work.action_id ?? opened.actions[0].id);
+  if (!(await ask("Choose the action", [list], { use: "Use it", "": "Cancel" }))) return;
+  if (Number(list.value) !== editor.work.action_id) editor.change({ action_id: Number(list.value) });
 }
 
 /** @param {Bench} bench */
 function pickPerson(bench) {
   bench.player.pause();
-  if (byId("workbench").classList.toggle("picking")) announce("Click the person to follow, or press Escape");
+  const { classList } = byId("workbench");
+  classList.remove("boxing");
+  if (classList.toggle("picking")) announce("Click the person to follow, or press Escape");
+}
+
+function pickBox() {
+  const { classList } = byId("workbench");
+  classList.remove("picking");
+  if (classList.toggle("boxing")) announce("Drag a box round what repeats. A click takes the box away.");
 }
 
 /** @param {Bench} bench */
 function escape(bench) {
-  byId("workbench").classList.remove("picking", "large-grid");
+  byId("workbench").classList.remove("picking", "boxing", "large-grid");
   bench.editor.select([]);
 }
 
@@ -149,5 +168,5 @@ function showKeys(bench) {
     ]);
     return element("section", {}, element("h3", {}, title), element("dl", {}, ...rows));
   });
-  return ask("Keys", [element("div", { className: "keys" }, ...sections)], { "": "Close" }, "wide");
+  return ask("Keys", [element("div", { className: "keys" }, ...sections)], { "": "Close" }, { className: "wide" });
 }

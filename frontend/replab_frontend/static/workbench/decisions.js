@@ -1,55 +1,78 @@
 /** What ends the work on a clip, or takes it up again. */
 
-import { ask, field } from "./dialogs.js";
-import { announce, element, plural } from "./dom.js";
-import { cyclesOf, isBound, placesOf, proposedEnd, withMarks } from "./marks.js";
-import { request } from "./request.js";
+import { ask, field, showAnew } from "./dialogs.js";
+import { announce, element, pause, plural } from "./dom.js";
+import { countOf, isBound, proposedEnd, suggestedRepetitions, withMarks } from "./marks.js";
+import { Refusal, request } from "./request.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
+const RETRY_MS = 1000;
+const NO_ANSWER = [0, 502, 503, 504]; // the last three are a proxy's
 const REASONS = {
   skip: ["Hard to count", "The action is unclear", "The skeleton follows the wrong person"],
   reject: ["No repetitions", "The wrong action", "The person is hidden or cut off", "A copy of another clip"],
 };
 
+/**
+ * Sends what is safe to send twice, until an answer comes. Gives null if the page was out of date.
+ * @param {Bench} bench @param {string} address @param {object} [body]
+ */
+export async function decide(bench, address, body) {
+  for (;;) {
+    try {
+      return await request("POST", address, body);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.status === 409) return showAnew(bench, "That was not done", error.message).then(() => null);
+      if (!NO_ANSWER.includes(error.status)) throw error;
+    }
+    announce("No answer yet, so this may or may not have gone through. Asking again…", true);
+    await pause(RETRY_MS);
+  }
+}
+
 /** @param {Bench} bench */
 export async function submit(bench) {
   const { editor, saver, session, opened } = bench;
   if (!bench.submits) return session.goOn();
+  if (bench.hasJustOpened) return announce("This is the next clip, so it was not submitted");
   bench.player.pause();
-  if (!(await confirmNoMarks(bench)) || !(await closeLastCycle(bench))) return;
+  if (!(await confirmLeftOut(bench)) || !(await closeLastCycle(bench))) return;
+  const { marks, action_id } = editor.work;
   await session.saved();
-  const body = { version: saver.version, empty: !editor.work.marks.length, seconds: bench.takeSeconds() };
-  const sending = request("POST", `${saver.address}submit/`, body).catch((error) => {
-    // Saving on that version again brings up the other side.
-    if (error.status === 409) saver.save(editor.work, 0);
-    throw error;
+  const outcome = await decide(bench, `${saver.address}submit/`, {
+    version: saver.version,
+    marks,
+    action_id,
+    empty: !marks.length,
+    seconds: bench.takeSeconds(),
   });
-  await session.goOn(
-    sending.then(
-      ({ clip_state }) => `${opened.clip.name} is ${clip_state === "accepted" ? "accepted" : "submitted"}`,
-    ),
-  );
+  if (!outcome) return;
+  await session.goOn(`${opened.clip.name} is ${outcome.clip_state === "accepted" ? "accepted" : "submitted"}`);
 }
 
-/** @param {Bench} bench */
-async function confirmNoMarks({ editor, opened, assistant }) {
-  if (editor.work.marks.length || (opened.accepted_count !== null && !opened.accepted_bounds.length))
-    return true;
-  const open = editor.suggestions;
-  const found = plural(cyclesOf(open).length, "repetition");
+/** Asks whenever repetitions on screen would be left out, or nothing at all is marked. @param {Bench} bench */
+async function confirmLeftOut({ editor, opened, assistant }) {
+  const { marks } = editor.work;
+  const leftOut = suggestedRepetitions(editor.items).length;
+  const hasOnlyACount = opened.accepted_count !== null && !opened.accepted_bounds.length;
+  if (!leftOut && (marks.length || hasOnlyACount)) return true;
+  const [withThem, without] = [countOf(editor.items), countOf(marks)];
   const body = [
-    open.length
-      ? `The ${found} on the timeline are only suggested so far.`
+    leftOut
+      ? `On the timeline, ${plural(leftOut, "repetition")} ${leftOut > 1 ? "are" : "is"} only suggested so far.`
       : "Submitting now says that the count is 0.",
   ];
+  if (leftOut && withThem)
+    body.push(`The count is ${withThem} with the suggestions. Without them, your marks give ${without ?? "none"}.`);
   const answers = {
     "": "Go back",
-    ...(open.length && { accept: "Accept them and submit" }),
-    empty: "It has no repetitions",
+    ...(leftOut && { accept: "Accept them and submit" }),
+    without: marks.length || hasOnlyACount ? "Submit without them" : "It has no repetitions",
   };
-  const choice = await ask("Nothing is marked", body, answers);
-  if (choice === "accept") assistant.accept(open);
+  const choice = await ask(marks.length ? "Some repetitions are not marked" : "Nothing is marked", body, answers);
+  if (choice === "accept") assistant.accept(editor.suggestions);
   return Boolean(choice);
 }
 
@@ -62,9 +85,9 @@ async function closeLastCycle({ editor }) {
     editor.suggestions.find((item) => isBound(item) && item.frame > last.frame) ??
     proposedEnd(marks, editor.lastFrame);
   const answers = {
+    "": "Go back",
     ...(end && { end: `End it on frame ${end.frame}` }),
     ...(before?.kind === "start" && { turn: `Frame ${last.frame} ends the cycle before` }),
-    "": "Go back",
   };
   const choice = await ask(
     "The last cycle has no end",
@@ -77,7 +100,8 @@ async function closeLastCycle({ editor }) {
 }
 
 /** @param {Bench} bench @param {"skip" | "reject"} verb */
-export async function setAside({ api, opened, session }, verb) {
+export async function setAside(bench, verb) {
+  const { api, opened, session } = bench;
   const reason = element("input", {
     required: true,
     maxLength: 1000,
@@ -95,59 +119,15 @@ export async function setAside({ api, opened, session }, verb) {
   )
     return;
   await session.saved();
-  const sending = request("POST", `${api}${verb}/`, { reason: reason.value });
-  await session.goOn(
-    sending.then(() => `${opened.clip.name} is ${verb === "skip" ? "skipped" : "rejected"}`),
-  );
+  if (await decide(bench, `${api}${verb}/`, { reason: reason.value }))
+    await session.goOn(`${opened.clip.name} is ${verb === "skip" ? "skipped" : "rejected"}`);
 }
 
 /** @param {Bench} bench */
-export async function reopen({ api, opened, session }) {
-  await request("POST", `${api}reopen/`);
+export async function reopen(bench) {
+  const { api, opened, session } = bench;
+  if (!(await decide(bench, `${api}reopen/`))) return;
   if (session.isReview) return location.assign(`/clips/${opened.clip.id}/`);
   await session.reload();
   announce("Reopened. It stays out of new releases until it is accepted again.");
-}
-
-/** @param {Bench} bench */
-export async function comment(bench) {
-  const { api, opened, session, player } = bench;
-  player.pause();
-  const frame = player.target;
-  const labeller = element(
-    "select",
-    {},
-    ...(opened.review?.submissions ?? []).map(({ by }) => new Option(by, by)),
-  );
-  const text = element("input", { required: true, maxLength: 2000, pattern: ".*\\S.*", autofocus: true });
-  const answers = { send: "Comment and send back", keep: "Only comment", "": "Cancel" };
-  const choice = await ask(
-    `Comment on frame ${frame}`,
-    [field("To", labeller), field("Comment", text)],
-    answers,
-  );
-  if (!choice) return;
-  await session.saved();
-  const body = { labeller: labeller.value, frame, text: text.value, send_back: choice === "send" };
-  const sending = request("POST", `${api}review/comments/`, body);
-  if (body.send_back)
-    return session.goOn(sending.then(() => `${opened.clip.name} went back to ${body.labeller}`));
-  await sending;
-  await session.reload();
-}
-
-/** @param {Bench} bench */
-export function useNextSubmission({ editor, opened }) {
-  const submissions = opened.review?.submissions ?? [];
-  const mine = placesOf(editor.work.marks);
-  const current = submissions.findIndex(({ marks }) => placesOf(marks) === mine);
-  const { by, marks, action } = submissions[(current + 1) % submissions.length];
-  editor.change({ marks, action });
-  announce(`Using the marks of ${by}`);
-}
-
-/** @param {Bench} bench */
-export function merge({ editor, opened }) {
-  editor.change({ marks: opened.review?.merged ?? editor.work.marks });
-  announce("Merged: close marks met half way, and the others were all kept");
 }

@@ -1,17 +1,17 @@
 /** Questions that need an answer before work goes on. */
 
 import { announce, byId, element, plural } from "./dom.js";
-import { cyclesOf, inOrder, keyOf, withMarks } from "./marks.js";
-import { request } from "./request.js";
+import { countOf, inOrder, keyOf, withMarks } from "./marks.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
 /**
- * Gives the chosen answer's name, or "" for Escape. Enter chooses the first.
+ * Gives the chosen answer's name, or "" for Escape. Enter chooses the first, unless the question
+ * `interrupts`: a key that was meant for the clip must not answer it.
  * @param {string} title @param {(Node | string)[]} body @param {Record<string, string>} answers
  * @returns {Promise<string>}
  */
-export function ask(title, body, answers, className = "") {
+export function ask(title, body, answers, { className = "", interrupts = false } = {}) {
   const buttons = Object.entries(answers).map(([value, text], place) =>
     element("button", { value, className: place || !value ? "" : "primary", formNoValidate: !value }, text),
   );
@@ -19,7 +19,7 @@ export function ask(title, body, answers, className = "") {
   const form = element(
     "form",
     { method: "dialog" },
-    element("h2", {}, title),
+    element("h2", interrupts ? { tabIndex: -1, autofocus: true } : {}, title),
     ...parts,
     element("div", { className: "row" }, ...buttons),
   );
@@ -38,9 +38,35 @@ export function field(label, control) {
   return element("label", { className: "field" }, label, control);
 }
 
-/** @param {import("./types.js").Mark[]} marks */
-function summary(marks) {
-  return `${plural(marks.length, "mark")}, ${plural(cyclesOf(inOrder(marks)).length, "cycle")}`;
+/**
+ * An open list for a dialog. Enter in it gives this answer, if there is one.
+ * @param {string} label @param {HTMLOptionElement[]} options @param {string} answer
+ */
+export function listBox(label, options, answer) {
+  const list = element("select", { size: 12, ariaLabel: label }, ...options);
+  list.onkeydown = (event) => {
+    if (event.key !== "Enter" || !answer) return;
+    event.preventDefault();
+    event.stopPropagation(); // with the dialog closed, the page would take it for Submit
+    list.closest("dialog")?.close(answer);
+  };
+  return list;
+}
+
+/** @param {number} marks @param {number | null} count @param {string} action */
+export function summary(marks, count, action) {
+  return [plural(marks, "mark"), plural(count ?? 0, "cycle"), action].filter(Boolean).join(", ");
+}
+
+/**
+ * The page is out of date, and nothing more may be done on it.
+ * @param {Bench} bench @param {string} title @param {string} message
+ */
+export async function showAnew(bench, title, message) {
+  bench.player.pause();
+  bench.editor.editable = false;
+  await ask(title, [message], { ok: "Show it as it is now" }, { interrupts: true });
+  await bench.session.reload();
 }
 
 /**
@@ -50,23 +76,18 @@ function summary(marks) {
  * @param {string} message
  */
 export async function resolveConflict(bench, theirs, message) {
-  const { editor, saver } = bench;
-  bench.player.pause();
-  if (theirs.locked) {
+  const { editor, opened, saver } = bench;
+  if (theirs.locked || theirs.in_review !== opened.annotation.in_review) {
     saver.settle(theirs);
-    await ask("This clip is locked", [message], { ok: "Show it as it is now" });
-    return void bench.session.reload();
+    const title = theirs.locked ? "This clip is locked" : "The marks in review have changed";
+    // Not awaited, since loading it anew waits for this save to end.
+    return void showAnew(bench, title, message).catch((error) => announce(error.message, true));
   }
+  bench.player.pause();
   const ours = editor.work;
-  const only = (/** @type {typeof ours} */ side, /** @type {typeof ours} */ other) => {
-    const known = new Set(other.marks.map(keyOf));
-    const frames = side.marks.filter((mark) => !known.has(keyOf(mark))).map((mark) => mark.frame);
-    const listed = `${frames.slice(0, 8).join(", ")}${frames.length > 8 ? "…" : ""}`;
-    return `${summary(side.marks)}.${frames.length ? ` Frames marked on this side alone: ${listed}.` : ""}`;
-  };
   const body = [
-    `Here: ${only(ours, theirs)}`,
-    `Elsewhere: ${only(theirs, ours)}`,
+    `Here: ${describeSide(ours, theirs, bench.actionOf(ours.action_id)?.name ?? "")}`,
+    `Elsewhere: ${describeSide(theirs, ours, theirs.action)}`,
     "Whichever you choose, both stay in the history.",
   ];
   const answers = {
@@ -75,59 +96,23 @@ export async function resolveConflict(bench, theirs, message) {
     theirs: "Take those from elsewhere",
   };
   let choice = "";
-  while (!choice) choice = await ask("These marks were changed elsewhere", body, answers);
+  while (!choice) choice = await ask("These marks were changed elsewhere", body, answers, { interrupts: true });
+  const keepsAction = choice === "ours" || ours.action_id !== saver.savedAction;
+  const action_id = (keepsAction && ours.action_id) || theirs.action_id;
   saver.settle(theirs);
-  if (choice === "theirs")
-    editor.change({ marks: theirs.marks, action: theirs.action, dismissed: theirs.dismissed });
-  else editor.change({ marks: choice === "both" ? withMarks(theirs.marks, ours.marks) : ours.marks });
+  if (choice === "theirs") {
+    const { marks, dismissed, example, box } = theirs;
+    editor.change({ marks, action_id: theirs.action_id, dismissed, example, box });
+  } else {
+    editor.change({ marks: choice === "both" ? withMarks(theirs.marks, ours.marks) : ours.marks, action_id });
+  }
 }
 
-/** @param {Bench} bench */
-export async function browseHistory(bench) {
-  const { editor } = bench;
-  await bench.saver.flush();
-  /** @type {{version: number, event: string, created_at: string, marks: import("./types.js").Mark[]}[]} */
-  const revisions = [];
-  const list = element("select", { size: 12, ariaLabel: "Versions" });
-  const preview = element("p", { className: "hint" });
-  const older = element("button", { type: "button" }, "Show older ones");
-  const current = new Set(editor.work.marks.map(keyOf));
-  let page = 0;
-
-  async function loadPage() {
-    const answer = await request("GET", `${bench.api}history/?page=${++page}`);
-    revisions.push(...answer.results);
-    older.hidden = !answer.next;
-    for (const { version, event, created_at, marks } of revisions.slice(list.length)) {
-      const name = { saved: `Version ${version}`, refused: "Conflicting edit", accepted: "Accepted labels" }[
-        event
-      ];
-      list.add(new Option(`${new Date(created_at).toLocaleString()} · ${name} · ${summary(marks)}`));
-    }
-  }
-
-  list.onchange = () => {
-    const { marks } = revisions[list.selectedIndex];
-    const added = marks.filter((mark) => !current.has(keyOf(mark))).length;
-    const removed = current.size + added - marks.length;
-    preview.textContent = `Restoring it adds ${plural(added, "mark")} and removes ${removed}.`;
-    bench.timeline.compareWith({ by: "That version", action: "", marks: inOrder(marks) });
-  };
-  list.onkeydown = (event) => {
-    if (event.key !== "Enter" || !editor.editable) return;
-    event.preventDefault();
-    list.closest("dialog")?.close("restore");
-  };
-  older.onclick = () => loadPage().catch((error) => announce(error.message, true));
-  await loadPage();
-  if (!revisions.length) return announce("Nothing has been saved on this clip yet");
-  list.selectedIndex = 0;
-  list.dispatchEvent(new Event("change"));
-  /** @type {Record<string, string>} */
-  const answers = editor.editable ? { restore: "Restore", "": "Close" } : { "": "Close" };
-  const choice = await ask("History", [list, preview, older], answers, "history");
-  bench.timeline.compareWith(null);
-  if (!choice) return;
-  editor.change({ marks: revisions[list.selectedIndex].marks });
-  announce("Restored. Undo takes it back.");
+/** @param {import("./types.js").Work} side @param {import("./types.js").Work} other @param {string} action */
+function describeSide(side, other, action) {
+  const known = new Set(other.marks.map(keyOf));
+  const frames = side.marks.filter((mark) => !known.has(keyOf(mark))).map((mark) => mark.frame);
+  const listed = `${frames.slice(0, 8).join(", ")}${frames.length > 8 ? "…" : ""}`;
+  const content = summary(side.marks.length, countOf(inOrder(side.marks)), action);
+  return frames.length ? `${content}. Frames marked on this side alone: ${listed}.` : `${content}.`;
 }

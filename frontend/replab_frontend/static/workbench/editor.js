@@ -1,6 +1,7 @@
 /** The marks being edited, the suggestions among them, the selection, and undo. */
 
-import { inOrder, keyOf, proposedEnd, slotOf, stillOpen, withMarks } from "./marks.js";
+import { inOrder, keyOf, proposedEnd, slotOf, withMarks } from "./marks.js";
+import { stillOpen } from "./suggesting.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
 /** @typedef {import("./types.js").Work} Work */
@@ -19,9 +20,9 @@ export class Editor {
   onChange = () => {};
 
   /** @param {Work} work @param {number} lastFrame @param {boolean} editable */
-  constructor({ marks, action, dismissed }, lastFrame, editable) {
+  constructor({ marks, action_id, dismissed, example, box }, lastFrame, editable) {
     /** @type {Work} */
-    this.work = { marks: inOrder(marks), action, dismissed };
+    this.work = { marks: inOrder(marks), action_id, dismissed, example, box };
     this.lastFrame = lastFrame;
     this.editable = editable;
     this.#derive();
@@ -66,8 +67,12 @@ export class Editor {
 
   /** Makes marks of suggestions. @param {Mark[]} items @param {Partial<Work>} also */
   accept(items, also = {}) {
-    const taken = items.filter((item) => item.suggested);
-    this.change({ marks: withMarks(this.work.marks, taken.map(asMark)), ...also });
+    const own = new Map(this.work.marks.map((mark) => [slotOf(mark), mark]));
+    // A person's end becomes the next cycle's start, and is still theirs.
+    const taken = items
+      .filter((item) => item.suggested)
+      .map((item) => ({ ...asMark(own.get(slotOf(item)) ?? item), kind: item.kind }));
+    this.change({ marks: withMarks(this.work.marks, taken), ...also });
   }
 
   /**

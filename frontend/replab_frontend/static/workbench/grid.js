@@ -16,6 +16,7 @@ export class Grid {
   /** @type {Map<number, HTMLCanvasElement>} */ #pictures = new Map();
   /** @type {Map<string, HTMLElement>} the cards in view, by all that they show */ #made = new Map();
   /** @type {Map<number, string>} why a cycle is odd, by its start */ odd = new Map();
+  /** @type {number[] | null} what the pictures are cut to */ #box = null;
   #current = -1;
   #hasPoses = false;
   #mustScroll = false;
@@ -35,6 +36,13 @@ export class Grid {
   }
 
   update() {
+    const { box } = this.#bench.editor.work;
+    if (box !== this.#box) {
+      this.#box = box;
+      this.#pictures.clear();
+      this.#made.clear();
+      this.#cards.replaceChildren();
+    }
     this.#repetitions = repetitionsOf(this.#bench.editor.items);
     this.#hasPoses = !this.#bench.editor.items.every(isBound);
     byId("no-repetitions").hidden = this.#repetitions.length > 0;
@@ -172,19 +180,15 @@ export class Grid {
   }
 
   /**
-   * The person, or their skeleton where there is no video.
+   * What is in the box, or else the person, or their skeleton where there is no video.
    * @param {number} frame
    * @param {CanvasImageSource} [picture]
    */
   #crop(frame, picture) {
     const { track } = this.#bench.player;
     const [width, height] = picture ? sizeOf(picture) : [SIDE, SIDE];
-    const longer = Math.max(width, height);
-    const [left, top, side] = track?.surroundings(frame, width, height) ?? [
-      (width - longer) / 2,
-      (height - longer) / 2,
-      longer,
-    ];
+    const person = this.#box || (picture && !track?.followsPoses) ? null : track?.surroundings(frame, width, height);
+    const [left, top, side] = person ?? squareRound(this.#box ?? [0, 0, 1, 1], width, height);
     const canvas = element("canvas", { width: SIDE, height: SIDE });
     const pen = contextOf(canvas);
     pen.scale(SIDE / side, SIDE / side);
@@ -199,4 +203,10 @@ export class Grid {
     this.#pictures.set(frame, canvas);
     return canvas;
   }
+}
+
+/** As [left, top, side], in pixels. @param {number[]} box @param {number} width @param {number} height */
+function squareRound([left, top, right, bottom], width, height) {
+  const side = Math.max((right - left) * width, (bottom - top) * height);
+  return [((left + right) * width - side) / 2, ((top + bottom) * height - side) / 2, side];
 }

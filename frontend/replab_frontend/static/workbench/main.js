@@ -2,6 +2,7 @@
 
 import { COMMANDS } from "./commands.js";
 import { announce, byId, element } from "./dom.js";
+import { chooseSubject, dragBox } from "./pointing.js";
 import { sendLeftovers } from "./saver.js";
 import { Session } from "./session.js";
 
@@ -43,6 +44,7 @@ async function enqueue(command) {
 /** @param {Command} command @param {import("./bench.js").Bench} bench */
 function run(command, bench) {
   if (command.when && !command.when(bench)) return;
+  if (command !== COMMANDS.submit) bench.noteCommand();
   if (!command.edits) return command.run(bench);
   if (!bench.editor.editable)
     return announce(bench.opened.annotation.locked || "This clip cannot be marked", true);
@@ -74,16 +76,21 @@ function nameOf(event) {
   return control + (shiftKey && /^[A-Z←→↑↓]/.test(name) ? "Shift+" : "") + name;
 }
 
+// A list keeps the keys only for someone who came to it with Tab. After a click they are commands again.
+let cameByTab = false;
+
 document.addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const name = nameOf(event);
   session.bench?.noteActivity();
   if (document.querySelector("dialog[open]")) return;
-  if (target.matches("input, select")) return name === "Escape" ? target.blur() : undefined;
+  if (event.key === "Tab") cameByTab = true;
+  if (target.matches(cameByTab ? "input, select" : "input")) return name === "Escape" ? target.blur() : undefined;
   if (target.matches("button, a") && ["Enter", "Space"].includes(name)) return;
   const command = BY_KEY.get(name);
   if (!command) return;
   event.preventDefault();
+  if (target.matches("select")) target.blur();
   if (!event.repeat || (command.repeats && !queue.length)) enqueue(command);
 });
 
@@ -91,6 +98,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("mousedown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   session.bench?.noteActivity();
+  cameByTab = false;
   if (!target.closest("button") || target.closest("dialog")) return;
   event.preventDefault();
   /** @type {HTMLElement | null} */ (document.activeElement)?.blur();
@@ -127,13 +135,17 @@ function onChoice(id, apply) {
     list.blur();
   };
 }
-onChoice("action", (bench, action) => bench.editor.change({ action }));
+onChoice("action", (bench, id) => bench.editor.change({ action_id: Number(id) }));
 onChoice("speed", (bench, speed) => bench.player.setSpeed(Number(speed)));
 
 byId("screen").onclick = (event) => {
-  if (!byId("workbench").classList.contains("picking")) return enqueue(COMMANDS.play);
-  byId("workbench").classList.remove("picking");
-  session.bench?.assistant.chooseSubject(event).catch(report);
+  const { classList } = byId("workbench");
+  if (classList.contains("picking") && session.bench) chooseSubject(session.bench, event).catch(report);
+  else if (!classList.contains("boxing")) enqueue(COMMANDS.play);
+  classList.remove("picking", "boxing");
+};
+byId("screen").onpointerdown = (event) => {
+  if (byId("workbench").classList.contains("boxing") && session.bench) dragBox(session.bench, event);
 };
 
 addEventListener("popstate", () => location.reload());

@@ -7,7 +7,7 @@
 export const KIND_NAMES = { pose1: "Pose I", pose2: "Pose II", start: "Cycle start", end: "Cycle end" };
 const USUAL_LENGTH = "usual-length"; // the model that a proposed last end records
 export const KIND_ORDER = { end: 0, pose1: 1, pose2: 2, start: 3 };
-const LONE_REACH = 10; // frames, where there is no rhythm to go by
+const SLACK = 0.2; // of a cycle's length: a pose that is marked this early or late still belongs to it
 
 /** @param {{kind: string, frame: number}} mark */
 export const keyOf = (mark) => `${mark.kind}:${mark.frame}`;
@@ -21,7 +21,7 @@ export const placesOf = (marks) => marks.map(keyOf).sort().join();
 /** A frame holds at most one pose and one bound. @param {Mark} mark */
 export const slotOf = (mark) => mark.frame * 2 + Number(isBound(mark));
 
-/** @param {Mark[]} marks */
+/** @template {Mark} Item @param {Item[]} marks */
 export function inOrder(marks) {
   return marks.toSorted((a, b) => a.frame - b.frame || KIND_ORDER[a.kind] - KIND_ORDER[b.kind]);
 }
@@ -38,7 +38,7 @@ export function framesOf(marks, kind) {
 }
 
 /** The place of the first frame that is not below this one. @param {number[]} frames @param {number} frame */
-function placeOf(frames, frame) {
+export function placeOf(frames, frame) {
   let [low, high] = [0, frames.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -56,7 +56,7 @@ export function nearest(frames, frame) {
 }
 
 /** @param {number[]} frames in order @returns {number | undefined} */
-function usualGap(frames) {
+export function usualGap(frames) {
   const gaps = frames.slice(1).map((frame, place) => frame - frames[place]);
   return gaps.sort((a, b) => a - b)[gaps.length >> 1];
 }
@@ -72,7 +72,16 @@ export function cyclesOf(marks) {
   });
 }
 
-/** Each cycle with its poses, and poses outside any cycle in pairs. @param {Mark[]} marks */
+/** No marks at all say 0. Poses alone say nothing, which is null. @param {Mark[]} marks */
+export function countOf(marks) {
+  return cyclesOf(marks).length || (marks.length ? null : 0);
+}
+
+/**
+ * Each cycle with its poses, and poses outside any cycle in pairs. Exports pair them in the same way, and one
+ * file of cases tests both.
+ * @param {Mark[]} marks
+ */
 export function repetitionsOf(marks) {
   /** @type {Repetition[]} */
   const inCycles = cyclesOf(marks).map((cycle) => ({ frame: cycle.start, cycle }));
@@ -82,43 +91,32 @@ export function repetitionsOf(marks) {
   for (const mark of marks) {
     if (mark.kind !== "pose1" && mark.kind !== "pose2") continue;
     const kind = mark.kind;
-    const place = placeOf(starts, mark.frame + 1) - 1;
-    // A pose that is marked a little early or late still belongs to the cycle that lacks it.
-    const home = [inCycles[place], inCycles[place + 1]].find((one) => {
-      const slack = one?.cycle ? (one.cycle.end - one.cycle.start) / 5 : 0;
-      return (
-        one?.cycle &&
-        !one[kind] &&
-        mark.frame >= one.cycle.start - slack &&
-        mark.frame <= one.cycle.end + slack
-      );
-    });
+    const begun = placeOf(starts, mark.frame + 1);
+    const thisAndNext = inCycles.slice(Math.max(begun - 1, 0), begun + 1);
+    const home = thisAndNext.find((one) => one.cycle && !one[kind] && isAbout(one.cycle, mark.frame));
     const open = loose.at(-1);
     if (home) home[kind] = mark;
-    else if (open && !open[kind] && placeOf(starts, open.frame + 1) - 1 === place) open[kind] = mark;
+    else if (open && !open[kind] && placeOf(starts, open.frame + 1) === begun) open[kind] = mark;
     else loose.push({ frame: mark.frame, [kind]: mark });
   }
   return [...inCycles, ...loose].sort((a, b) => a.frame - b.frame);
 }
 
+/** @param {Cycle} cycle @param {number} frame */
+function isAbout({ start, end }, frame) {
+  const slack = (end - start) * SLACK;
+  return frame >= start - slack && frame <= end + slack;
+}
+
 /**
- * The suggestions that a person has neither marked already nor dismissed.
- * @param {Mark[]} offered
- * @param {import("./types.js").Work} work
+ * The repetitions on screen that a submission would leave out. A proposed last end is asked about apart.
+ * @param {Mark[]} items marks and suggestions together
  */
-export function stillOpen(offered, { marks, dismissed }) {
-  const gone = new Set(dismissed);
-  const reach = (usualGap(framesOf(offered, "start")) ?? 3 * LONE_REACH) / 3;
-  const placed = Object.fromEntries(Object.keys(KIND_NAMES).map((kind) => [kind, framesOf(marks, kind)]));
-  const isNear = (/** @type {Mark} */ mark, /** @type {string} */ kind) =>
-    Math.abs(nearest(placed[kind], mark.frame) - mark.frame) <= reach;
-  return offered.flatMap((mark) => {
-    if (isNear(mark, mark.kind) || (mark.kind === "end" && isNear(mark, "start"))) return [];
-    // Where a person ended a cycle, the next one starts on that very frame.
-    const joins = mark.kind === "start" && isNear(mark, "end");
-    const open = joins ? { ...mark, frame: nearest(placed.end, mark.frame) } : mark;
-    return gone.has(keyOf(open)) ? [] : [open];
-  });
+export function suggestedRepetitions(items) {
+  const found = items.filter((item) => !item.suggested || item.model !== USUAL_LENGTH);
+  return repetitionsOf(found).filter(({ cycle, pose1, pose2 }) =>
+    cycle ? cycle.suggested : pose1 && pose2 && (pose1.suggested || pose2.suggested),
+  );
 }
 
 /**

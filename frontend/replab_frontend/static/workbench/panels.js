@@ -1,7 +1,9 @@
 /** Writes the open clip's state into the page. */
 
 import { byId, element, plural } from "./dom.js";
-import { cyclesOf, isBound, keyOf, placesOf } from "./marks.js";
+import { countOf, cyclesOf, isBound, keyOf } from "./marks.js";
+import { showBox } from "./pointing.js";
+import { isInUse, useSubmission } from "./reviewing.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
@@ -54,7 +56,7 @@ export function showClip({ opened, editor, session, unlocked, submits }) {
   byId("workbench").classList.toggle("no-video", !clip.video);
   for (const button of byId("marking").querySelectorAll("button")) button.disabled = !editor.editable;
 
-  const options = opened.actions.map(({ name }) => element("option", { value: name }, name));
+  const options = opened.actions.map(({ id, name }) => new Option(name, String(id)));
   const actions = /** @type {HTMLSelectElement} */ (byId("action"));
   actions.replaceChildren(element("option", { value: "", disabled: true }, "Choose the action…"), ...options);
   actions.disabled = !editor.editable;
@@ -74,7 +76,7 @@ function standing({ annotation, note, held_by, may }) {
   const { clip_state: state, locked } = annotation;
   const reason = note && `${state === "rejected" ? "Rejected" : "Skipped"}: ${note}`;
   if (!may.label) return ["You may view this dataset, but not label it.", reason].join(" ");
-  if (locked) return [may.reopen ? locked : `${locked} A reviewer can do that.`, reason].join(" ");
+  if (locked) return [may.reopen || may.review ? locked : `${locked} A reviewer can do that.`, reason].join(" ");
   if (annotation.state === "returned") return "A reviewer sent this back. W steps through the comments.";
   return held_by.length ? `${held_by.join(" and ")} already took this clip.` : reason;
 }
@@ -123,24 +125,24 @@ export function showSaveState({ state, problem, isStored }) {
 /** What follows from the marks. @param {Bench} bench */
 export function showWork(bench) {
   const { editor, opened } = bench;
-  const { marks, action } = editor.work;
-  /** @type {HTMLSelectElement} */ (byId("action")).value = action;
+  const { marks, action_id, box } = editor.work;
+  showBox(bench, box);
+  /** @type {HTMLSelectElement} */ (byId("action")).value = String(action_id ?? "");
   if (editor.canUndo && ["todo", "skipped"].includes(opened.annotation.clip_state)) showClipState("draft");
-  const guess = action ? "" : bench.assistant.guessedAction(editor.suggestions);
-  const sentences = opened.actions.find(({ name }) => name === (action || guess));
+  const guess = action_id ? undefined : bench.assistant.guessedAction(editor.suggestions);
+  const sentences = guess ?? bench.actionOf(action_id);
   for (const pose of /** @type {const} */ (["pose1", "pose2"])) {
     byId(`${pose}-sentence`).textContent =
       sentences?.[pose] || (sentences ? "Not described in the settings" : "–");
   }
-  const cycles = cyclesOf(marks).length || (marks.length ? "–" : 0); // poses alone give no count
   // Accepted labels keep their count for as long as their cycles are left alone.
   const untouched =
     opened.accepted_count !== null &&
     marks.filter(isBound).map(keyOf).join() === opened.accepted_bounds.join();
-  byId("count").textContent = String(untouched ? opened.accepted_count : cycles);
+  byId("count").textContent = String(untouched ? opened.accepted_count : (countOf(marks) ?? "–"));
   /** @type {HTMLButtonElement} */ (byId("undo")).disabled = !editor.canUndo;
   /** @type {HTMLButtonElement} */ (byId("redo")).disabled = !editor.canRedo;
-  showSuggestions(bench, guess);
+  showSuggestions(bench, guess?.name ?? "");
   showNotes(bench);
   showSubmissions(bench);
 }
@@ -167,7 +169,7 @@ function showSuggestions({ editor, assistant: { offer } }, guess) {
   Object.assign(byId("offer"), { textContent: text, title: offer?.model ?? "" });
   byId("offer").dataset.state = offer?.state ?? "off";
   byId("suggestions").classList.toggle("open", open.length > 0);
-  for (const id of ["accept-all", "next-suggestion"])
+  for (const id of ["accept-all", "accept-one", "next-suggestion", "dismiss-all"])
     /** @type {HTMLButtonElement} */ (byId(id)).disabled = !open.length;
 }
 
@@ -179,6 +181,8 @@ function showNotes(bench) {
     return element("li", { className: by ? "comment" : "" }, words, link || "");
   });
   const more = bench.notes.length - rows.length;
+  for (const { frame, text, by } of bench.opened.mended_comments)
+    rows.push(element("li", { className: "muted" }, `Earlier, on frame ${frame}, ${by}: ${text}`));
   byId("notes").replaceChildren(
     ...rows,
     ...(more ? [element("li", {}, `and ${plural(more, "more warning")}`)] : []),
@@ -187,26 +191,14 @@ function showNotes(bench) {
 }
 
 /** @param {Bench} bench */
-function showSubmissions({ opened, editor }) {
-  const mine = opened.review && placesOf(editor.work.marks);
-  const rows = (opened.review?.submissions ?? []).map(({ by, action, marks }) => {
-    const taken = placesOf(marks) === mine;
-    const use = element(
-      "button",
-      { disabled: taken, onclick: () => editor.change({ marks, action }) },
-      taken ? "In use" : "Use",
-    );
-    return element(
-      "li",
-      {},
-      element(
-        "span",
-        {},
-        element("b", {}, by),
-        ` counts ${cyclesOf(marks).length}, ${action || "no action"}`,
-      ),
-      use,
-    );
+function showSubmissions(bench) {
+  const rows = (bench.opened.review?.submissions ?? []).map((submission) => {
+    const { by, count, action } = submission;
+    const inUse = isInUse(bench.editor.work, submission);
+    const onclick = () => useSubmission(bench, submission);
+    const use = element("button", { disabled: inUse, onclick }, inUse ? "In use" : "Use");
+    const said = ` ${count === null ? "gives no count" : `counts ${count}`}, ${action || "no action"}`;
+    return element("li", {}, element("span", {}, element("b", {}, by), said), use);
   });
   byId("submissions").replaceChildren(...rows);
 }

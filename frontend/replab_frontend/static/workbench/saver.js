@@ -11,6 +11,7 @@ import { Refusal, request } from "./request.js";
  * @typedef {object} Unsent
  * @property {string} address
  * @property {number} version the one that the work was made on
+ * @property {string} inReview the submissions that a reviewer's work was made on
  * @property {Work} work
  * @property {string[]} lineage fingerprints of every state that the work has grown out of since
  * @property {number} seconds
@@ -36,6 +37,7 @@ export class Saver {
   /** @type {Unsent | null} */ #onItsWay = null;
   #key;
   #base;
+  #inReview;
   #lastSent = -Infinity;
 
   /** @param {string} person @param {string} address @param {Annotation} annotation */
@@ -44,6 +46,9 @@ export class Saver {
     this.address = address;
     this.version = annotation.version;
     this.#base = fingerprint(annotation);
+    this.#inReview = annotation.in_review;
+    /** The action as the server last had it from this page. */
+    this.savedAction = annotation.action_id;
     this.#key = `${prefix(person)}${address}${THIS_PAGE}`;
   }
 
@@ -53,7 +58,8 @@ export class Saver {
     if (!key || !unsent) return null;
     localStorage.removeItem(key);
     if (fingerprint(unsent.work) === this.#base) return null;
-    this.version = unsent.lineage.includes(this.#base) ? this.version : unsent.version;
+    const followsOn = unsent.inReview === this.#inReview && unsent.lineage.includes(this.#base);
+    this.version = followsOn ? this.version : unsent.version;
     this.#hold({ ...unsent, version: this.version });
     return unsent.work;
   }
@@ -63,6 +69,7 @@ export class Saver {
     this.#hold({
       address: this.address,
       version: this.version,
+      inReview: this.#inReview,
       work,
       lineage: [...(this.#unsent?.lineage ?? [this.#base]), fingerprint(work)],
       seconds: (this.#unsent?.seconds ?? 0) + seconds,
@@ -86,6 +93,7 @@ export class Saver {
   settle(theirs) {
     this.version = theirs.version;
     this.#base = fingerprint(theirs);
+    this.savedAction = theirs.action_id;
     this.#store(null);
   }
 
@@ -126,6 +134,7 @@ export class Saver {
     const answer = await put({ ...sent, version: this.version }).finally(() => (this.#onItsWay = null));
     this.version = answer.version;
     this.#base = fingerprint(sent.work);
+    this.savedAction = sent.work.action_id;
     const newer = this.#unsent;
     if (!newer || newer === sent) return this.#store(null);
     const lineage = newer.lineage.slice(sent.lineage.length - 1);
@@ -208,21 +217,22 @@ function put({ address, version, work, seconds }) {
  * @param {Unsent} unsent
  */
 function isOurs(theirs, unsent) {
-  return !theirs.locked && unsent.lineage.includes(fingerprint(theirs));
+  if (theirs.locked || theirs.in_review !== unsent.inReview) return false;
+  return unsent.lineage.includes(fingerprint(theirs));
 }
 
 /**
  * The same for the same marks in any order. It is made here, since plain HTTP has no `crypto.subtle`.
  * @param {Work} work
  */
-function fingerprint({ marks, action }) {
+function fingerprint({ marks, action_id }) {
   let sum = 0;
   for (const { kind, frame } of marks) {
     let mixed = frame * 4 + KIND_ORDER[kind] + 1;
     for (const factor of [0x85ebca6b, 0xc2b2ae35]) mixed = Math.imul(mixed ^ (mixed >>> 15), factor);
     sum += (mixed ^ (mixed >>> 16)) >>> 0;
   }
-  return `${marks.length}:${sum}:${action}`;
+  return `${marks.length}:${sum}:${action_id}`;
 }
 
 /** @param {string} person */

@@ -4,7 +4,7 @@ import { Bench } from "./bench.js";
 import { announce, byId, pause } from "./dom.js";
 import { showEmptyStage } from "./panels.js";
 import { loadMedia } from "./player.js";
-import { request } from "./request.js";
+import { Refusal, request } from "./request.js";
 
 /** @typedef {import("./types.js").Opened} Opened */
 /** @typedef {{opened: Opened, media: import("./player.js").Media}} Loaded */
@@ -33,6 +33,7 @@ export class Session {
     const page = byId("workbench");
     const speed = this.bench?.player.speed ?? 1;
     delete page.dataset.ready;
+    page.classList.remove("picking", "boxing");
     this.bench?.close();
     const bench = (this.bench = new Bench(this, { opened, media }));
     page.dataset.clip = String(opened.clip.id);
@@ -65,13 +66,19 @@ export class Session {
 
   /**
    * Opens the next clip, or the Labelling page if none is left.
-   * @param {Promise<string>} [deed] what must succeed first
+   * @param {string} [done] what has just succeeded, and stays true if the next clip cannot be fetched
    */
-  async goOn(deed) {
-    const [done, next] = await Promise.all([deed, this.#next()]);
-    if (!next) return location.assign(`/datasets/${this.dataset}/labelling/`);
-    await this.open(next);
-    history.pushState(null, "", `/clips/${next.clip.id}/${this.isReview ? "review/" : ""}`);
+  async goOn(done) {
+    try {
+      const next = await this.#next({ lease: true });
+      if (!next) return location.assign(`/datasets/${this.dataset}/labelling/`);
+      await this.open(next);
+      history.pushState(null, "", `/clips/${next.clip.id}/${this.isReview ? "review/" : ""}`);
+    } catch (error) {
+      if (!done || !(error instanceof Refusal)) throw error;
+      throw new Error(`${done}, but the next clip could not be opened. ${error.message}`);
+    }
+    this.bench?.noteArrival();
     if (done) announce(done);
   }
 
@@ -80,7 +87,7 @@ export class Session {
     while (!(await bench.player.arrived())) if (bench.signal.aborted) return;
     byId("workbench").dataset.ready = "";
     if (bench.opened.preparing) return this.#watchPreparing(bench);
-    const next = bench.editor.editable && (await this.#next().catch(() => null));
+    const next = bench.editor.editable && (await this.#next({ lease: false }).catch(() => null));
     if (next && !bench.signal.aborted) this.#loadAhead(next.clip).catch(() => {});
   }
 
@@ -98,10 +105,10 @@ export class Session {
     await this.reload();
   }
 
-  /** @returns {Promise<Opened | null>} */
-  async #next() {
+  /** @param {{lease: boolean}} how @returns {Promise<Opened | null>} */
+  async #next({ lease }) {
     const address = `/api/datasets/${this.dataset}/${this.isReview ? "next-review" : "next-clip"}/`;
-    const { clip } = await request("POST", address, { after: this.bench?.opened.clip.id });
+    const { clip } = await request("POST", address, { after: this.bench?.opened.clip.id, lease });
     return clip && this.#fetch(clip);
   }
 

@@ -117,7 +117,8 @@ export class ElementSource {
     return new Promise((resolve, reject) => {
       const watch = () =>
         element.requestVideoFrameCallback((_, { mediaTime }) => {
-          if (Math.round(mediaTime * rate) !== frame) watch();
+          // Chromium names the frame's own time, and Firefox the time that was sought, half a frame on.
+          if (Math.floor(mediaTime * rate + 0.25) !== frame) watch();
           else if (element.seeking) element.onseeked = resolve;
           else resolve(null);
         });

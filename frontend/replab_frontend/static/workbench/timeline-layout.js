@@ -8,7 +8,7 @@
  * @property {Mark[]} selection
  * @property {import("./track.js").Track | null} track
  * @property {{image: HTMLImageElement, sheet: import("./types.js").Sheet} | null} thumbnails
- * @property {import("./types.js").Submission[]} others
+ * @property {import("./types.js").Lane[]} others
  * @property {number[]} flags frames with a warning or a comment
  * @property {number[] | null} loop
  * @property {import("./warnings.js").CountedPart | null} counted

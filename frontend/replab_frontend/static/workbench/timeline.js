@@ -19,7 +19,7 @@ export class Timeline {
   #palette = readPalette();
   /** @type {{x: number, overview: boolean, held: Mark[], frame: number | null} | null} */
   #drag = null;
-  /** @type {import("./types.js").Submission[]} */ others = [];
+  /** @type {import("./types.js").Lane[]} */ others = [];
   #bench;
 
   /** @param {import("./bench.js").Bench} bench */
@@ -57,7 +57,7 @@ export class Timeline {
 
   /**
    * Shows these marks in a lane of their own, under any that are in review.
-   * @param {import("./types.js").Submission | null} extra
+   * @param {import("./types.js").Lane | null} extra
    */
   compareWith(extra) {
     this.others = [...(this.#bench.opened.review?.submissions ?? []), ...(extra ? [extra] : [])];

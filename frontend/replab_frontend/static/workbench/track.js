@@ -3,9 +3,21 @@
 import { clamp } from "./dom.js";
 import { fetchBytes, request } from "./request.js";
 
+/** @typedef {{curve: number[], turning_points: number[], source: string, times: number[] | null}} Movement */
+
 const NOBODY = -32768;
 
+/** To follow an address that has a query already. @param {number[] | null} box */
+export function boxQuery(box) {
+  return (box ?? []).map((side) => `&box=${side}`).join("");
+}
+
 export class Track {
+  /** From 0 to 1, and NaN where it follows poses and there is none. */
+  curve = new Float32Array();
+  /** @type {number[]} */ turningPoints = [];
+  followsPoses = true;
+
   /** @param {import("./types.js").Poses} poses */
   static async load(poses) {
     const [points, movement] = await Promise.all([
@@ -17,15 +29,25 @@ export class Track {
 
   /**
    * @param {import("./types.js").Poses} poses @param {Int16Array} points
-   * @param {{curve: number[], turning_points: number[], times: number[] | null}} movement
+   * @param {Movement} movement
    */
   constructor(poses, points, movement) {
     this.poses = poses;
     this.points = points;
-    /** From 0 to 1, and NaN where there is no pose. */
+    this.times = movement.times;
+    this.setMovement(movement);
+  }
+
+  /** @param {number[] | null} box @returns {Promise<Movement>} */
+  fetchMovement(box) {
+    return request("GET", this.poses.movement + boxQuery(box));
+  }
+
+  /** @param {Movement} movement */
+  setMovement(movement) {
     this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / 1000));
     this.turningPoints = movement.turning_points;
-    this.times = movement.times;
+    this.followsPoses = movement.source === "poses";
   }
 
   /**

@@ -1,4 +1,4 @@
-/** The shapes that the server sends, as `annotator/services/workbench.py` builds them. */
+/** The shapes that the server sends, as `replab_annotator.services.workbench` builds them. */
 
 /**
  * @typedef {"pose1" | "pose2" | "start" | "end"} Kind
@@ -11,8 +11,22 @@
  * @property {boolean} [suggested] not yet taken by a person, and never saved
  * @property {boolean} [doubtful]
  *
- * @typedef {{marks: Mark[], action: string, dismissed: string[]}} Work
- * @typedef {Work & {version: number, state: string, clip_state: string, locked: string}} Annotation
+ * @typedef {object} Work
+ * @property {Mark[]} marks
+ * @property {number | null} action_id not its name, which may change while the clip is open
+ * @property {string[]} dismissed
+ * @property {Mark[] | null} example the repetition that the rest are found from
+ * @property {number[] | null} box what to watch: left, top, right and bottom, from 0 to 1
+ *
+ * @typedef {object} Standing
+ * @property {number} version
+ * @property {string} state
+ * @property {string} clip_state
+ * @property {string} locked
+ * @property {string} action
+ * @property {string} in_review it changes whenever the submissions under review do
+ *
+ * @typedef {Work & Standing} Annotation
  *
  * @typedef {{tile_width: number, tile_height: number, columns: number, count: number, step: number}} Sheet
  * @typedef {{url: string, thumbnails: string, rate: number, width: number, height: number, sheet: Sheet}} Video
@@ -29,7 +43,8 @@
  *
  * @typedef {{span: number[] | null, repetition_span: number[] | null, repetition_count: number | null}} Source
  * @typedef {{frame: number, text: string, by: string}} Comment
- * @typedef {{by: string, action: string, marks: Mark[]}} Submission
+ * @typedef {{by: string, marks: Mark[]}} Lane
+ * @typedef {Lane & {action: string, action_id: number | null, count: number | null}} Submission
  *
  * @typedef {object} Opened
  * @property {Clip} clip
@@ -40,10 +55,11 @@
  * @property {number | null} stated_count
  * @property {number | null} accepted_count
  * @property {string[]} accepted_bounds
- * @property {{name: string, pose1: string, pose2: string}[]} actions
+ * @property {{id: number, name: string, pose1: string, pose2: string}[]} actions
  * @property {Annotation} annotation
  * @property {Suggestions | null} suggestions
  * @property {Comment[]} comments
+ * @property {Comment[]} mended_comments
  * @property {string[]} held_by
  * @property {{submissions: Submission[], merged: Mark[]} | null} review
  * @property {{label: boolean, review: boolean, reopen: boolean}} may

@@ -11,7 +11,7 @@ import { cyclesOf, isBound, KIND_NAMES, repetitionsOf } from "./marks.js";
  * @param {number[] | null} times
  * @returns {Warning[]}
  */
-export function warningsFor({ marks, action }, opened, times) {
+export function warningsFor({ marks, action_id }, opened, times) {
   if (!marks.length) return [];
   const last = opened.clip.frame_count - 1;
   const placed = [
@@ -23,7 +23,7 @@ export function warningsFor({ marks, action }, opened, times) {
       .map(({ frame }) => ({ frame, text: "A mark is past the last frame" })),
   ];
   return [
-    ...(action ? [] : [{ frame: null, text: "The action is not set" }]),
+    ...(action_id ? [] : [{ frame: null, text: "The action is not set" }]),
     ...otherCount(marks, opened, times),
     ...placed.sort((a, b) => (a.frame ?? 0) - (b.frame ?? 0)),
   ];
