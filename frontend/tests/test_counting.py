@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
@@ -18,8 +20,11 @@ POSES = exercise("squat", 3, period=24, wait=8)[0]
 @pytest.fixture
 def video(tmp_path, monkeypatch):
     """The tracker finds no person in a drawn figure, so the figure's own poses stand in for its answer."""
-    poses = type(POSES)(POSES.landmarks, POSES.space, timestamps=[frame / 24 for frame in range(len(POSES))])
-    monkeypatch.setattr("replab_vision.pose.extract.extract_poses", lambda *arguments, **options: poses)
+
+    def track(frames, *arguments, **options):
+        return replace(POSES, landmarks=POSES.landmarks[[frame.index for frame in frames]])
+
+    monkeypatch.setattr("replab_vision.pose.extract.track_frames", track)
     film(POSES, tmp_path / "<b>squats.mp4")
     return tmp_path / "<b>squats.mp4"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from replab_core.errors import UserError
 from replab_ml.counting.counter import load_counter
-from replab_ml.counting.files import check_action, poses_in
-from replab_ml.methods.base import Prediction
+from replab_ml.counting.files import check_options, count_file, count_poses, poses_in
+from replab_ml.counting.result import Count
 from replab_ml.motion import comparison
 from replab_vision.pose.sequence import PoseSequence
 
@@ -14,22 +14,33 @@ File = str | PathLike[str]
 
 
 def poses(video: File, *, engine: str = "", person: tuple[int, float, float] | None = None) -> PoseSequence:
-    """The pose in every frame of a video, or the poses in a `.npy` file.
+    """The pose in every frame of a video, or the poses in a file of them.
 
     `person` is (frame, x, y): follow whoever is at that pixel of that frame.
     """
     return poses_in(Path(video), engine=engine, person=person)
 
 
-def count(file: File | PoseSequence, model: File | None = None, action: str | None = None) -> Prediction:
-    """The repetitions in a video, a `.npy` file of poses, or what `poses` gave.
+def count(
+    file: File | PoseSequence,
+    model: File | None = None,
+    action: str | None = None,
+    *,
+    fps: float | None = None,
+    person: tuple[int, float, float] | None = None,
+) -> Count:
+    """The sets and repetitions in a video, a file of poses, or what `poses` gave.
 
-    `model` is a model file; the default comes with RepLab. `action` names the action, where the model
-    should not choose.
+    `model` is "phasenet", "cadence" or a model file; the default uses the first two together. With `action`,
+    only that action's sets count. `fps` overrides the file's frame rate, and `person` is as for `poses`.
     """
-    counter = load_counter(None if model is None else Path(model))
-    check_action(counter, action)
-    return counter.predict(_as_poses(file), action)
+    counter = load_counter(model)
+    if not isinstance(file, PoseSequence):
+        return count_file(Path(file), counter, action=action, person=person, fps=fps)
+    if person:
+        raise UserError("These are one person's poses already, so there is nobody to choose.")
+    check_options(counter, action, fps=fps)
+    return count_poses(file, counter, action, fps)
 
 
 def compare(

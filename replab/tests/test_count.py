@@ -23,7 +23,7 @@ def test_a_bad_file_is_named_and_the_others_are_still_counted(installation, squa
     done = installation.run("count", tmp_path / "gone.npy", squats, "--json")
     [answer] = map(json.loads, done.stdout.splitlines())
     assert (answer["file"], answer["action"], answer["count"]) == (str(squats), "squat", 4)
-    assert set(answer["repetitions"][0]) == {"start", "end", "pose1", "pose2", "confidence"}
+    assert set(answer["repetitions"][0]) >= {"start", "end", "pose1", "pose2", "confidence"}
     assert done.returncode == 1 and done.stderr.startswith("gone.npy")
     assert not any(installation.home.iterdir())
 

@@ -1,18 +1,70 @@
-"""Counts the repetitions in videos and pose files."""
+"""Reads videos and pose files for counting and comparing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress, ignore_progress
-from replab_ml.counting.counter import Counter
-from replab_ml.methods.base import Prediction
-from replab_vision.pose.npy import read_npy
-from replab_vision.pose.sequence import PoseSequence
+from replab_datasets.formats.reading.pose_files import holds_poses, read_pose_file
+from replab_ml.counting.counter import CADENCE, Counter
+from replab_ml.counting.result import Count, Footage
+from replab_vision.pose.npy import as_body
+from replab_vision.pose.sequence import Joints, PoseSequence
 
-UNKNOWN = "unknown"
+SLOWEST, FASTEST = 0.1, 10_000  # frames a second
+
+
+def count_file(
+    path: Path,
+    counter: Counter,
+    progress: Progress = ignore_progress,
+    *,
+    shown_as: str = "",
+    action: str | None = None,
+    person: tuple[int, float, float] | None = None,
+    fps: float | None = None,
+) -> Count:
+    """`person` is the frame, x and y of whom to follow. `fps` overrides any frame times in the file."""
+    check_options(counter, action, person, fps)
+    if holds_poses(path):
+        _check_nobody_is_chosen(path, person)
+        return count_poses(read_pose_file(path), counter, action, fps)
+    from replab_ml.counting.measuring import measure_video  # slow to import, and pose files do without it
+
+    footage = measure_video(
+        path, progress, shown_as=shown_as, with_poses=counter.uses_poses, person=person, fps=fps
+    )
+    return counter.count(footage if counter.uses_pixels else replace(footage, flow=None), action)
+
+
+def count_poses(
+    poses: PoseSequence | Joints, counter: Counter, action: str | None, fps: float | None
+) -> Count:
+    if fps:
+        poses = replace(poses, timestamps=np.arange(len(poses)) / fps)
+    return counter.count(Footage(poses), action)
+
+
+def check_options(
+    counter: Counter,
+    action: str | None,
+    person: tuple[int, float, float] | None = None,
+    fps: float | None = None,
+) -> None:
+    if action and counter.method.name == CADENCE:
+        raise UserError("Cadence counts whatever repeats, and knows no actions. Leave the action out.")
+    if action and counter.actions and counter.find_action(action) is None:
+        raise UserError(
+            f"The model does not know the action “{action}”. "
+            f"Leave it out, or choose one of: {', '.join(counter.actions)}."
+        )
+    if person and not counter.uses_poses:
+        raise UserError("Cadence counts a video from its pixels, and follows nobody. Leave the person out.")
+    if fps is not None and not SLOWEST <= fps <= FASTEST:
+        raise UserError(f"The frame rate must be from {SLOWEST} to {FASTEST:,} frames a second, not {fps:g}.")
 
 
 def poses_in(
@@ -22,26 +74,13 @@ def poses_in(
     engine: str = "",
     person: tuple[int, float, float] | None = None,
 ) -> PoseSequence:
-    """One file's poses. `person` is the frame, x and y of whom to follow."""
+    """The pose in every frame of one file."""
     if holds_poses(path):
-        if person:
-            raise UserError(f"{path.name} holds one person's poses already, so there is nobody to choose.")
-        return read_npy(path)
+        _check_nobody_is_chosen(path, person)
+        return as_body(read_pose_file(path), path.name)
     from replab_vision.pose.extract import extract_one  # slow to import, and pose files do without it
 
     return extract_one(path, progress, engine=engine, person=person)
-
-
-def check_action(counter: Counter, action: str | None) -> None:
-    if action and counter.actions and counter.find_action(action) is None:
-        raise UserError(
-            f"The model does not know the action “{action}”. "
-            f"Leave it out, or choose one of: {', '.join(counter.actions)}."
-        )
-
-
-def holds_poses(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
 
 
 def read_poses(
@@ -51,7 +90,7 @@ def read_poses(
     tracked = _track([path for path in paths if not holds_poses(path)], progress)
     for path in paths:
         try:
-            yield (path, read_npy(path)) if holds_poses(path) else next(tracked)
+            yield (path, poses_in(path)) if holds_poses(path) else next(tracked)
         except UserError as error:
             if not holds_poses(path):  # the pose engine itself failed, which no other video would get past
                 raise
@@ -64,9 +103,6 @@ def _track(videos: Sequence[Path], progress: Progress) -> Iterator[tuple[Path, P
     yield from extract_many(videos, progress)
 
 
-def to_json(prediction: Prediction) -> dict[str, Any]:
-    repetitions = [asdict(each) for each in prediction.repetitions]
-    for each in repetitions:
-        if each["confidence"] is not None:
-            each["confidence"] = round(float(each["confidence"]), 3)
-    return {"action": prediction.action or UNKNOWN, "count": prediction.count, "repetitions": repetitions}
+def _check_nobody_is_chosen(path: Path, person: tuple[int, float, float] | None) -> None:
+    if person:
+        raise UserError(f"{path.name} holds one person's poses already, so there is nobody to choose.")

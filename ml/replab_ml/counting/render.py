@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from replab_core.progress import Progress, ignore_progress
-from replab_ml.methods.base import Prediction
-from replab_vision.pose.sequence import PoseSequence
+from replab_ml.counting.result import Count
 from replab_vision.pose.skeleton import BONES
-from replab_vision.video.limits import USUAL_RATE
+from replab_vision.video.damage import Damage
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
 from replab_vision.video.writer import VideoWriter
@@ -26,21 +25,22 @@ _TOP, _BOTTOM = 44, PANEL - 10  # of the curve
 
 def render(
     video: Path,
-    poses: PoseSequence,
-    prediction: Prediction,
+    count: Count,
     out: Path,
     progress: Progress = ignore_progress,
     shown_as: str = "",
 ) -> None:
     """Writes H.264 with the video's own frame times. `out` appears only once it is whole."""
-    draft, panel = out.with_name(f".{out.name}.partial"), _Panel(prediction, len(poses))
-    with VideoWriter(draft, probe(video, shown_as).rate or USUAL_RATE, crf=23, preset="superfast") as writer:
-        for frame in read_frames(video, shown_as, progress, "Drawing"):
+    draft, panel = out.with_name(f".{out.name}.partial"), _Panel(count)
+    poses, rate = count.footage.body, probe(video, shown_as, damaged_ok=True).playable_rate
+    with VideoWriter(draft, rate, crf=23, preset="superfast") as writer:
+        for frame in read_frames(video, shown_as, progress, "Drawing", damage=Damage()):
             width, height = frame.geometry.fitted(*LARGEST)
             canvas = np.zeros((height + PANEL, max(width, _NARROWEST), 3), np.uint8)
             left = (canvas.shape[1] - width) // 2
             picture = frame.rgb((width, height)).copy()
-            _draw_skeleton(picture, poses.landmarks[frame.index, :, :2] * (width / frame.geometry.width))
+            if poses is not None:
+                _draw_skeleton(picture, poses.landmarks[frame.index, :, :2] * (width / frame.geometry.width))
             canvas[:height, left : left + width] = picture
             panel.draw(canvas[height:], frame.index)
             writer.write(canvas, frame.time)
@@ -57,10 +57,11 @@ def _draw_skeleton(picture: np.ndarray, points: np.ndarray) -> None:
 
 
 class _Panel:
-    def __init__(self, prediction: Prediction, frames: int) -> None:
-        self._prediction, self._frames = prediction, frames
-        self._ends = [each.end for each in prediction.repetitions]
-        curve = np.zeros(frames) if prediction.curve is None else np.nan_to_num(prediction.curve)
+    def __init__(self, count: Count) -> None:
+        self._count, self._frames = count, len(count.footage)
+        self._set_starts = [each.start for each in count.sets]
+        self._ends = [each.end for each in count.repetitions]
+        curve = np.zeros(self._frames) if count.curve is None else np.nan_to_num(count.curve)
         self._heights = np.round(_BOTTOM - curve * (_BOTTOM - _TOP)).astype(np.int32)
 
     def draw(self, panel: np.ndarray, now: int) -> None:
@@ -72,7 +73,7 @@ class _Panel:
 
         cv2.rectangle(panel, (0, 0), (panel.shape[1], PANEL), _BACK, cv2.FILLED)
         near = slice(bisect_right(self._ends, first), bisect_right(self._ends, first + shown) + 1)
-        repetitions = self._prediction.repetitions[near]
+        repetitions = self._count.repetitions[near]
         for each in repetitions:
             corners = (int(across(each.start)) + 1, _TOP - 6), (int(across(each.end)) - 2, _BOTTOM + 6)
             cv2.rectangle(panel, *corners, _BAND, cv2.FILLED)
@@ -90,6 +91,14 @@ class _Panel:
                         panel, (int(across(frame)), int(self._heights[frame])), colour, shape, 6, 2
                     )
         cv2.line(panel, (int(across(now)), _TOP - 6), (int(across(now)), _BOTTOM + 6), _ACCENT, 2)
-        action = (self._prediction.action or "unknown action").replace("_", " ")
-        title = f"{bisect_right(self._ends, now)} / {self._prediction.count}  {action}"
-        cv2.putText(panel, title, (8, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 2, cv2.LINE_AA)
+        cv2.putText(panel, self._title(now), (8, 26), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _TEXT, 2, cv2.LINE_AA)
+
+    def _title(self, now: int) -> str:
+        sets = self._count.sets
+        if not sets:
+            return f"{self._count.count} repetitions"
+        place = max(bisect_right(self._set_starts, now) - 1, 0)
+        current = sets[place]
+        done = sum(each.end <= now for each in current.repetitions)
+        action = (current.action or "unknown action").replace("_", " ")
+        return f"{done} / {current.count}  {action}" + (f"  (set {place + 1})" if len(sets) > 1 else "")

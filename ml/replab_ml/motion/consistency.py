@@ -9,6 +9,7 @@ from replab_ml.motion.angles import ANGLE_NAMES, body_angles, either_side
 from replab_ml.motion.pixels import Movement, Pixels
 from replab_ml.motion.warping import warping_path
 from replab_ml.time_series import bridge_gaps, despike, sample_at
+from replab_vision.pose.sequence import PoseSequence
 
 _PLACES = np.linspace(0, 1, 24)
 FEWEST_REPETITIONS = 3  # of two, neither is the typical one
@@ -39,8 +40,7 @@ def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> t
     found, bounds = poses.found, np.array(cycles, int).reshape(-1, 2)
     frames = bounds[:, 1] - bounds[:, 0]
     inside = np.clip(bounds, 0, max(len(poses) - 1, 0))
-    posed = np.diff(np.concatenate([[0], np.cumsum(found)])[inside])[:, 0]
-    seen = (frames >= 2) & (posed >= _SEEN * frames)
+    seen = _is_seen(found, bounds)
     seconds, ranges, distances = np.full((3, len(bounds)), np.nan)
     joints = np.zeros(len(bounds), int)
     if poses.timestamps is not None and len(poses):
@@ -50,7 +50,7 @@ def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> t
     if isinstance(poses, Pixels):
         unlike = _unlike_in_pixels(poses, inside, seen)
     elif seen.any():
-        angles = despike(bridge_gaps(body_angles(poses.landmarks), found))
+        angles = _angles(poses.landmarks, found)
         joints[seen], ranges[seen] = _ranges(angles, inside[seen])
         distances[seen] = _distances(angles, inside[seen])
     durations = np.where(frames > 0, frames, np.nan) if poses.timestamps is None else seconds
@@ -68,6 +68,32 @@ def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> t
         )
         for place, (start, end) in enumerate(bounds.tolist())
     )
+
+
+def ranges_of_motion(
+    poses: PoseSequence, cycles: Sequence[tuple[int, int]]
+) -> list[tuple[str | None, float | None]]:
+    """Only each cycle's `joint` and `range_of_motion`, far sooner. The cycles must be in order."""
+    first, last = cycles[0][0], cycles[-1][1]
+    landmarks, bounds = poses.landmarks[first : last + 1], np.array(cycles) - first
+    found = np.isfinite(landmarks).all(axis=(1, 2))
+    seen = _is_seen(found, bounds)
+    answers: list[tuple[str | None, float | None]] = [(None, None)] * len(cycles)
+    if seen.any():
+        joints, ranges = _ranges(_angles(landmarks, found), bounds[seen])
+        for place, joint, degrees in zip(np.flatnonzero(seen), joints, ranges, strict=True):
+            answers[place] = ANGLE_NAMES[joint], _rounded(degrees, 1)
+    return answers
+
+
+def _is_seen(found: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    frames = bounds[:, 1] - bounds[:, 0]
+    posed = np.diff(np.append(0, np.cumsum(found))[bounds.clip(0, max(len(found) - 1, 0))])[:, 0]
+    return (frames >= 2) & (posed >= _SEEN * frames)
+
+
+def _angles(landmarks: np.ndarray, found: np.ndarray) -> np.ndarray:
+    return despike(bridge_gaps(body_angles(landmarks), found))
 
 
 def _unlike_in_pixels(pixels: Pixels, bounds: np.ndarray, seen: np.ndarray) -> list[str]:

@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from replab_vision.video.reader import read_frames
 
 _CELLS = 540
 _CELL_PIXELS = 6  # so flow is found in a picture of about 160 × 120
+_FASTEST = 4  # cells; fewer may be a glitch
 _BATCH = 32  # frames whose camera movement is worked out together
 _FEWEST_CELLS = 8  # along a side; DIS refuses a thinner picture
 
@@ -28,6 +28,7 @@ class FlowRecorder:
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._dis.setFinestScale(1)
         self._previous: np.ndarray | None = None
+        self.speed = 0.0  # of the last frame's fastest part, in cells a frame
         self._grid = (0, 0)  # columns, rows
         self._codes, self._grey = bytearray(), bytearray()
         self._pending: list[tuple[np.ndarray, np.ndarray]] = []  # each frame's velocity and texture
@@ -49,12 +50,7 @@ class FlowRecorder:
         self._grey += cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).tobytes()
         self._times.append(frame.time)
         self._previous = picture
-
-    def record(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        """The same frames, each offered as it passes."""
-        for frame in frames:
-            self.offer(frame)
-            yield frame
+        self.speed = float(np.sort(np.abs(velocity), axis=None)[-_FASTEST])
 
     def flow(self) -> Flow:
         """It shares the recorder's memory, so no frame can be offered afterwards."""

@@ -19,6 +19,8 @@ _CLEAR_CHANGE = 1.0  # of brightness, in `grey_change`'s units
 
 
 def is_visible(flow: Flow, repetitions: Sequence[Repetition], box: Box | None) -> bool:
+    if len(repetitions) == 1:
+        repetitions = [*repetitions, *repetitions]
     firsts = np.unique(np.linspace(0, len(repetitions) - 2, _PAIRS).astype(int))
     return bool(np.median([_margin(flow, *repetitions[first : first + 2], box) for first in firsts]) >= 1)
 
