@@ -11,6 +11,7 @@ from tests.support import PASSWORD
 from tests.support.chromium import PATIENCE_MS, sign_in
 
 TRUE = {clip.name: clip.labels.count for clip in demo_clips() if clip.split == "test"}
+HELD_BACK = "from replab_ml.models import Challenge; print(Challenge.objects.get().held_back)"
 DEMO_WITHOUT_VIDEOS = """
 from django.contrib.auth.models import User
 from replab_datasets.demo.clips import demo_clips
@@ -83,9 +84,7 @@ def test_two_entrants_take_part_from_opening_to_closing(installation, page, new_
     page.get_by_label("Anyone may join").check()
     press(page, "Open the challenge")
     expect(page.get_by_text("The challenge is open.")).to_be_visible()
-    held_back = json.loads(
-        installation.python("from replab_ml.models import Challenge; print(Challenge.objects.get().held_back)")
-    )
+    held_back = json.loads(installation.python(HELD_BACK))
 
     join(ada, board, "ada")
     press(ada, "Prepare the data")
