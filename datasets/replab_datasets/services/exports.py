@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from replab_core.errors import Conflict
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets import storage
 from replab_datasets.formats.releases.card import Edition
@@ -14,6 +15,7 @@ from replab_datasets.formats.writing.names import safe_name
 from replab_datasets.formats.writing.writer import Written, find_format, write
 from replab_datasets.models import Release
 from replab_datasets.models.transfers import Export
+from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.releases import snapshot_of
 from replab_jobs.kinds import RunningJob
 from replab_jobs.services import enqueue, new_job
@@ -52,7 +54,11 @@ def request_export(release: Release, format_name: str, options: ExportOptions) -
         return made
     if _is_quick(release, options):
         archive = _make_archive(release, format_name, options, ignore_progress)
-        return release.exports.update_or_create(**choice, defaults=archive)[0]
+        with transaction.atomic():
+            lock_dataset(release.dataset)  # so that an erasure either deletes this export or is seen here
+            if not Release.objects.filter(pk=release.pk, remaining=release.remaining).exists():
+                raise Conflict(f"Clips of {release} were erased meanwhile. Export it again.")
+            return release.exports.update_or_create(**choice, defaults=archive)[0]
     with transaction.atomic():
         export = release.exports.get_or_create(**choice)[0]
         title, scope = f"Export {export}", release.dataset.scope

@@ -9,8 +9,10 @@ from replab_core.errors import UserError
 from replab_datasets.formats.reading import table
 from replab_datasets.formats.reading.reader import read
 from replab_datasets.formats.reading.table import read_table
+from replab_datasets.formats.reading.workbook import sheets_of
 from replab_datasets.formats.writing.spreadsheet import csv_for_people
 from tests.support.tables import COUNTIX, REPCOUNT, write
+from tests.support.workbooks import styled_empty_rows, workbook
 
 AS_PEOPLE_SAVE_IT = {
     "semicolons": lambda text: text.replace(",", ";"),
@@ -95,3 +97,24 @@ def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
 def test_a_table_for_people_keeps_formulas_as_text_and_numbers_as_numbers():
     written = csv_for_people([["=1+1", " @x", "-abc", "\tx", "a;=1", -3, "squat"]]).decode("utf-8-sig")
     assert written == """"'=1+1","' @x","'-abc","'\tx","a;=1",-3,"squat"\r\n"""
+
+
+@pytest.mark.parametrize(
+    ("cells", "problem"),
+    [(20_000, "a row of more than 16,384 cells"), (2_000_000, "unpacks to more than 4 MB")],
+)
+def test_a_workbook_with_an_endless_row_is_refused(tmp_path, cells, problem):
+    with pytest.raises(UserError, match=problem):
+        read(workbook(tmp_path / "train.xlsx", REPCOUNT, b"<row>", b"<c/>" * cells, b"</row>"))
+
+
+@pytest.mark.parametrize("cell", [",", '"\n",'])
+def test_a_table_with_an_endless_row_is_refused(tmp_path, cell):
+    with pytest.raises(UserError, match="a row of over 500,000 characters"):
+        read(write(tmp_path / "train.csv", REPCOUNT + cell * 600_000))
+
+
+def test_a_workbooks_rows_end_at_its_last_value_and_not_at_its_last_style(tmp_path):
+    path = workbook(tmp_path / "train.xlsx", REPCOUNT, *styled_empty_rows(3))
+    (rows,) = sheets_of(path, path.name)
+    assert [len(cells) for cells in rows()] == [8, 8, 8, 0, 0, 0]

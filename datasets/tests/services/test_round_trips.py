@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from scipy.io import loadmat
 
@@ -23,7 +23,7 @@ from replab_datasets.records import ClipRecord, Collection, Source, Split
 from replab_datasets.services.datasets import create_dataset, describe_dataset
 from replab_datasets.services.exports import export_release
 from replab_datasets.services.importing import import_into
-from replab_datasets.services.releases import cut_release, open_release
+from replab_datasets.services.releases import cut_release, draft_release, open_release
 from replab_ml.methods.base import ClipInput, Context
 from replab_ml.methods.registry import get_method
 from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace
@@ -82,6 +82,7 @@ clips = st.builds(
     poses=st.none() | sequences(),
     key_poses=st.none() | key_poses(),
     spelling=texts,
+    fields=st.dictionaries(st.sampled_from(["person", "größe"]), st.sampled_from(["Ana", "007", "=1"])),
 )
 
 
@@ -105,7 +106,8 @@ def test_the_replab_format_loses_nothing(db, records, credit, synthetic):
     original = Collection(ACTIONS, tuple(records), synthetic)
     dataset = create_dataset(f"first-{next(NUMBERS)}", actions=ACTIONS)
     import_collection(dataset, original)
-    describe_dataset(dataset, credit=credit, licence="CC0", official_split=True)
+    describe_dataset(dataset, credit=credit, licence="CC0")
+    assume(not draft_release(dataset).obstacle)
     first = cut_release(dataset)
     with tempfile.TemporaryDirectory() as folder:
         assert export_release(first, "replab", Path(folder, "out.zip")).notes == []

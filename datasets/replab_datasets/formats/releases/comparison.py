@@ -84,6 +84,9 @@ def _differences(old: StoredClip, new: StoredClip) -> Iterator[str]:
     for part in ("split", "name", "occurrence", "action", "spelling", "count"):
         if getattr(old, part) != getattr(new, part):
             yield _from_to(part, getattr(old, part), getattr(new, part))
+    for name in sorted({*old.fields, *new.fields}):
+        if old.fields.get(name) != new.fields.get(name):
+            yield _from_to(name, old.fields.get(name), new.fields.get(name))
     a, b = old.labels or Labels(), new.labels or Labels()
     marks = (("pose I", a.pose1, b.pose1), ("pose II", a.pose2, b.pose2), ("cycles", a.cycles, b.cycles))
     for part, was, now in marks:
