@@ -1,9 +1,12 @@
 """Actions, and the ten of the GMFL-Net paper's Table I that every dataset starts with."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,8 @@ STANDARD_ACTIONS = (
 @lru_cache(maxsize=4096)
 def spelling_key(spelling: str) -> str:
     """Letter case, spaces and punctuation never tell two actions apart."""
+    if spelling.isascii():  # Every cell near a table's top is tried as a title.
+        return _NOT_ALPHANUMERIC.sub("", spelling.lower())
     folded = unicodedata.normalize("NFKC", spelling).casefold()
     return "".join(char for char in folded if unicodedata.category(char)[0] in "LMN")
 

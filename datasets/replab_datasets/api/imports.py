@@ -1,3 +1,5 @@
+import math
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -76,6 +78,11 @@ class ImportChangeSerializer(serializers.Serializer):
         max_value=1000,
         help_text="The frameRate that Label Studio was set to, if not the video's own.",
     )
+
+    def validate_fps(self, fps: float | None) -> float | None:
+        if fps is not None and math.isnan(fps):
+            raise serializers.ValidationError("A valid number is required.")
+        return fps
 
 
 class NewImportSerializer(ImportChangeSerializer):

@@ -6,6 +6,7 @@ import pytest
 
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.imported import ReadOptions
+from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.formats.reading.placing import place_in_dataset
 from replab_datasets.formats.reading.reader import read
 from replab_datasets.records import ClipRecord, FileRef, Split
@@ -29,6 +30,7 @@ CLOCK_AND_SECONDS = "00:00:0{0}\t{0}\t00:00:0{1}\t{1}\t00:00:0{2}\t{2}"
 SAME_REPETITIONS = {
     "frames.csv": "Name;Start frame;End frame\na b;25;50\na b;10;25\n",
     "seconds.csv": "name,start_seconds,end_seconds\nA B.MP4,0.4,1\nA B.MP4,0:01.0,0:00:02.03\n",
+    "untidy.csv": "```\nname,action,start_frame,end_frame\na b,squat,10,25\na b,,25,50\nTotal,,35,75\n```\n",
     "a b.txt": "".join(
         f"reps\t\t{CLOCK_AND_SECONDS.format(*times)}\t{number}\n"
         for number, times in enumerate([("0.400", "1.000", "0.600"), ("1.000", "2.000", "1.000")], 1)
@@ -125,6 +127,8 @@ def test_several_labels_need_a_choice(lab, tmp_path):
         load(lab, table)
     load(lab, table, classes="up")
     assert labels_of(lab).cycles == ((25, 30),)
+    load(lab, table, OnConflict.REPLACE, classes="up,down")
+    assert labels_of(lab).count == 2
 
 
 @pytest.mark.parametrize(
@@ -134,6 +138,7 @@ def test_several_labels_need_a_choice(lab, tmp_path):
         ("r.csv", "name,start_seconds,end_seconds\nnobody,1,2\n", "No clip has any of these names: nobody"),
         ("r.csv", "name,start_frame,end_frame\na b,9,3\n", "row 2, column end_frame: .* before its start"),
         ("r.csv", "name,start_frame,end_frame\na b,9,\n", "row 2, column end_frame: the cell has no number"),
+        ("r.csv", "name,action,start_frame,end_frame\na b,squat,1,2\na b,sqaut,3,4\n", "several labels"),
         ("r.csv", "name,start,end\na b,1,2\n", "whether start and end are frames or seconds"),
         ("r.csv", "name,start_frame,stop\na b,1,2\n", "no column called end_frame"),
         (

@@ -21,6 +21,7 @@ SPANS = (
     (Span.KINETICS.value, "The Kinetics window, to be labelled"),
     (Span.WHOLE.value, "The whole video, to be labelled"),
 )
+OPTIONS_OF_SOME_LAYOUTS = {"span": ("countix",), "fps": ("label-studio", "folder")}
 
 
 class OptionsForm(forms.Form):
@@ -87,7 +88,11 @@ def confirm(request: Request, import_id: int) -> HttpResponse:
 
 
 def _options_form(request: Request, upload: Upload) -> OptionsForm:
-    return OptionsForm(posted(request), initial={"span": Span.REPETITION.value} | upload.options)
+    form = OptionsForm(posted(request), initial={"span": Span.REPETITION.value} | upload.options)
+    for name, layouts in OPTIONS_OF_SOME_LAYOUTS.items():
+        if upload.report and upload.report["layout"] not in layouts:
+            form.fields[name].widget = forms.HiddenInput()
+    return form
 
 
 @require_POST

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import PureWindowsPath
 
+from replab_datasets.actions import spelling_key
 from replab_datasets.formats.reading.imported import ImportBuilder
 from replab_datasets.formats.reading.mention import Interval, Mention, Playlist
 from replab_datasets.formats.reading.repetitions import bounds_in
@@ -19,7 +20,7 @@ def read_boris(table: Table, builder: ImportBuilder) -> None:
     lists_videos = table.has("Media file name")
     observations: dict[str, dict[str, Mention]] = defaultdict(dict)
     lengths: dict[str, float] = {}
-    subjects: dict[tuple[str, str], set[str]] = defaultdict(set)
+    subjects: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for row in table:
         observation = row.text("Observation id")
         video = row.text("Media file name" if lists_videos else "Media file", required=True)
@@ -28,12 +29,15 @@ def read_boris(table: Table, builder: ImportBuilder) -> None:
             raise row.error("Start (s)", "the cell has no number.")
         start, end = (seconds - (_start_of(row, video) if lists_videos else 0) for seconds in bounds)
         is_point = row.text("Behavior type").upper() == "POINT"
-        mention = observations[observation].setdefault(video, Mention(video, row.place, in_seconds=True))
+        mention = observations[observation].setdefault(
+            video, Mention(video, row.place, in_seconds=True, has_other_events=True)
+        )
         mention.intervals.append(
             Interval(start, None if is_point else end, builder.action_in(row, "Behavior")[1])
         )
-        if row.text("Subject").casefold() not in _NO_SUBJECT:
-            subjects[observation, video].add(row.text("Subject"))
+        subject = row.text("Subject")
+        if subject.casefold() not in _NO_SUBJECT:
+            subjects[observation, video].setdefault(spelling_key(subject), subject)
         if not lists_videos:
             lengths[observation] = row.seconds("Total length") or 0
     for observation, mentions in observations.items():
@@ -43,7 +47,7 @@ def read_boris(table: Table, builder: ImportBuilder) -> None:
                 mention.playlist = Playlist(tuple(in_order), lengths[observation])
             own = subjects[observation, video]
             if len(own) == 1:
-                mention.fields = {"subject": own.pop()}
+                mention.fields = {"subject": own.popitem()[1]}
             elif own:
                 builder.note("Videos with events of several subjects, all taken as one's", video)
             builder.mentions.append(mention)

@@ -60,7 +60,9 @@ def read_elan(table: Table, builder: ImportBuilder) -> None:
         is_after_media_line = False
         for annotation in _by_tier(row) if table.header else [_plain(row)]:
             name = video or stem_of(annotation.document) or own_name
-            mention = mentions.setdefault(name, Mention(name, row.place, in_seconds=True))
+            mention = mentions.setdefault(
+                name, Mention(name, row.place, in_seconds=True, has_other_events=True)
+            )
             mention.intervals.append(Interval(annotation.start, annotation.end, _label(annotation, builder)))
     builder.mentions += mentions.values()
 

@@ -65,6 +65,7 @@ def _mention(task: dict[str, Any], where: str, builder: ImportBuilder) -> Mentio
         builder.options.split,
         intervals=intervals,
         in_seconds=bool(fps),
+        has_other_events=True,
         makes_clip=not fps and not builder.paths,
     )
 

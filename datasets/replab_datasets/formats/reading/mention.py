@@ -35,6 +35,7 @@ class Mention:
     count: int | None = None
     intervals: list[Interval] = field(default_factory=list)
     in_seconds: bool = False
+    has_other_events: bool = False  # A tool for coding behaviour also lists what is no repetition.
     playlist: Playlist | None = None
     makes_clip: bool = False  # where there is none of that name
     default_split: Split = Split.TRAIN  # for a clip that it makes

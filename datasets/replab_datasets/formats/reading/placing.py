@@ -21,6 +21,7 @@ from replab_datasets.formats.reading.mention import Interval, Mention
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Split
 
+_NO_CLIP = frozenset({"", "total", "totals", "sum", "mean", "average"})  # lines that end a spreadsheet
 _NO_ACTION = frozenset(
     {"", "rep", "reps", "repetition", "repetitions", "cycle", "cycles", "default", "unknown"}
 )
@@ -111,7 +112,7 @@ class _Placer:
             kept = {label: own for label, own in by_label.items() if self._is_chosen(label)}
             if (by_label and not kept) or not self._is_chosen(self._name_of(mention.action)):
                 self._builder.note("Clips of other classes, left out", mention.written)
-            elif len(kept) > 1 and len(self.finder.named(mention.path.name)) > 1:
+            elif len(kept.keys() - {""}) > 1 and len(self.finder.named(mention.path.name)) > 1:
                 yield from (replace(mention, intervals=own) for own in kept.values())
             else:
                 yield replace(mention, intervals=[interval for own in kept.values() for interval in own])
@@ -120,7 +121,8 @@ class _Placer:
         return not self._chosen or not label or label in self._chosen
 
     def make_clip(self, mention: Mention) -> Candidate | None:
-        if not mention.makes_clip:
+        is_summary = spelling_key(mention.written) in _NO_CLIP and not self._builder.is_own_export
+        if is_summary or not mention.makes_clip:
             return None
         folders = [part for part in mention.path.parts[:-1] if self._builder.vocabulary.knows(part)]
         mention.action = mention.action or "".join(folders[-1:])
@@ -139,8 +141,9 @@ class _Placer:
         if self._name_of(mention.action):
             to = replace(to, action=self._name_of(mention.action), spelling=mention.action)
         intervals = self._of_one_action(mention, to.action or clip.action)
-        if intervals:
-            to = self._with_action(mention, intervals[0].label, clip, to)
+        spellings = {self._name_of(each.label): each.label for each in intervals if each.label}
+        if len(spellings) == 1:
+            to = self._with_action(mention, spellings.popitem()[1], clip, to)
         stated_count = mention.count
         if intervals and intervals[0].end is None:
             stated_count, intervals = len(intervals), []
@@ -159,14 +162,17 @@ class _Placer:
     def _of_one_action(self, mention: Mention, action: str) -> list[Interval]:
         """A clip shows one action. Intervals go before points, which have no bounds."""
         everything = mention.intervals
-        kept = [each for each in everything if action and self._name_of(each.label) == action] or everything
+        own = [each for each in everything if action and self._name_of(each.label) == action]
+        kept = own if own and mention.has_other_events else everything
         kept = [each for each in kept if each.end is not None] or kept
-        labels = {self._name_of(each.label): each.label for each in kept}
-        if len(labels) > 1:
-            listed = some([label or "none" for label in labels.values()], 8)
+        labels = {self._name_of(each.label): each.label for each in kept if each.label}
+        # Someone may choose several words for a repetition, such as good and poor, but not several actions.
+        actions = [label for label in labels.values() if self._builder.vocabulary.knows(label)]
+        if len(actions if self._chosen else labels) > 1:
+            listed = some(list(labels.values()), 8)
             raise UserError(
                 f"{mention.where}: {mention.written} has intervals with several labels ({listed}). "
-                "Choose the one that marks repetitions (--classes, or “Keep only”)."
+                "Correct them, or choose those that mark repetitions (--classes, or “Keep only”)."
             )
         if len(kept) < len(everything):
             self._builder.note("Clips with other events beside the repetitions, left out", mention.written)

@@ -69,7 +69,7 @@ def _video_names(writing: Writing) -> list[str]:
     for clip in clips:
         if not clip.video:
             writing.leave_out(NO_VIDEO, clip)
-    # `datasets` skips files that start with two underscores, and reads brackets as a pattern.
+    # `datasets` skips files that start with two underscores.
     plain = (replace(clip, name=clip.name.lstrip("_") or clip.name) for clip in clips)
     names = file_names(plain, lambda clip: True)
     return [
