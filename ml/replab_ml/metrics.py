@@ -11,7 +11,8 @@ Interval = tuple[float, float]
 Cycle = Sequence[int]  # start, end
 Counts = Sequence[float] | Sequence[Sequence[float]]
 """A count for each clip, or such a list for each of several seeds."""
-_DRAWS_AT_ONCE = 2_000_000  # bounds the memory where fractional counts make every term distinct
+_DRAWS_AT_ONCE = 1_000_000  # bounds the memory
+_FEW_TERMS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,31 +91,42 @@ def _terms(predicted: Counts, true: Sequence[int]) -> tuple[np.ndarray, np.ndarr
     return error.mean(axis=0)[truth > 0] / truth[truth > 0], (error <= 1).mean(axis=0)
 
 
-def _batches(draws: int, distinct: int) -> list[int]:
-    size = max(_DRAWS_AT_ONCE // distinct, 1)
-    return [min(size, draws - done) for done in range(0, draws, size)]
+def _batches(rows: int, width: int) -> list[int]:
+    size = max(_DRAWS_AT_ONCE // width, 1)
+    return [min(size, rows - done) for done in range(0, rows, size)]
+
+
+def _repeats_often(distinct: int, clips: int) -> bool:
+    """Whole counts give few distinct terms. Drawing how often each occurs then beats drawing each clip."""
+    return distinct <= max(_FEW_TERMS, clips / 20)
 
 
 def _bootstrap(terms: np.ndarray, seed: int) -> Interval:
-    # Counts give few distinct terms, so draw how often each occurs rather than one clip at a time.
     values, times = np.unique(terms, return_counts=True)
-    random = np.random.default_rng(seed)
-    sums = [
-        random.multinomial(terms.size, times / terms.size, size) @ values
-        for size in _batches(RESAMPLES, len(values))
-    ]
-    low, high = np.quantile(np.concatenate(sums) / terms.size, [0.025, 0.975])
+    random, clips = np.random.default_rng(seed), terms.size
+    if _repeats_often(len(values), clips):
+        batches = _batches(RESAMPLES, len(values))
+        sums = [random.multinomial(clips, times / clips, size) @ values for size in batches]
+    else:
+        ordered, batches = np.sort(terms), _batches(RESAMPLES, clips)
+        sums = [random.choice(ordered, (size, clips)).sum(axis=1) for size in batches]
+    low, high = np.quantile(np.concatenate(sums) / clips, [0.025, 0.975])
     return float(low), float(high)
 
 
 def _sign_flip_p(gaps: np.ndarray, seed: int) -> float:
     sizes, times = np.unique(np.abs(gaps), return_counts=True)
-    random, as_large = np.random.default_rng(seed), 0
-    for flips in _batches(SIGN_FLIPS, len(sizes)):
-        positive = random.binomial(times, 0.5, (flips, len(sizes)))
-        negative = times - positive
-        as_large += int((np.abs((positive - negative) @ sizes) >= abs(gaps.sum()) - 1e-9).sum())
-    return (as_large + 1) / (SIGN_FLIPS + 1)
+    random, clips = np.random.default_rng(seed), gaps.size
+    # For each flip, the sum of the gaps that come out positive.
+    if _repeats_often(len(sizes), clips):
+        batches = _batches(SIGN_FLIPS, len(sizes))
+        positive = [random.binomial(times, 0.5, (flips, len(sizes))) @ sizes for flips in batches]
+    else:
+        ordered, batches = np.sort(np.abs(gaps)), _batches(SIGN_FLIPS, clips)
+        positive = [random.integers(2, size=(flips, clips), dtype=bool) @ ordered for flips in batches]
+    sums = 2 * np.concatenate(positive) - np.abs(gaps).sum()
+    as_large = np.abs(sums) >= abs(gaps.sum()) - 1e-9
+    return float((as_large.sum() + 1) / (SIGN_FLIPS + 1))
 
 
 def _matches(predicted: Sequence[Cycle], true: Sequence[Cycle], iou: float) -> int:

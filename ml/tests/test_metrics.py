@@ -62,3 +62,14 @@ def test_a_cycle_is_found_when_it_overlaps_enough():
 
 def test_two_predictions_cannot_share_one_true_cycle():
     assert cycle_f1([[(0, 10), (1, 10)]], [[(0, 10)]]) == CycleScore(1 / 2, 1, 2 / 3)
+
+
+def test_fractional_counts_get_the_interval_and_p_value_that_the_normal_law_gives():
+    random, true = np.random.default_rng(0), [10] * 1000
+    first, second = 10 + random.uniform(0, 2, (2, 1000))
+    errors, gaps = (first - 10) / 10, (first - second) / 10
+    margin = 1.96 * errors.std() / 1000**0.5
+    expected = (errors.mean() - margin, errors.mean() + margin)
+    assert intervals(first, true).mae == pytest.approx(expected, abs=margin / 10)
+    p_value = 2 * stats.norm.sf(abs(gaps.sum()) / np.linalg.norm(gaps))
+    assert paired_test(first, second, true).mae.p_value == pytest.approx(p_value, abs=0.02)
