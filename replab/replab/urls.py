@@ -24,6 +24,7 @@ API_MODULES = [
     "replab_annotator.api.work",
     "replab_annotator.api.assistance",
     "replab_annotator.api.teams",
+    "replab_annotator.api.counted_sets",
     "replab_ml.api.runs",
     "replab_ml.api.leaderboards",
     "replab_ml.api.entries",
