@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, F, FilteredRelation, Q, QuerySet, When
 from django.db.models.functions import Abs, Lower
 
 from replab_annotator.models import Policy
@@ -36,6 +36,9 @@ def in_order(clips: QuerySet[Clip], order: str, policy: Policy) -> QuerySet[Clip
     value = _sorted_by(order.removeprefix("-"), policy)
     if value is None:
         return clips
+    if order.removeprefix("-") in MODEL_ORDERS:
+        # Always true. It leads SQLite to the index that holds these columns, and past the wide rows.
+        clips = clips.alias(suggested=FilteredRelation("suggestion", condition=Q(suggestion__count__gte=0)))
     direction = value.desc if order.startswith("-") else value.asc
     return clips.order_by(direction(nulls_last=True), "pk")
 
@@ -45,12 +48,12 @@ def _sorted_by(name: str, policy: Policy) -> Any:
         return FieldValue(name.removeprefix(FIELD))
     if name in MODEL_ORDERS:
         of_model = {
-            "model": F("suggestion__count"),
-            "confidence": F("suggestion__certainty"),
-            "disagreement": Abs(F("count") - F("suggestion__count")),
+            "model": F("suggested__count"),
+            "confidence": F("suggested__certainty"),
+            "disagreement": Abs(F("count") - F("suggested__count")),
         }
         # Where suggestions are off, the order must not give them away either.
-        return Case(When(Q(pk__isnull=False) & suggested_on(policy), then=of_model[name]))
+        return Case(When(suggested_on(policy), then=of_model[name]))
     has = Case(
         When(video__isnull=False, then=0),
         When(~Q(poses=""), then=1),

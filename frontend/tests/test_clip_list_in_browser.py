@@ -60,3 +60,5 @@ def test_a_card_draws_its_cycles_and_plays_under_the_pointer(visit, page, demo, 
     figure.hover()
     expect(figure.locator(".picture path")).not_to_have_attribute("d", still)
     expect(page.locator(".gallery video")).to_have_count(0)
+    filmed.get_by_role("link").click()
+    page.wait_for_url("**/clips/*/")

@@ -18,11 +18,12 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Q
 
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets import holds, references, storage
-from replab_datasets.models import Dataset
+from replab_datasets.models import Clip, Dataset
 from replab_datasets.models.holds import FileHold
 
 FORMAT_VERSION = 1
@@ -78,8 +79,18 @@ def _one_snapshot() -> Iterator[None]:
 def _files_to_copy() -> list[str]:
     needed, stored = references.files_of_rows(), set(storage.stored_hashes())
     if missing := sorted(needed - stored):
-        raise storage.MissingFile(missing[0], f"lacks {len(missing):,} of the files in use, such as")
+        fault = storage.MissingFile(missing[0], f"lacks {len(missing):,} of the files in use, such as")
+        raise UserError(f"No backup was written. {fault}{_owners_of(missing[:100])}")
     return sorted(needed | (references.files_of_unfinished_jobs() & stored))
+
+
+def _owners_of(hashes: list[str]) -> str:
+    """If files are lost for good, their owner must know which clips to erase or add again."""
+    columns = ["poses", "key_poses", *(f"video__{name}" for name in references.COLUMNS["datasets.Video"])]
+    has_one = Q(*(Q(**{f"{column}__in": hashes}) for column in columns), _connector=Q.OR)
+    clips = Clip.objects.filter(has_one).values_list("name", "dataset__name")[:5]
+    listed = ", ".join(f"{name} in {dataset}" for name, dataset in clips)
+    return listed and f" Clips that need them include {listed}."
 
 
 def _write_rows(archive: zipfile.ZipFile) -> int:

@@ -153,6 +153,7 @@ class OneClip(Endpoint):
     def patch(self, request: Request, clip_id: int) -> Response:
         clip = clip_for(request.user, clip_id, Role.REVIEWER)
         given = self.checked(ClipChangeSerializer)
+        services.lock_dataset(clip.dataset)  # before the clip's row, as every other writer does
         if "action" in given:
             action = find_action(clip.dataset, given["action"]) if given["action"] else None
             services.set_action(Clip.objects.filter(pk=clip.pk), action)

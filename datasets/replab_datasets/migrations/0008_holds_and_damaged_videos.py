@@ -66,6 +66,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="clip",
-            index=models.Index(fields=["dataset", "count"], name="datasets_cl_dataset_bf8f7e_idx"),
+            index=models.Index(fields=["dataset", "split", "count"], name="clips_by_count"),
         ),
     ]

@@ -76,7 +76,7 @@ class Clip(models.Model):
             *(models.Index(fields=["dataset", field]) for field in ("state", "youtube_id")),
             models.Index(fields=["dataset", "action", "split", "youtube_id", "video"]),
             models.Index(fields=["dataset", "damaged_video"]),
-            models.Index(fields=["dataset", "count"]),
+            models.Index(fields=["dataset", "split", "count"], name="clips_by_count"),
         ]
 
     def __str__(self) -> str:

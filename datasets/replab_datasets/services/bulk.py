@@ -1,5 +1,6 @@
 """Many rows in one statement. `bulk_create` spends most of its time building model instances and SQL."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -11,6 +12,14 @@ T = TypeVar("T")
 def batches(items: Sequence[T], size: int) -> Iterator[list[T]]:
     for start in range(0, len(items), size):
         yield list(items[start : start + size])
+
+
+def batches_with_pauses(items: Sequence[T], size: int) -> Iterator[list[T]]:
+    """For a transaction to each batch. SQLite keeps no queue of writers: each retries after up to 0.1 s."""
+    for place, batch in enumerate(batches(items, size)):
+        if place and connection.vendor == "sqlite":
+            time.sleep(0.11)
+        yield batch
 
 
 def insert_rows(

@@ -11,7 +11,6 @@ from replab_datasets.labels import Labels
 from replab_datasets.models import Action, Clip, ClipState, Dataset
 from replab_datasets.records import Split
 from replab_datasets.services.bulk import update_rows
-from replab_datasets.services.searching import NO_ACTION, search_clips  # noqa: F401
 
 
 def accept_labels(clip: Clip, labels: Labels) -> None:

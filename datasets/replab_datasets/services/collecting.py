@@ -14,7 +14,7 @@ from replab_datasets.models.audits import PoseFacts
 from replab_datasets.models.downloads import YouTubeVideo
 from replab_datasets.models.holds import FileHold
 from replab_datasets.services import leftovers
-from replab_datasets.services.bulk import batches
+from replab_datasets.services.bulk import batches_with_pauses
 from replab_jobs.kinds import Later, RunningJob
 from replab_jobs.models import UPKEEP, Job, JobState
 from replab_jobs.services import enqueue, new_job
@@ -72,7 +72,7 @@ def collect(progress: Progress = ignore_progress) -> int:
 
     unused, deleted = sorted(_our_own(stored - used)), set()
     # Small batches, since every upload waits for each of them, and on SQLite every save too.
-    for batch in batches(unused, 200 if storage.is_local() else 10):
+    for batch in batches_with_pauses(unused, 1000 if storage.is_local() else 10):
         progress(len(deleted) / len(unused), "Deleting unused files")
         with holds.new_holds_waiting():
             free = held.still_free(batch)
@@ -99,7 +99,7 @@ def _survey_holds() -> _Holds:
 def _delete_unused_videos(used: set[str], held: _Holds) -> None:
     """A video's proxy, poses and flow are kept for as long as the video is."""
     unused = sorted(set(Video.objects.values_list("pk", flat=True)) - used)
-    for batch in batches(unused, 200):
+    for batch in batches_with_pauses(unused, 1000):
         with holds.new_holds_waiting():
             Video.objects.filter(pk__in=held.still_free(batch), clips=None).delete()
 

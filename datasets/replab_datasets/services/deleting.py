@@ -1,19 +1,17 @@
 """Delete clips, releases and datasets, and free the disk of their files."""
 
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from replab_core.errors import Conflict
 from replab_core.progress import Progress, ignore_progress
 from replab_datasets import holds
 from replab_datasets.events import deleting_release
 from replab_datasets.models import Clip, ClipState, Dataset, Release
-from replab_datasets.references import hashes_in
 from replab_datasets.services import collecting
-from replab_datasets.services.bulk import batches
+from replab_datasets.services.bulk import batches_with_pauses
 from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.leftovers import discard_waiting
 from replab_jobs.kinds import Later, RunningJob
@@ -29,19 +27,13 @@ def worked_on(clips: QuerySet[Clip]) -> int:
 
 def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> Job | None:
     """Releases keep their copies. Many clips are left to a job, which this gives."""
-    with transaction.atomic():
-        if not with_labels and (labelled := worked_on(clips)):
-            raise Conflict(
-                f"{labelled} of these clips have been worked on. Confirm that their labels go too."
-            )
-        clip_ids = list(clips.values_list("pk", flat=True))
-        if len(clip_ids) > CLIPS_AT_ONCE:
-            payload, title = (
-                {"dataset_id": dataset.pk, "clip_ids": clip_ids},
-                f"Delete {len(clip_ids):,} clips",
-            )
-            return enqueue(new_job("delete-clips", payload, scope=dataset.scope, title=title))
-        remove_clips(dataset, clip_ids)
+    if not with_labels and (labelled := worked_on(clips)):
+        raise Conflict(f"{labelled} of these clips have been worked on. Confirm that their labels go too.")
+    clip_ids = list(clips.values_list("pk", flat=True))
+    if len(clip_ids) > CLIPS_AT_ONCE:
+        payload, title = {"dataset_id": dataset.pk, "clip_ids": clip_ids}, f"Delete {len(clip_ids):,} clips"
+        return enqueue(new_job("delete-clips", payload, scope=dataset.scope, title=title))
+    remove_clips(dataset, clip_ids)
     collecting.collect_soon()
     return None
 
@@ -53,44 +45,30 @@ def run_delete_clips(job: RunningJob, dataset_id: int, clip_ids: list[int]) -> N
 
 def remove_clips(dataset: Dataset, clip_ids: Sequence[int], progress: Progress = ignore_progress) -> None:
     """With the jobs that worked on them, which would keep their videos and may hold their poses."""
-    videos: set[str] = set()
-    for place, batch in enumerate(batches(clip_ids, CLIPS_AT_ONCE)):
-        if place:
-            _let_others_write()
+    for place, batch in enumerate(batches_with_pauses(clip_ids, CLIPS_AT_ONCE)):
         progress(place * CLIPS_AT_ONCE / len(clip_ids), "Deleting clips")
+        clips = Clip.objects.filter(pk__in=batch)
+        job_ids = _jobs_for(dataset, clips)
         with transaction.atomic():
-            clips = Clip.objects.filter(pk__in=batch)
-            videos.update(_videos_of(clips))
+            lock_dataset(dataset)
             if clips.only("pk").delete()[0]:
                 forget_official_split(dataset)
-    if videos:
-        videos.difference_update(_videos_of(dataset.clips.all()))
-    _forget_jobs(dataset, set(clip_ids), videos)
+            jobs = Job.objects.filter(pk__in=job_ids)
+            cancel(jobs, for_good=True)
+            jobs.exclude(pk__in=holds.stopping_jobs()).only("pk").delete()
+            # The row of a job that is still stopping protects what it has stored.
+            jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
 
 
-def _videos_of(clips: QuerySet[Clip]) -> set[str]:
-    return {sha256 for row in clips.values_list("video", "damaged_video") for sha256 in row if sha256}
-
-
-def _forget_jobs(dataset: Dataset, clip_ids: Collection[int], videos: set[str]) -> None:
-    payloads = Job.objects.filter(scope=dataset.scope, payload__has_any_keys=["clip_id", "sha256"])
-    concerned = [
-        job_id
-        for job_id, payload in payloads.values_list("pk", "payload")
-        if payload.get("clip_id") in clip_ids or hashes_in(payload) & videos
-    ]
-    for batch in batches(concerned, CLIPS_AT_ONCE):
-        jobs = Job.objects.filter(pk__in=batch)
-        cancel(jobs, for_good=True)
-        jobs.exclude(pk__in=holds.stopping_jobs()).delete()
-        # The row of a job that is still stopping protects what it has stored.
-        jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
-
-
-def _let_others_write() -> None:
-    """SQLite keeps no queue of writers: each looks for the lock again after up to 0.1 seconds."""
-    if connection.vendor == "sqlite":
-        time.sleep(0.11)
+def _jobs_for(dataset: Dataset, clips: QuerySet[Clip]) -> list[int]:
+    """Those that name one of the clips, or a video that no other clip of the dataset has."""
+    rows = list(clips.values_list("pk", "video", "damaged_video"))
+    clip_ids = [pk for pk, _, _ in rows]
+    videos = {video or damaged for _, video, damaged in rows} - {""}
+    sharing = Clip.objects.filter(video__in=videos).exclude(pk__in=clip_ids).values_list("dataset", "video")
+    videos -= {video for dataset_id, video in sharing if dataset_id == dataset.pk}
+    named = Q(payload__clip_id__in=clip_ids) | Q(payload__sha256__in=sorted(videos))
+    return list(Job.objects.filter(named, scope=dataset.scope).values_list("pk", flat=True))
 
 
 def delete_release(release: Release) -> None:
@@ -143,7 +121,7 @@ def run_delete_dataset(job: RunningJob, dataset_id: int) -> None:
             raise Later(1, "Waiting for its jobs to stop")
         remove_clips(dataset, list(dataset.clips.order_by("pk").values_list("pk", flat=True)), job.progress)
         discard_waiting(dataset.uploads.all())
-        with transaction.atomic():
-            jobs.delete()
-            dataset.delete()
+        for batch in batches_with_pauses(list(jobs.values_list("pk", flat=True)), CLIPS_AT_ONCE):
+            Job.objects.filter(pk__in=batch).only("pk").delete()
+        dataset.delete()
     collecting.collect_soon()

@@ -12,6 +12,7 @@ from replab_core.errors import Conflict, UserError
 from replab_core.progress import within
 from replab_datasets import holds, storage
 from replab_datasets.events import clips_withdrawn
+from replab_datasets.formats.fields import value_key
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.models import Clip, Dataset, Release
 from replab_datasets.services import collecting, deleting
@@ -19,7 +20,7 @@ from replab_datasets.services.bulk import batches
 from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.leftovers import discard_waiting
 from replab_datasets.services.releases import check_again, snapshot_of
-from replab_datasets.services.searching import parse_condition, search_clips
+from replab_datasets.services.searching import FieldValue, parse_condition
 from replab_jobs.kinds import Later, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import new_job
@@ -82,7 +83,8 @@ def plan_erasure(
     wanted_ids, wanted_names = set(clip_ids), set(names)
     chosen = {pk for pk, name in live.items() if pk in wanted_ids or name in wanted_names}
     if where:
-        chosen.update(search_clips(dataset, where=where).values_list("pk", flat=True))
+        values = dataset.clips.values_list("pk", FieldValue(field_name))
+        chosen.update(pk for pk, own in values if own and value_key(own) == value_key(value))
 
     erasure = Erasure(dataset)
     for batch in batches(sorted(chosen), 1000):
@@ -92,7 +94,7 @@ def plan_erasure(
             erasure.add(*row)
 
     def was_wanted(clip: StoredClip) -> bool:
-        fits = bool(where) and clip.fields.get(field_name) == value
+        fits = bool(where) and value_key(clip.fields.get(field_name, "")) == value_key(value)
         return fits or clip.name in wanted_names or clip.video in erasure.videos
 
     releases = list(dataset.releases.order_by("number"))

@@ -3,7 +3,6 @@
 import re
 import shutil
 import time
-from collections.abc import Container
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from django.utils import timezone
 
 from replab_core.errors import Conflict
 from replab_datasets import storage
+from replab_datasets.models import Video
 from replab_datasets.models.transfers import Export, Upload
 from replab_datasets.references import RETRY_WITHIN
 from replab_datasets.services.uploads import discard_forgotten, discard_upload
@@ -56,14 +56,10 @@ def clear_waiting_uploads() -> None:
                 default_storage.delete(name)
 
 
-def clear_this_machine(kept: Container[str]) -> None:
+def clear_this_machine(kept: set[str]) -> None:
     """`kept` holds the hashes of the files in the store."""
-    for folder in _DERIVED:
-        for path in (settings.REPLAB_CACHE / folder).glob("*"):
-            source = _SHA256.search(path.name)
-            # It may have been stored since `kept` was listed.
-            if source and source[0] not in kept and not storage.exists(source[0]):
-                path.unlink(missing_ok=True)
+    if kept or not Video.objects.exists():  # or else the store is out of sight, and its files are not gone
+        _clear_caches(kept)
     # Workers clear their jobs' folders themselves.
     abandoned = [path for path in settings.REPLAB_SCRATCH.iterdir() if not path.name.startswith("job-")]
     abandoned += settings.REPLAB_CACHE.glob("*/*.partial")
@@ -72,6 +68,15 @@ def clear_this_machine(kept: Container[str]) -> None:
     for path in abandoned:
         with suppress(FileNotFoundError):  # its writer finished with it meanwhile
             _remove_if_idle(path)
+
+
+def _clear_caches(kept: set[str]) -> None:
+    for folder in _DERIVED:
+        for path in (settings.REPLAB_CACHE / folder).glob("*"):
+            source = _SHA256.search(path.name)
+            # It may have been stored since `kept` was listed.
+            if source and source[0] not in kept and not storage.exists(source[0]):
+                path.unlink(missing_ok=True)
 
 
 def _remove_if_idle(path: Path) -> None:

@@ -72,8 +72,18 @@ def search_clips(
         clips = clips.filter(pk__in=findings.values("clip"))
     if where:
         name, value = parse_condition(where)
-        clips = clips.alias(wanted=FieldValue(name)).filter(wanted=value or None)
+        clips = clips.alias(wanted=FieldValue(name)).filter(_wanted_is(value))
     return clips
+
+
+def _wanted_is(value: str) -> Q:
+    """In any case, as a split by that field takes it."""
+    if not value:
+        return Q(wanted=None)
+    if value.isascii() and " " not in value:
+        return Q(wanted__iexact=value)
+    words = ("".join(map(_any_spelling, word)) for word in value.split())
+    return Q(wanted__iregex=f"^{' +'.join(words)}$")
 
 
 def _ids_found(dataset: Dataset, search: str) -> QuerySet[Clip, Any]:

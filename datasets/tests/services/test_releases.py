@@ -10,6 +10,7 @@ from replab_datasets.services.datasets import create_dataset, describe_dataset
 from replab_datasets.services.deleting import delete_clips
 from replab_datasets.services.exports import export_release
 from replab_datasets.services.releases import compare_releases, cut_release, open_release
+from tests.support import SHARED_DATA, needs_shared_data
 from tests.support.tables import COUNTIX, add, exported, files_of, load, marked, pose_layout, poses, write
 
 TWO = Labels(stated_count=2)
@@ -73,20 +74,24 @@ def test_a_dataset_without_accepted_labels_has_nothing_to_release(dataset):
         cut_release(dataset)
 
 
-def test_a_source_in_training_and_test_blocks_our_split_and_is_stated_of_an_official_one(dataset, tmp_path):
-    write(tmp_path / "in/countix_train.csv", COUNTIX)
-    write(
-        tmp_path / "in/countix_test.csv",
-        COUNTIX.replace("11.5", "12.5").replace("bbbbbbbbbbb", "ccccccccccc"),
-    )
-    load(dataset, tmp_path / "in")
-    exported(dataset, "countix", tmp_path / "out")
-    assert "share their source video with a training clip: 1." in (tmp_path / "out/README.md").read_text()
-    move_clips(dataset, [(dataset.clips.get(youtube_id="ccccccccccc").pk, Split.VALID)])
+def test_a_source_in_training_and_test_blocks_a_release_until_it_is_in_one_split(dataset, tmp_path):
+    write(tmp_path / "countix_train.csv", COUNTIX)
+    write(tmp_path / "countix_test.csv", COUNTIX.replace("11.5", "12.5").replace("b" * 11, "c" * 11))
+    load(dataset, tmp_path)
     with pytest.raises(UserError, match=r"\(1\): -aaaaaaaaaa_12500"):
         cut_release(dataset)
-    move_clips(dataset, [(dataset.clips.get(split="test").pk, Split.TRAIN)])
-    assert cut_release(dataset).number == 2
+    move_clips(dataset, [(dataset.clips.get(split="test", youtube_id="-aaaaaaaaaa").pk, Split.TRAIN)])
+    assert cut_release(dataset).number == 1
+
+
+@needs_shared_data
+def test_a_published_split_is_released_with_its_shared_sources_stated(dataset, tmp_path):
+    load(dataset, SHARED_DATA / "repcount")
+    load(dataset, next((SHARED_DATA / "repcount-sources").iterdir()))
+    exported(dataset, "repcount", tmp_path)
+    card = (tmp_path / "README.md").read_text()
+    assert "As RepCount gives it, with all of the published 152 test clips." in card
+    assert "share their source video with a training clip: 22." in card
 
 
 def test_a_comparison_follows_a_moved_clip_and_names_each_change(dataset):

@@ -17,6 +17,7 @@ from replab_datasets.services.datasets import create_dataset
 from replab_datasets.services.deleting import delete_clips
 from replab_datasets.services.erasing import plan_erasure
 from replab_datasets.services.releases import cut_release, open_release
+from replab_datasets.services.searching import search_clips
 from tests.support.confirming import confirm
 from tests.support.servers import S3
 from tests.support.stores import everything_stored, files_of, film, use_store
@@ -125,6 +126,13 @@ def test_a_release_whose_clips_are_all_withdrawn_still_has_its_page(dataset, stu
     assert run_jobs() == []
     assert "3 clips have been withdrawn" in site.get(f"/releases/{release.pk}/").text
     assert "3 withdrawn" in site.get(f"/datasets/{dataset.pk}/releases/").text
+
+
+def test_a_person_is_found_however_her_name_was_typed(dataset, study):
+    set_fields(dataset.clips.filter(name="b.mp4"), {"person": LEAVER.upper()})
+    where = f"person={LEAVER.lower()}"
+    assert plan_erasure(dataset, where=where).clip_names == ["a.mp4", "b.mp4"]
+    assert search_clips(dataset, where=where).count() == 2
 
 
 def test_a_corrected_field_counts_over_what_a_release_recorded(dataset, study):

@@ -78,8 +78,9 @@ def test_a_backup_that_would_lack_a_file_writes_nothing(transactional_db, home, 
         cut_release(dataset)
         dataset.clips.all().delete()
         storage.local_path(video.sha256).unlink()
-    with pytest.raises(UserError, match=r"No backup was written\. The file store at .* lacks"):
+    with pytest.raises(UserError, match=r"No backup was written\. The file store at .* lacks") as refusal:
         write_backup(home / "all.zip", ignore_progress)
+    assert ("a.mp4 in lab" in str(refusal.value)) == dataset.clips.exists()
     assert list(home.glob("all.zip*")) == []
 
 

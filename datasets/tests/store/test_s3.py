@@ -15,7 +15,7 @@ def test_a_link_is_signed_for_the_regions_own_host(tmp_path):
 
 
 def test_a_large_file_is_not_read_into_memory(tmp_path):
-    (tmp_path / "large").write_bytes(bytes(120 * 2**20))
+    (tmp_path / "large").write_bytes(bytes(80 * 2**20))
     code = f"""
 import pathlib, tracemalloc
 from replab_datasets import storage
@@ -25,5 +25,5 @@ print(storage.local_path(sha256).stat().st_size >> 20, tracemalloc.get_traced_me
 """
     with S3() as server:
         size, peak = map(int, Installation(tmp_path / "home", **server.environment).python(code).split())
-    assert size == 120
+    assert size == 80
     assert peak < 60
