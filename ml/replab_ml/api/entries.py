@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from replab_accounts.api.views import Endpoint
 from replab_datasets.models import Role
-from replab_ml.access import release_or_challenge, run_or_own_entry
+from replab_ml.access import is_entrant, release_or_challenge, run_or_own_entry
 from replab_ml.api.serializers import OwnEntrySerializer, RunSerializer, shown_run
 from replab_ml.models import Run
 from replab_ml.services.challenges import LimitReached
@@ -39,9 +39,10 @@ class Predictions(Endpoint):
 
     @extend_schema(responses=OwnEntrySerializer(many=True))
     def get(self, request: Request, release_id: int) -> Response:
-        """Your own entries, also those in preview or withdrawn, with their scores in the challenge."""
+        """Your own entries, also those in preview or withdrawn."""
         release = release_or_challenge(request.user, release_id)
-        return self.paged(own_entries(release, self.user), OwnEntrySerializer)
+        serializer = OwnEntrySerializer if is_entrant(self.user, release) else RunSerializer
+        return self.paged(own_entries(release, self.user), serializer)
 
     @extend_schema(request=PredictionsSerializer, responses={201: RunSerializer})
     def post(self, request: Request, release_id: int) -> Response:

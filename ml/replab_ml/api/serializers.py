@@ -8,6 +8,7 @@ from rest_framework import serializers
 from replab_ml.access import is_entrant
 from replab_ml.models import Run
 from replab_ml.protocols import Protocol
+from replab_ml.services.caveats import release_warnings
 from replab_ml.services.challenges import public_score
 
 _ENTRY_FIELDS = ("description", "link", "ranked", "replaces", "unmatched")
@@ -31,6 +32,7 @@ class ListedRunSerializer(serializers.ModelSerializer):
 
 class RunSerializer(ListedRunSerializer):
     release_sha256 = serializers.CharField(source="release.sha256")
+    warnings = serializers.SerializerMethodField(help_text="What a reader of its scores must know.")
 
     class Meta:
         model = Run
@@ -38,8 +40,11 @@ class RunSerializer(ListedRunSerializer):
             *ListedRunSerializer.Meta.fields,
             *("release_sha256", "trained_on", "settings", "versions", "device", "history", "log"),
             *("training_seconds", "frames_per_second", "seen_clips", "scores", "validation"),
-            *("description", "link", "replaces", "unmatched"),
+            *("description", "link", "replaces", "unmatched", "warnings"),
         ]
+
+    def get_warnings(self, run: Run) -> list[str]:
+        return release_warnings(run.release)
 
 
 class OwnEntrySerializer(serializers.ModelSerializer):

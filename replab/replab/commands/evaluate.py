@@ -4,7 +4,7 @@ import click
 
 from replab import bootstrap
 from replab.commands.console import json_option, report
-from replab.commands.scoring import describe_scores, device_option, do_run
+from replab.commands.scoring import describe_scores, device_option, do_run, scores_of
 from replab_core.errors import UserError
 from replab_ml.protocols import Protocol
 
@@ -35,5 +35,5 @@ def command(model: str, release: str, protocol: str, device: str, as_json: bool)
     else:
         raise UserError(f"{model} is neither a model file nor a run's number. `replab train` prints both.")
     do_run(run, device)
-    result = {"run": run.pk, "protocol": protocol, **run.scores[protocol]}
+    result = {"run": run.pk, "protocol": protocol, **scores_of(run, protocol)}
     report(as_json, result, describe_scores(run, protocol))

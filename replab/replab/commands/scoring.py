@@ -26,10 +26,24 @@ def do_run(run: "Run", device: str) -> None:
     run.refresh_from_db()
 
 
+def scores_of(run: "Run", protocol: str) -> dict[str, Any]:
+    from replab_ml.services.caveats import release_warnings, split_note
+
+    return {
+        **run.scores[protocol],
+        "split": split_note(run.release),
+        "warnings": release_warnings(run.release),
+    }
+
+
 def describe_scores(run: "Run", protocol: str) -> str:
-    def line(subset: str, score: dict[str, Any]) -> str:
+    def line(subset: str) -> str:
+        score = scores[subset]
         mae, obo = ("none" if score[metric] is None else f"{score[metric]:.3f}" for metric in ("mae", "obo"))
         return f"  {subset:6} {score['clips']:5} clips   MAE {mae}   OBO {obo}"
 
-    heading = f"{run} on {run.release}, {protocol}" + " (this uses the true count)" * (protocol == "oracle")
-    return "\n".join([heading, *(line(subset, run.scores[protocol][subset]) for subset in ("all", "usable"))])
+    scores = scores_of(run, protocol)
+    heading = f"{run} on {run.release} ({scores['split']}), {protocol}"
+    if protocol == "oracle":
+        heading += " (this uses the true count)"
+    return "\n".join([heading, line("all"), line("usable"), *scores["warnings"]])

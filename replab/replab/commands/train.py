@@ -2,7 +2,7 @@ import click
 
 from replab import bootstrap
 from replab.commands.console import json_option, report
-from replab.commands.scoring import describe_scores, device_option, do_run
+from replab.commands.scoring import describe_scores, device_option, do_run, scores_of
 from replab_core.errors import UserError
 
 
@@ -34,5 +34,5 @@ def command(
     path = settings.REPLAB_HOME / "models" / run.model_file_name
     with storage.local_path(run.model).open("rb") as model_file:
         storage.write_atomically(path, model_file)
-    result = {"run": run.pk, "model": str(path), **run.scores["blind"]}
+    result = {"run": run.pk, "model": str(path), **scores_of(run, "blind")}
     report(as_json, result, f"{describe_scores(run, 'blind')}\nRun {run.pk}. The model is {path}")
