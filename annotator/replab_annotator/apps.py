@@ -19,5 +19,6 @@ class AnnotatorConfig(AppConfig):
 
     def ready(self) -> None:
         register("suggest", Queue.PREPARE, "replab_annotator.services.suggestions:run_suggest")
+        register("add-sets", Queue.LONG, "replab_annotator.services.counted_sets:run_add_sets")
         poses_ready.connect(_suggest_ahead)
         flow_ready.connect(_suggest_ahead)

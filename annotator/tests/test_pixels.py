@@ -30,6 +30,11 @@ def test_all_help_comes_from_the_pixels_and_follows_a_box(boss, clip, run_jobs):
     assert inner == pytest.approx(range(16, 177, 16), abs=2)
     assert starts(get("suggestions", IN_RIGHT)) == 6
 
+    assert get("suggestions")["state"] == "waiting"
+    assert run_jobs() == []
+    assert (get("suggestions")["model"].endswith("+cadence"), starts(get("suggestions"))) == (True, 9)
+    assert not any(mark["doubtful"] for mark in get("suggestions")["marks"][8:-8])
+
     found = boss.post(clip, "find-the-rest", marks=marks(start=[32], end=[64]), box=RIGHT).json()
     assert starts(found) == 6
     one_too_long = marks(start=[0, 32, 64, 96], end=[192])

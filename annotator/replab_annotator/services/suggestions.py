@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Case, CharField, Expression, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, Concat, Left
@@ -25,7 +25,8 @@ from replab_jobs.models import Job, JobState
 from replab_jobs.services import enqueue, new_job
 from replab_ml.counting import SHIPPED_MODEL, Counter, load_counter
 from replab_ml.counting.counter import counter_from_bytes
-from replab_ml.methods.base import ClipInput, Prediction, Predictions, Repetition
+from replab_ml.counting.result import POSES, Count
+from replab_ml.methods.base import ClipInput, Prediction, Repetition
 
 BATCH = 200  # clips, after which the job lets others in its queue go first
 GIVEN = "given:"  # starts the `inputs` of suggestions that came with their clip
@@ -148,15 +149,16 @@ def run_suggest(job: RunningJob, dataset_id: int, clip_id: int | None = None) ->
 
 
 def _suggest(counter: Counter, clip: Clip, actions: Sequence[str]) -> dict[str, Any]:
-    poses = tracks.shown_poses(clip)
-    given = ClipInput(poses)
-    answers = counter.model.predict(given) if counter.method.can_use(given) else Predictions(Prediction(0))
+    poses, flow = tracks.shown_poses(clip), tracks.flow_hash(clip)
+    answers = counter.answers(ClipInput(poses, flow=storage.read_flow(flow) if flow else None))
     known = {name: own for name in actions if (own := counter.find_action(name))}
-    told = {name: answers.by_action[own] for name, own in known.items() if own in answers.by_action}
-    repetitions = {
-        name: doubting_gaps(answer.repetitions, poses.found)
-        for name, answer in {"": answers.blind, **told}.items()
-    }
+
+    def proposed(answer: Prediction) -> list[Repetition]:
+        return doubting_gaps(answer.repetitions, poses.found if POSES in cast(Count, answer).used else None)
+
+    # Told an action that it does not see, the counter finds nothing. Whatever does repeat is more use then.
+    told = {name: found for name, own in known.items() if (found := proposed(answers.by_action[own]))}
+    repetitions = {"": proposed(answers.blind), **told}
     likely = repetitions.get(str(clip.action), repetitions[""])
     return {
         "model": counter.name,
