@@ -67,7 +67,8 @@ def _watch(claim: Claim, scratch: str) -> None:
         # A job shares its cores, where torch's threads would lose much of their time spinning for each other.
         env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "TMPDIR": scratch},
         stdin=subprocess.DEVNULL,
-        start_new_session=True,
+        # Not a new session: Linux shares the cores equally between sessions, whatever their niceness.
+        process_group=0,
     )
     try:
         while not _stopping.is_set() and claim.heartbeat():

@@ -50,6 +50,10 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
     with installation.holding("Finding poses"):
         _, cancelled = embedded.upload(61)
         held = installation.held()
+        # It gives way to pages, which on Linux its niceness does only within the server's session.
+        server = installation.server.pid
+        assert os.getsid(held) == os.getsid(server)
+        assert os.getpriority(os.PRIO_PROCESS, held) > os.getpriority(os.PRIO_PROCESS, server)
         api.post(f"jobs/{cancelled}/cancel/")
         wait_until_gone([held])
     wait_until(lambda: not list(installation.home.glob("scratch/job-*")))
