@@ -9,6 +9,7 @@ from replab_datasets.formats.reading.imported import ReadOptions
 from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.formats.reading.placing import place_in_dataset
 from replab_datasets.formats.reading.reader import read
+from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, FileRef, Split
 from replab_datasets.services.clips import move_clips
 from replab_datasets.services.importing import import_into
@@ -39,7 +40,7 @@ SAME_REPETITIONS = {
     "elan by tier.txt": (
         '"#file:///home/ana/a%20b.mp4 -- offset: 0, duration: 00:00:04.000 / 4.000 / 4000"\n'
         "Begin Time - ss.msec\tEnd Time - ss.msec\tDuration - ss.msec\tmoves\ttalk\n"
-        "0.4\t1.0\t0.6\tSquats\t\n0.5\t3.0\t2.5\t\thello\n1.0\t2.0\t1.0\tsquat\t\n"
+        "0.4\t1.0\t0.6\tSquats\t\n0.5\t3.0\t2.5\t\thello\n1.0\t2.0\t1.0\t2\t\n"
     ),
     "old boris.tsv": OLD_BORIS
     + "o\tfirst.mp4\t8\t\tblink\tPOINT\t1\t1\no\ta b.mp4\t8\t\ts\tSTATE\t4.4\t5\n"
@@ -118,6 +119,12 @@ def test_points_give_a_count_and_one_subject_gives_a_field(lab, tmp_path):
     rows = "".join(f"o\ta b.mp4\t4\tAna\ttap\tPOINT\t{at}\t{at}\n" for at in (1, 2, 3))
     load(lab, write(tmp_path / "events.tsv", OLD_BORIS + rows))
     assert lab.clips.values_list("count", "fields").get(name="a b.mp4") == (3, {"subject": "Ana"})
+
+
+def test_the_table_that_counting_writes_gives_pose_marks_too(lab, tmp_path):
+    header = "file,set,action,start_frame,end_frame,start_seconds,end_seconds,pose1,pose2\n"
+    load(lab, write(tmp_path / "counted.csv", f"{header}videos/a b.mp4,1,unknown,10,25,0.4,1.0,10,18\n"))
+    assert labels_of(lab) == Labels((10,), (18,), ((10, 25),))
 
 
 def test_several_labels_need_a_choice(lab, tmp_path):

@@ -50,6 +50,7 @@ def read_elan(table: Table, builder: ImportBuilder) -> None:
     video = _video_in(table.above, table.name)
     own_name = stem_of(PurePosixPath(table.name).name)
     mentions: dict[str, Mention] = {}
+    values: dict[tuple[str, str], str] = {}
     is_after_media_line = False
     for row in table:
         if not "".join(row.cells[1:]).strip():  # In an export of several documents, these lines part them.
@@ -63,7 +64,11 @@ def read_elan(table: Table, builder: ImportBuilder) -> None:
             mention = mentions.setdefault(
                 name, Mention(name, row.place, in_seconds=True, has_other_events=True)
             )
-            mention.intervals.append(Interval(annotation.start, annotation.end, _label(annotation, builder)))
+            # An annotation with no text, or only a number, is one more of the kind before it.
+            value = re.sub(r"[\s_#-]*\d+$", "", annotation.value) or values.get((name, annotation.tier), "")
+            values[name, annotation.tier] = value
+            label = _label(annotation.tier, value, builder)
+            mention.intervals.append(Interval(annotation.start, annotation.end, label))
     builder.mentions += mentions.values()
 
 
@@ -80,11 +85,10 @@ def _video_in(rows: Sequence[Cells], table_name: str) -> str:
     return ""
 
 
-def _label(annotation: _Annotation, builder: ImportBuilder) -> str:
-    """People name the action in the annotation or in the tier, and often number the repetitions."""
-    value = re.sub(r"[\s_#-]*\d+$", "", annotation.value)
+def _label(tier: str, value: str, builder: ImportBuilder) -> str:
+    """People name the action in the annotation or in the tier."""
     knows = builder.vocabulary.knows
-    label = annotation.tier if not value or (knows(annotation.tier) and not knows(value)) else value
+    label = tier if not value or (knows(tier) and not knows(value)) else value
     return label[:MAX_ACTION_NAME]
 
 
@@ -115,10 +119,10 @@ def _plain(row: Row) -> _Annotation:
     columns = _time_columns(row.cells)
     if columns is None:
         raise row.error(0, "the row has no begin and end time.")
-    notation, begin, end, after_times = columns
-    bounds = bounds_in(row, begin, end, partial(_seconds, row, notation)) or (0, 0)
+    notation, begin_at, end_at, after_times = columns
+    start, end = bounds_in(row, begin_at, end_at, partial(_seconds, row, notation)) or (0, 0)
     document = next((cell.strip() for cell in row.cells[after_times:] if cell.strip().endswith(".eaf")), "")
-    return _Annotation(*bounds, row.text(0), row.text(after_times), document)
+    return _Annotation(start, end, row.text(0), row.text(after_times), document)
 
 
 def _time_columns(cells: Cells) -> tuple[str, int, int, int] | None:

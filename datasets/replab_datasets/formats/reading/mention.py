@@ -14,6 +14,8 @@ class Interval:
     start: float
     end: float | None
     label: str = ""  # its action, behaviour or tier
+    pose1: int | None = None  # always a frame
+    pose2: int | None = None
 
 
 @dataclass(frozen=True)

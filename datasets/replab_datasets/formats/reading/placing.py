@@ -110,7 +110,7 @@ class _Placer:
             for interval in mention.intervals:
                 by_label.setdefault(self._name_of(interval.label), []).append(interval)
             kept = {label: own for label, own in by_label.items() if self._is_chosen(label)}
-            if (by_label and not kept) or not self._is_chosen(self._name_of(mention.action)):
+            if by_label and not kept:
                 self._builder.note("Clips of other classes, left out", mention.written)
             elif len(kept.keys() - {""}) > 1 and len(self.finder.named(mention.path.name)) > 1:
                 yield from (replace(mention, intervals=own) for own in kept.values())
@@ -126,6 +126,8 @@ class _Placer:
             return None
         folders = [part for part in mention.path.parts[:-1] if self._builder.vocabulary.knows(part)]
         mention.action = mention.action or "".join(folders[-1:])
+        if not self._is_chosen(self._name_of(mention.action)):
+            return None
         split = mention.split or mention.default_split
         clip = ClipRecord(split, mention.path.name, mention.occurrence or 0, self._name_of(mention.action))
         candidate = Candidate(clip, frozenset([split]), is_made_by_table=True)
@@ -141,31 +143,40 @@ class _Placer:
         if self._name_of(mention.action):
             to = replace(to, action=self._name_of(mention.action), spelling=mention.action)
         intervals = self._of_one_action(mention, to.action or clip.action)
-        spellings = {self._name_of(each.label): each.label for each in intervals if each.label}
+        spellings = {self._name_of(each.label): each.label for each in intervals if not _is_plain(each)}
         if len(spellings) == 1:
             to = self._with_action(mention, spellings.popitem()[1], clip, to)
+        return replace(to, labels=self._labels(mention, intervals, clip, to.labels))
+
+    def _labels(
+        self, mention: Mention, intervals: Sequence[Interval], clip: ClipRecord, earlier: Labels | None
+    ) -> Labels | None:
         stated_count = mention.count
         if intervals and intervals[0].end is None:
             stated_count, intervals = len(intervals), []
         cycles = self._cycles(mention, intervals, clip)
         if not cycles and stated_count is None:
-            return to
-        labels = to.labels or Labels()
+            return earlier
+        labels = earlier or Labels()
         if cycles and labels.cycles not in ((), cycles):
             raise _contradiction(mention, "some repetitions", "others")
         if stated_count is None:
             stated_count = labels.stated_count
         elif labels.stated_count not in (None, stated_count):
             raise _contradiction(mention, f"the count {stated_count}", str(labels.stated_count))
-        return replace(to, labels=replace(labels, cycles=cycles or labels.cycles, stated_count=stated_count))
+        pose1 = tuple(sorted({each.pose1 for each in intervals if each.pose1 is not None}))
+        pose2 = tuple(sorted({each.pose2 for each in intervals if each.pose2 is not None}))
+        if pose1 or pose2:
+            labels = replace(labels, pose1=pose1, pose2=pose2)
+        return replace(labels, cycles=cycles or labels.cycles, stated_count=stated_count)
 
     def _of_one_action(self, mention: Mention, action: str) -> list[Interval]:
         """A clip shows one action. Intervals go before points, which have no bounds."""
         everything = mention.intervals
-        own = [each for each in everything if action and self._name_of(each.label) == action]
+        own = [each for each in everything if _is_plain(each) or self._name_of(each.label) == action]
         kept = own if own and mention.has_other_events else everything
         kept = [each for each in kept if each.end is not None] or kept
-        labels = {self._name_of(each.label): each.label for each in kept if each.label}
+        labels = {self._name_of(each.label): each.label for each in kept if not _is_plain(each)}
         # Someone may choose several words for a repetition, such as good and poor, but not several actions.
         actions = [label for label in labels.values() if self._builder.vocabulary.knows(label)]
         if len(actions if self._chosen else labels) > 1:
@@ -179,10 +190,9 @@ class _Placer:
         return kept
 
     def _with_action(self, mention: Mention, label: str, clip: ClipRecord, to: ClipRecord) -> ClipRecord:
-        """A label may be an action, or only a word for a repetition."""
+        """An unknown label may be only a code for a repetition, so it replaces no action."""
         action, has_action = self._name_of(label), bool(to.action or clip.action)
-        is_known = self._builder.vocabulary.knows(label)
-        if action == to.action or (not is_known and (has_action or spelling_key(label) in _NO_ACTION)):
+        if action == to.action or (has_action and not self._builder.vocabulary.knows(label)):
             return to
         if to.action:
             raise _contradiction(mention, f"the action {label}", to.action)
@@ -233,6 +243,11 @@ class _Placer:
         if candidate not in self._seconds:
             self._seconds[candidate] = Clock.of(candidate.clip).seconds
         return self._seconds[candidate]
+
+
+def _is_plain(interval: Interval) -> bool:
+    """Its label says no more than that it is a repetition."""
+    return spelling_key(interval.label) in _NO_ACTION
 
 
 def _contradiction(mention: Mention, this: str, other: str) -> UserError:

@@ -65,14 +65,10 @@ def read_together(
             read_native(root.entry, table, manifest, builder)
             return _finish(name, "replab", builder, manifest.about)
     builder.vocabulary = Vocabulary(options.actions, offered=manifest.actions if manifest else ())
-    layouts, tables, timelines = [], [], []
-    for root in roots:
-        found = _read_published(root.entry, builder) if root.is_published else _read_own(root.entry, builder)
-        layouts.append(found.layout)
-        tables += found.tables
-        timelines += found.timelines
-    layouts.append(read_tables(tables, builder))
-    for file in timelines:
+    found = [(_read_published if root.is_published else _read_own)(root.entry, builder) for root in roots]
+    layouts = [each.layout for each in found]
+    layouts.append(read_tables([table for each in found for table in each.tables], builder))
+    for file in (file for each in found for file in each.timelines):
         read_label_studio(file, builder)
         layouts.append("label-studio")
     for root in roots:

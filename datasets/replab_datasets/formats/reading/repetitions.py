@@ -39,7 +39,7 @@ def read_repetitions(table: Table, builder: ImportBuilder) -> None:
         if mention.intervals and mention.in_seconds != (frames is None):
             raise row.error("start_frame", f"{written} has some rows in frames and some in seconds.")
         mention.in_seconds = frames is None
-        mention.intervals.append(Interval(*bounds, label))
+        mention.intervals.append(Interval(*bounds, label, row.whole("pose1"), row.whole("pose2")))
     for mention in mentions.values():
         mention.makes_clip = not mention.in_seconds and (builder.is_own_export or not builder.paths)
         builder.mentions.append(mention)
