@@ -4,12 +4,14 @@ It runs in MediaPipe's own environment: `python -m benchmarks.mediapipe_loop VID
 each video. Importing is not in the times that it prints.
 """
 
+import argparse
 import json
-import sys
 import time
+from pathlib import Path
 
 import cv2
 import mediapipe
+import numpy as np
 
 
 def find_poses(path: str) -> list[list[tuple[float, float, float]] | None]:
@@ -22,8 +24,22 @@ def find_poses(path: str) -> list[list[tuple[float, float, float]] | None]:
     return poses
 
 
+def save_poses(poses: list[list[tuple[float, float, float]] | None], video: str, folder: Path) -> None:
+    """In pixels, as `replab poses` writes them."""
+    capture = cv2.VideoCapture(video)
+    width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+    shares = np.array([pose or np.full((33, 3), np.nan) for pose in poses])
+    np.save(folder / f"{Path(video).stem}.npy", shares * (width, height, width))
+
+
 if __name__ == "__main__":
-    for video in sys.argv[1:]:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("videos", nargs="+")
+    parser.add_argument("--out", type=Path, help="a folder for the landmarks")
+    given = parser.parse_args()
+    for video in given.videos:
         start = time.process_time()
-        frames = len(find_poses(video))
-        print(json.dumps({"frames": frames, "cpu_seconds": time.process_time() - start}))
+        found = find_poses(video)
+        print(json.dumps({"frames": len(found), "cpu_seconds": time.process_time() - start}))
+        if given.out:
+            save_poses(found, video, given.out)

@@ -17,7 +17,7 @@ from replab_vision.pose.sequence import PoseSequence
 @click.command()
 @click.argument("videos", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
-@click.option("--engine", type=click.Choice(ENGINES), help="By default, openvino at its best on this CPU.")
+@click.option("--engine", type=click.Choice(ENGINES), help="By default, openvino.")
 @click.option(
     "--person",
     type=(click.IntRange(0), float, float),
@@ -32,7 +32,10 @@ def command(
     person: tuple[int, float, float] | None,
     as_json: bool,
 ) -> None:
-    """Write OUT/STEM.npy for each video: (frames, 33, 3) float32 pixels, NaN where nobody is found."""
+    """Write OUT/STEM.npy for each video: (frames, 33, 3) float32 pixels, NaN where nobody is found.
+
+    A video is a file, or a folder of numbered pictures.
+    """
     paths = _with_distinct_stems(videos)
     if person and len(paths) > 1:
         raise UserError("--person points into one video. Give only that one.")
@@ -43,7 +46,7 @@ def command(
             if isinstance(poses, UserError):
                 failures.append(str(poses))
                 continue
-            target = _save(poses, out / f"{path.stem}.npy")
+            target = _save(poses, out / f"{_stem(path)}.npy")
             frames, found = len(poses), int(poses.found.sum())
             facts = {
                 "file": str(path),
@@ -57,13 +60,18 @@ def command(
         raise UserError("\n".join(failures))
 
 
+def _stem(video: Path) -> str:
+    """A folder of numbered pictures has no suffix to drop."""
+    return video.resolve().name if video.is_dir() else video.stem
+
+
 def _with_distinct_stems(videos: tuple[Path, ...]) -> list[Path]:
     by_stem: dict[str, Path] = {}
     for video in videos:
-        first = by_stem.setdefault(video.stem.casefold(), video)  # some disks ignore case
+        first = by_stem.setdefault(_stem(video).casefold(), video)  # some disks ignore case
         if first.resolve() != video.resolve():
             raise UserError(
-                f"{first} and {video} would both become {video.stem}.npy. Use two folders for them."
+                f"{first} and {video} would both become {_stem(video)}.npy. Use two folders for them."
             )
     return list(by_stem.values())
 

@@ -13,8 +13,6 @@ from replab_vision.pose.sighting import Sighting
 from replab_vision.pose.skeleton import JOINT_COUNT
 from replab_vision.video.frame import Frame
 
-cv2.setNumThreads(0)  # on crops this small, its threads cost more than they save
-
 
 class Finder:
     def __init__(self, precision: str, threads: int = 1) -> None:

@@ -1,5 +1,6 @@
 """The landmark network as a plain list of layers, which is easier to rework than OpenVINO's graph."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +33,7 @@ class Layer:
     sources: list[int]  # places in the list
     size: int = 0  # the side of its output
     filter: Filter | None = None
+    name: str = ""  # a filter's, in Google's file, such as conv2d_7
     clamped: bool = False  # to 0 … RELU_TOP
 
 
@@ -53,9 +55,19 @@ def read_layers(model: ov.Model) -> tuple[list[Layer], list[int]]:
             source.clamped = True
         elif kind in _KINDS:
             places[node.get_name()] = len(layers)
-            found = _filter(node) if "Convolution" in kind else None
-            layers.append(Layer(_KINDS[kind], sources, node.output(0).shape[2], found))
+            layer = Layer(_KINDS[kind], sources, size=node.output(0).shape[2])
+            if "Convolution" in kind:
+                layer.filter, layer.name = _filter(node), _name(node.input_value(1))
+            layers.append(layer)
     return layers, [places[result.get_name()] for result in model.get_results()]
+
+
+def _name(weights: ov.Output) -> str:
+    """OpenVINO renames the operations, but their weights keep names such as model/conv2d_7/Conv2D."""
+    for name in sorted(weights.get_names()):
+        if found := re.search(r"([^/;]+)/(Conv2D|depthwise)(?!_conv)", name):
+            return found[1]
+    return _name(weights.get_node().input_value(0))
 
 
 def _filter(node: ov.Node) -> Filter:

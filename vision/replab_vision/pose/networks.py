@@ -34,12 +34,11 @@ def has_bf16() -> bool:
 
 def choose_precision(asked: str) -> str:
     if floating_type(asked) == "bf16" and not has_bf16():
-        raise UserError("This CPU has no bf16. Choose the engine openvino, which picks what the CPU has.")
+        raise UserError("This CPU has no bf16. Choose the engine openvino, which runs on any.")
     if asked:
         return asked
-    if _core.get_property("CPU", "DEVICE_ARCHITECTURE") != "intel64":
-        return "f32"
-    return "int8-bf16" if has_bf16() else "int8"
+    # Never bf16 unasked: only some CPUs have it, and it moves the joints more than int8 does.
+    return "int8" if _core.get_property("CPU", "DEVICE_ARCHITECTURE") == "intel64" else "f32"
 
 
 def floating_type(precision: str) -> str:

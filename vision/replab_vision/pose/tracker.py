@@ -155,15 +155,12 @@ class Tracker:
         sighting = self._by_face(frame)
         if sighting is None:
             return
-        if self._track and self._is_believed(frame):
-            person, followed = (
-                Person.seen(frame, sighting.points),
-                Person.seen(frame, self._track.smoother.points),
-            )
-            if not person.has_body(followed.points):
-                if not (self._is_stand_in and sighting.is_sure and person.size > _LARGER * followed.size):
-                    return
-                self._crowd = Crowd()
+        if self._track and self._is_believed(frame) and not self._carries_on(frame, sighting):
+            # The search has someone in another place.
+            is_larger = math.dist(*sighting.alignment) > _LARGER * math.dist(*self._track.smoother.alignment)
+            if not (self._is_stand_in and sighting.is_sure and is_larger):
+                return
+            self._crowd = Crowd()
         self._is_stand_in &= not sighting.is_sure
         self._start(frame, sighting, is_searched=False)
 

@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from replab_vision.video.geometry import Geometry
+
+# On pictures this small, OpenCV's threads cost more than they save. Changing this while another thread is in
+# OpenCV crashes the process, so it is set here, before any frame exists.
+cv2.setNumThreads(0)
 
 COLOUR_TAGS = ("colorspace", "color_primaries", "color_trc")
 _RGB_MATRIX, _UNTAGGED = 0, 2

@@ -8,18 +8,20 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from replab_core.errors import UserError
-from replab_vision.pose import networks, weights
+from replab_vision.pose import int8, networks, weights
+from replab_vision.pose.calibrate import round_together
 from replab_vision.pose.engines import load_engine
 from replab_vision.pose.extract import extract_many, extract_poses
-from replab_vision.pose.int8 import round_weights
+from replab_vision.pose.layers import Filter, Layer
 from replab_vision.pose.skeleton import JOINT
 from replab_vision.video.reader import read_frames
 from tests.support import ROOT, needs_shared_data
 from tests.support.mediapipe_environment import mediapipe_python
 from tests.support.reference_poses import CLIPS, distance, excerpt, reference_of
-from tests.support.videos import VARIABLE, Form, frame_times, write_bar_coded, write_pictures
+from tests.support.videos import VARIABLE, Form, frame_times, write_bar_coded, write_numbered, write_pictures
 
 SQUAT = CLIPS / "squat_06.mp4"
 
@@ -51,6 +53,11 @@ def test_the_command_writes_each_good_file_and_names_each_bad_one(tmp_path):
     assert (written.name, np.load(written).dtype) == ("set.1.npy", np.float32)
 
 
+def test_the_command_takes_a_folder_of_numbered_pictures(tmp_path):
+    poses_command(write_numbered(tmp_path / "take.1", 3), "--out", tmp_path)
+    assert np.load(tmp_path / "take.1.npy").shape == (3, 33, 3)
+
+
 def test_two_videos_never_share_an_output_file(tmp_path):
     done = poses_command(tmp_path / "a.mp4", tmp_path / "a.mov", "--out", tmp_path)
     assert "would both become a.npy" in done.stderr
@@ -68,9 +75,7 @@ def test_stopping_early_leaves_no_thread(tmp_path):
 
 
 @needs_shared_data
-@pytest.mark.parametrize(
-    ("engine", "bound"), [("openvino-f32", 0.004), ("openvino-int8", 0.01), ("openvino", 0.025)]
-)
+@pytest.mark.parametrize(("engine", "bound"), [("openvino-f32", 0.004), ("openvino", 0.01)])
 def test_landmarks_are_near_mediapipes_own(engine, bound):
     ours = np.array(list(load_engine(engine).track(islice(read_frames(SQUAT), 40))))
     reference = reference_of(SQUAT)[:40]
@@ -142,19 +147,33 @@ def test_bf16_is_used_only_where_the_cpu_computes_in_it(monkeypatch, precision, 
     monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
     monkeypatch.setattr(networks, "capabilities", lambda: ["BF16", "WINOGRAD"])
     assert [networks.choose_precision(asked) for asked in (precision, "f32")] == [precision, "f32"]
+    assert "bf16" not in networks.choose_precision("")
     monkeypatch.setattr(networks, "capabilities", lambda: left)
     if limit:
         monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
-    assert "bf16" not in networks.choose_precision("")
     with pytest.raises(UserError, match="no bf16"):
         networks.choose_precision(precision)
 
 
 def test_no_pair_of_int8_weights_can_overflow_avx2s_16_bit_sum():
-    original = np.random.default_rng(0).normal(size=(500, 4, 1, 1))
-    rounded, scale = round_weights(original, depthwise=False)
-    assert 255 * np.abs(rounded.astype(int).reshape(-1, 2).sum(axis=1)).max() < 2**15
-    assert np.abs(rounded - original / scale).max() <= 0.5
+    weights = np.random.default_rng(0).normal(size=(500, 4, 1, 1))
+    layer = Layer("convolution", [0], filter=Filter(weights, np.zeros(500), 1, (0, 0)))
+    exact, _ = int8.weights_in_steps(layer, np.zeros(4), np.ones(4))
+    for rounded in (np.floor(exact), np.floor(exact) + 1):
+        assert 255 * np.abs(rounded.reshape(-1, 2).sum(axis=1)).max() < 2**15
+
+
+def test_weights_of_inputs_that_move_together_are_rounded_opposite_ways():
+    exact = np.array([[0.4, 0.4]])
+    assert round_together(exact, np.eye(2)).tolist() == [[0, 0]]
+    assert round_together(exact, np.ones((2, 2))).sum() == 1
+
+
+def test_the_calibration_names_exactly_the_integer_layers():
+    layers, _ = int8.simplified(networks.read_network(weights.LANDMARKER))
+    assert set(int8._DELICATE) <= {layer.name for layer in layers}
+    calibrated = {key.partition(".")[0] for key in load_file(int8.CALIBRATION)}
+    assert calibrated == {layer.name for layer in int8.integer_layers(layers)}
 
 
 def test_the_networks_can_come_from_a_folder_and_are_checked(tmp_path, monkeypatch):
