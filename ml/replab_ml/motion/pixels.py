@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from replab_vision.pose.sequence import PoseSequence
 
 _SAMPLE = 900  # frames, on which poses and pixels are compared
 _MOSTLY = 0.5  # of the frames must have a pose
-_AS_CLEAR = 0.85  # of the pixels' rhythm; poses win a near tie, since they ignore everything else that moves
+_SAME_TEMPO = 1.3  # times as long or short
+_AS_CLEAR = 0.95  # of the pixels' rhythm; poses win a near tie, since they ignore everything else that moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,28 @@ class Pixels:
         signals = pixel_signals(self.flow, np.arange(len(self)), self.box)
         return np.hstack([each.velocity * each.weight[0] / (each.velocity.std() + 1e-9) for each in signals])
 
+    def cycles_like(self, start: int, end: int) -> list[tuple[int, int, float]]:
+        """The start, end and confidence of the other cycles at this one's tempo, cut at its phase."""
+        middle = (start + end) / 2
+        rhythm = find_rhythm(self.flow, box=self.box, expected=end - start)
+        stretch = min(
+            rhythm.stretches, key=lambda each: max(each.start - middle, middle - each.end), default=None
+        )
+        if stretch is None or not stretch.start - (end - start) < middle < stretch.end + (end - start):
+            return []
+        # The cycles are numbered, with one more on each side for whatever the stretch's ends have left.
+        middles = [(each.start + each.end) / 2 for each in stretch.repetitions]
+        middles = [2 * middles[0] - middles[1], *middles, 2 * middles[-1] - middles[-2]]
+        numbers = np.arange(len(middles))
+        marked = float(np.interp(middle, middles, numbers))
+        phases = numbers[:-1] + (marked + 0.5) % 1
+        bounds = np.interp(phases, numbers, middles).round().clip(0, len(self) - 1).astype(int).tolist()
+        return [
+            (first, last, min(stretch.strength, 1))
+            for first, last in pairwise(bounds)
+            if not start <= (first + last) / 2 <= end
+        ]
+
     def postures(self, period: int) -> np.ndarray:
         """(frames, columns) that swing by about 1 where something repeats every `period` frames or so."""
         reach = max(period // 2, 2)
@@ -68,9 +92,12 @@ def clearest(poses: PoseSequence | None, flow: Flow | None, box: Box | None = No
         return poses
     first = max(len(flow) - _SAMPLE, 0) // 2
     frames = np.arange(len(flow))[first : first + _SAMPLE]
-    of_poses = track_tempo([joint_signal(poses.landmarks[frames, :, :2])]).strength.mean()
-    of_pixels = track_tempo(pixel_signals(flow, frames)).strength.mean()
-    return poses if of_poses >= _AS_CLEAR * of_pixels else Pixels(flow)
+    of_poses = track_tempo([joint_signal(poses.landmarks[frames, :, :2])])
+    of_pixels = track_tempo(pixel_signals(flow, frames))
+    is_clear = of_poses.strength.mean() >= _AS_CLEAR * of_pixels.strength.mean()
+    apart = np.abs(np.log(of_poses.period / of_pixels.period))
+    is_another_tempo = np.mean(apart > np.log(_SAME_TEMPO)) > 0.5
+    return poses if is_clear and not is_another_tempo else Pixels(flow)
 
 
 def repetitions_in(pixels: Pixels) -> tuple[Repetition, ...]:

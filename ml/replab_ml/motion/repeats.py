@@ -16,6 +16,7 @@ SHORTEST_CYCLE = 4  # frames
 _LEAST_MOVEMENT = 0.05  # radians
 _SHARE_OF_USUAL = 0.75  # of the matches' median cosine: a clean clip can afford to be strict
 _SURE_COSINE = 0.7
+_FAR_MORE = 1.15  # times as many
 _AT_REST = 0.15  # of a repetition's movement
 _BREAK = 0.3  # of a repetition's length: a shorter gap between two is no break
 
@@ -39,6 +40,10 @@ def find_the_rest(
     vectors = smooth(steadied(vectors, length // 8), length // 12)
     marked = _with_both_poses(vectors, Repetition(int(start), int(end), pose1, pose2, 1.0))
     matches = _search(vectors, moving, (start, end))
+    if isinstance(poses, Pixels):
+        # A subject that travels or changes sides never looks the same again, but keeps its rhythm.
+        in_rhythm = [Match(*cycle, size=1) for cycle in poses.cycles_like(start, end)]
+        matches = in_rhythm if len(in_rhythm) > _FAR_MORE * len(matches) else matches
     others = [_proposal(match, found) for match in matches]
     joined = _joined(sorted([marked, *others], key=lambda each: each.start + each.end), marked, vectors)
     return tuple(each if each is marked else _with_poses_like(marked, each, vectors) for each in joined)

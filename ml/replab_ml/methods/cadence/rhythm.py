@@ -51,8 +51,16 @@ class Rhythm:
         return tuple(each for stretch in self.stretches for each in stretch.repetitions)
 
 
-def find_rhythm(flow: Flow | None = None, joints: np.ndarray | None = None, box: Box | None = None) -> Rhythm:
-    """`joints` is (frames, joints, axes) of any skeleton, with NaN where one was not seen."""
+def find_rhythm(
+    flow: Flow | None = None,
+    joints: np.ndarray | None = None,
+    box: Box | None = None,
+    expected: float | None = None,
+) -> Rhythm:
+    """`joints` is (frames, joints, axes) of any skeleton, with NaN where one was not seen.
+
+    `expected` is a period in frames to keep near.
+    """
     if flow is not None:
         length, fresh = len(flow), fresh_frames(pixel_change(flow))
         signals = pixel_signals(flow, fresh, box)
@@ -63,8 +71,9 @@ def find_rhythm(flow: Flow | None = None, joints: np.ndarray | None = None, box:
         signals = []
     if joints is not None:
         signals.append(joint_signal(joints[fresh]))
+    tempo = track_tempo(signals, expected and expected * len(fresh) / length)
     stretches, curve = [], np.full(length, 0.5, np.float32)
-    for stretch, frames, heights in _candidates(signals, track_tempo(signals), fresh):
+    for stretch, frames, heights in _candidates(signals, tempo, fresh):
         if stretch.evidence >= _LEAST_EVIDENCE and (
             flow is None or is_visible(flow, stretch.repetitions, box)
         ):

@@ -12,6 +12,7 @@ Box = tuple[float, float, float, float]
 
 _STILL = 0.01  # cells a frame: slower flow is the estimator's noise
 _BRISK = 0.05  # cells a frame: faster flow is compressed, so that a large near thing does not hide the rest
+_WITH_CAMERA = 0.5  # the correlation above which a cell's flow is put down to the camera
 _GREY_NOISE = 1.5  # levels
 _GREY_WEIGHT = 0.8
 _FOLLOW_REACH = 15  # frames over which the subject's place is averaged
@@ -29,7 +30,7 @@ def pixel_signals(flow: Flow, frames: np.ndarray, box: Box | None = None) -> lis
     cells, subject, brightness = (Components(len(frames)) for _ in range(3))
     for block in blocks(len(frames)):
         part = flow[frames[block]]
-        velocity = cell_velocities(part)
+        velocity = _less_overlays(cell_velocities(part), part.camera)
         speed = np.hypot(*velocity)
         noise = _STILL + 2 * np.median(speed, axis=1, keepdims=True)
         velocity, speed = velocity[..., inside], speed[:, inside]
@@ -59,7 +60,7 @@ def joint_signal(points: np.ndarray) -> Signal:
     components = Components(len(points))
     for block in blocks(len(points)):
         components.add(block, without_jolts(velocity[block]))
-    return Signal(components.values, smooth(found.astype(np.float32), _FOUND_REACH))
+    return Signal(components.values, smooth(found.astype(np.float32), _FOUND_REACH), is_jittery=True)
 
 
 def fresh_frames(change: np.ndarray) -> np.ndarray:
@@ -94,6 +95,15 @@ def cells_in(box: Box | None, rows: int, columns: int) -> np.ndarray | slice:
 def cell_velocities(flow: Flow) -> np.ndarray:
     """(2, frames, cells): across, then down."""
     return np.moveaxis(flow.velocity().reshape(len(flow), -1, 2), 2, 0).copy()
+
+
+def _less_overlays(velocity: np.ndarray, camera: np.ndarray) -> np.ndarray:
+    """Black bars and captions stay put while the camera moves, and so seem to move against it."""
+    for cells, shift in zip(velocity, (camera - camera.mean(axis=0)).T, strict=True):
+        together, energy = shift @ cells, shift @ shift + 1e-9
+        correlation = together / np.sqrt(energy * np.square(cells).sum(axis=0) + 1e-20)
+        cells -= np.outer(shift, together / energy * (np.abs(correlation) > _WITH_CAMERA))
+    return velocity
 
 
 def grey_change(flow: Flow) -> np.ndarray:

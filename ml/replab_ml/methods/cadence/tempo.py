@@ -21,6 +21,9 @@ _WINDOW = 8  # samples either way, applied twice
 _CONTEXT = 6 * SAMPLES  # samples: further than any filter here reaches
 _REVERSAL = 0.3  # the reward for moving the opposite way half a period later
 _SLOWNESS = 0.5  # velocities favour fast jitter, so a band's energy is weighed by its period to this power
+_JITTERY_SLOWNESS = 2.0
+_NEAR = 1.45  # times the expected period, either way
+_STEADINESS = 5  # times the usual cost of changing the tempo, where one is expected
 _REST = 0.1  # the score of not repeating
 _OCTAVE_COST = 1.0  # of doubling the tempo, in cycles of perfect repetition
 _START_COST = 0.3  # of starting or stopping, likewise
@@ -30,6 +33,7 @@ _START_COST = 0.3  # of starting or stopping, likewise
 class Signal:
     velocity: np.ndarray  # (frames, channels) float32: the change into each frame, in any unit
     weight: np.ndarray  # (frames,) float32: its say among the others; 0 where it shows nothing
+    is_jittery: bool = False  # true of tracked points, whose positions are far steadier than their velocities
 
     @classmethod
     def of(cls, velocity: np.ndarray) -> "Signal":
@@ -42,19 +46,21 @@ class Tempo:
     strength: np.ndarray  # (frames,) about 1 where each cycle is just like the next, and 0 at rest
 
 
-def track_tempo(signals: Sequence[Signal]) -> Tempo:
+def track_tempo(signals: Sequence[Signal], expected: float | None = None) -> Tempo:
+    """`expected` is a period that somebody marked. The tempo then stays near it."""
     frames = len(signals[0].velocity)
-    longest = min(frames / _FEWEST_CYCLES, LONGEST)
-    if longest <= SHORTEST:
+    shortest = max(expected / _NEAR, SHORTEST) if expected else SHORTEST
+    longest = min(frames / _FEWEST_CYCLES, expected * _NEAR if expected else LONGEST)
+    if longest <= shortest:
         return Tempo(np.full(frames, np.nan), np.zeros(frames))
-    periods = SHORTEST * 2 ** np.arange(0, np.log2(longest / SHORTEST), 1 / _PERIODS_PER_OCTAVE)
+    periods = shortest * 2 ** np.arange(0, np.log2(longest / shortest), 1 / _PERIODS_PER_OCTAVE)
     weights = np.array([signal.weight[::_STEP] for signal in signals])
     shares = weights / np.maximum(weights.sum(axis=0), 1)
     scores = np.zeros((shares.shape[1], len(periods)), np.float32)
     for signal, share in zip(signals, shares, strict=True):
         if share.any():
-            scores += _scores(signal.velocity, periods) * share[:, None]
-    path = _best_path(scores, periods)
+            scores += _scores(signal, periods) * share[:, None]
+    path = _best_path(scores, periods, _OCTAVE_COST * (_STEADINESS if expected else 1))
     resting = path == len(periods)
     strength = np.where(resting, 0, scores[np.arange(len(path)), np.where(resting, 0, path)])
     period = np.append(periods, np.nan)[path]
@@ -70,7 +76,10 @@ def running_sum(velocity: np.ndarray) -> np.ndarray:
 
 def band(sums: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The movement between neighbouring `places`, which are `SAMPLES` to a period, less jitter and trend."""
-    moves = smooth(np.diff(sample_at(sums, places), axis=0), 1)
+    return _less_trend(smooth(np.diff(sample_at(sums, places), axis=0), 1))
+
+
+def _less_trend(moves: np.ndarray) -> np.ndarray:
     present = np.ones((len(moves), 1), np.float32)
     return moves - padded_mean(moves, SAMPLES // 2) / padded_mean(present, SAMPLES // 2)
 
@@ -81,8 +90,9 @@ def padded_mean(values: np.ndarray, reach: int) -> np.ndarray:
     return smooth(np.concatenate([edge, values, edge]), reach)[1:-1]
 
 
-def _scores(velocity: np.ndarray, periods: np.ndarray) -> np.ndarray:
+def _scores(signal: Signal, periods: np.ndarray) -> np.ndarray:
     """(decisions, periods): how well each period fits, weighed by its share of the movement."""
+    velocity, slowness = signal.velocity, _JITTERY_SLOWNESS if signal.is_jittery else _SLOWNESS
     sums, decisions = running_sum(velocity), np.arange(0, len(velocity), _STEP) + 0.5
     scores, energies = np.zeros((2, len(decisions), len(periods)), np.float32)
     for column, period in enumerate(periods):
@@ -92,11 +102,13 @@ def _scores(velocity: np.ndarray, periods: np.ndarray) -> np.ndarray:
         for start in range(0, len(places) - 1, _SAMPLES_AT_ONCE):
             lead = min(start, _CONTEXT)
             moves = band(sums, places[start - lead : start + _SAMPLES_AT_ONCE + _CONTEXT])
+            if signal.is_jittery:
+                moves = _less_trend(moves.cumsum(axis=0))
             parts.append(_fit_and_energy(moves)[:, lead : lead + _SAMPLES_AT_ONCE])
         fit, energy = np.concatenate(parts, axis=1)
         middles = places[:-1] + step / 2
         scores[:, column] = np.interp(decisions, middles, fit)
-        energies[:, column] = np.interp(decisions, middles, energy) / step**2 * period**_SLOWNESS
+        energies[:, column] = np.interp(decisions, middles, energy) / step**2 * period**slowness
     energies /= energies.max(axis=1, keepdims=True) + 1e-20
     scores *= np.sqrt(energies, out=energies)
     return scores
@@ -130,12 +142,12 @@ def _correlations(moves: np.ndarray, sizes: np.ndarray, lags: np.ndarray) -> np.
     return (sums[:, 0] / (sums[:, 1] + 0.08)).T  # the constant doubts a correlation that rests on little
 
 
-def _best_path(scores: np.ndarray, periods: np.ndarray) -> np.ndarray:
+def _best_path(scores: np.ndarray, periods: np.ndarray, octave_cost: float) -> np.ndarray:
     """Viterbi: the index of a period for each decision, or one past the last for rest."""
     count = len(periods)
     octaves = np.abs(np.log2(periods[:, None] / periods))
     costs = np.zeros((count + 1, count + 1), np.float32)
-    costs[:count, :count] = _OCTAVE_COST * octaves * (1 + 2 * octaves) * np.sqrt(periods[:, None] * periods)
+    costs[:count, :count] = octave_cost * octaves * (1 + 2 * octaves) * np.sqrt(periods[:, None] * periods)
     costs[count, :count] = costs[:count, count] = _START_COST * (periods + 10)
     costs /= _STEP
     states = np.arange(count + 1)
