@@ -19,13 +19,6 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
-// `data-confirm` on the pressed button, or on a chosen option.
-document.addEventListener("submit", (event) => {
-  const form = /** @type {HTMLFormElement} */ (event.target);
-  const asker = event.submitter?.closest("[data-confirm]") ?? form.querySelector("[data-confirm]:checked");
-  if (asker && !confirm(asker.getAttribute("data-confirm") ?? "")) event.preventDefault();
-});
-
 // A second click would do the same thing twice.
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
