@@ -1,7 +1,7 @@
 """The baseline for poses: MediaPipe at its defaults in an OpenCV loop, as the published datasets were made.
 
-It runs in MediaPipe's own environment: `python -m benchmarks.mediapipe_loop VIDEO…` prints a line of JSON for
-each video. Importing is not in the times that it prints.
+It runs in MediaPipe's own environment: `python mediapipe_loop.py VIDEO…` prints a line of JSON for each
+video. Importing is not in the times that it prints.
 """
 
 import argparse

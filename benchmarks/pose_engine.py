@@ -13,7 +13,7 @@ import numpy as np
 
 from replab_vision.pose.engines import load_engine
 from tests.support import ROOT, SHARED_DATA
-from tests.support.mediapipe_environment import mediapipe_python
+from tests.support.mediapipe_environment import mediapipe_loop
 from tests.support.reference_poses import distance, excerpt
 
 # QUVA's clips that show a person, from scenes that the calibration did not use.
@@ -34,7 +34,7 @@ def cpu_seconds(*command: str | Path) -> float:
 def main(engines: list[str], folder: Path) -> None:
     sources = [next((SHARED_DATA / "quva" / "videos").glob(f"{number}_*")) for number in HELD_OUT]
     clips = [excerpt(source, folder / source.name, FRAMES) for source in sources]
-    baseline = cpu_seconds(mediapipe_python(), "-m", "benchmarks.mediapipe_loop", *clips, "--out", folder)
+    baseline = cpu_seconds(*mediapipe_loop(), *clips, "--out", folder)
     references = [np.load(clip.with_suffix(".npy")) for clip in clips]
     frames = sum(map(len, references))
     print(f"{len(clips)} clips, {frames:,} frames; MediaPipe: {frames / baseline:.0f} frames per CPU-second")

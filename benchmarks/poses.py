@@ -20,7 +20,7 @@ from replab_vision.pose.engines import load_engine
 from replab_vision.pose.extract import extract_poses
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from tests.support import ROOT, SHARED_DATA
-from tests.support.mediapipe_environment import mediapipe_python
+from tests.support.mediapipe_environment import mediapipe_loop
 from tests.support.reference_poses import CLIPS, agreeing_frames, distance, reference_of
 
 
@@ -51,7 +51,7 @@ class Tally:
 
 
 def time_baseline(clip: Path) -> dict[str, float]:
-    command = [mediapipe_python(), "-m", "benchmarks.mediapipe_loop", clip]
+    command = [*mediapipe_loop(), clip]
     return json.loads(subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout)
 
 

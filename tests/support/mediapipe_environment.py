@@ -15,6 +15,11 @@ IMPORTED = ("av", "click", "platformdirs", "safetensors", "tqdm")
 PACKAGES = (MEDIAPIPE, *(f"{name}=={version(name)}" for name in IMPORTED))
 
 
+def mediapipe_loop():
+    """The baseline's command. It runs as a script, since its package imports what that environment lacks."""
+    return [mediapipe_python(), "-P", ROOT / "benchmarks" / "mediapipe_loop.py"]
+
+
 def mediapipe_python():
     python, stamp = FOLDER / "bin" / "python", FOLDER / "installed.txt"
     FOLDER.mkdir(exist_ok=True)

@@ -16,10 +16,12 @@ from replab_vision.pose.sighting import FAIR, Sighting
 from replab_vision.video.frame import Frame
 
 _EAGER_LOOKS = 6  # on one frame after another, before the waits begin
+_LOOKS_NEARBY = 2  # after a loss, only where the person was
 _BACK_OFF = 1.4
 _LONGEST_WAIT = 32  # frames
 _VIEW = 1.6  # the detector's view, in sides of a place
 _PROMISING = 0.33  # the clarity from which a crop is refined
+_LEAST_GAIN = 0.03
 _MOST_REFINEMENTS = 3
 
 
@@ -45,8 +47,9 @@ class Search:
         self._due = frame.index + min(_BACK_OFF**waits, _LONGEST_WAIT)
         if last_seen is not None:
             hips, top = last_seen
-            yield from self._visit(frame, Place(hips, 2 * float(np.linalg.norm(top - hips))), last_seen)
-        yield from self.sweep(frame, places=2 if waits <= 0 and last_seen is None else 1)
+            yield from self._visit(frame, Place(hips, 2 * float(np.linalg.norm(top - hips))), [last_seen])
+        if last_seen is None or self._looks > _LOOKS_NEARBY:
+            yield from self.sweep(frame, places=2 if waits <= 0 and last_seen is None else 1)
 
     def sweep(self, frame: Frame, places: int) -> Iterator[Sighting]:
         """Whoever may be a person in the likeliest places that have not been tried lately."""
@@ -54,14 +57,15 @@ class Search:
         self._places.look_at(frame)
         for _ in range(places):
             if place := self._places.next_best():
-                yield from self._visit(frame, place, place.centre + place.side * ANCHORS[0])
+                anchors = ANCHORS[0], next(self._rare_anchors)
+                yield from self._visit(frame, place, [place.centre + place.side * it for it in anchors])
 
-    def _visit(self, frame: Frame, place: Place, likeliest: np.ndarray) -> Iterator[Sighting]:
+    def _visit(self, frame: Frame, place: Place, alignments: list[np.ndarray]) -> Iterator[Sighting]:
         # A face that was too small or dark in the whole frame tells which way up the person is.
         view = region.view_of(place.centre, _VIEW * place.side)
         faces = self._finder.detect(frame, view, brighten=True)[:1]
         starts = [(face.alignment, face.logit) for face in faces]
-        starts += [(likeliest, -np.inf), (place.centre + place.side * next(self._rare_anchors), -np.inf)]
+        starts += [(alignment, -np.inf) for alignment in alignments]
         for alignment, face_logit in starts:
             found = self._refined(frame, self._finder.locate(frame, alignment, True, face_logit))
             if found.is_sure or (found.is_present and found.clarity >= FAIR):
@@ -73,7 +77,7 @@ class Search:
             if found.clarity < _PROMISING:
                 break
             again = self._finder.locate(frame, found.alignment, True, found.face_logit)
-            if again.is_sure or again.clarity <= found.clarity:
+            if again.is_sure or again.clarity < found.clarity + _LEAST_GAIN:
                 return again
             found = again
         return found

@@ -28,8 +28,10 @@ from replab_vision.video.frame import Frame
 _LOOK_AROUND_EVERY = 64  # poses; a look costs as much as two or three of them
 _CHECK_EVERY = 8
 _MOST_AHEAD = 8  # frames from the pose that gives a crop to the frame that is cropped
-_FACE_PATIENCE = 16  # frames after a loss in each of which the detector runs, as in MediaPipe
+_FACE_PATIENCE = 8  # frames after a loss in each of which the detector runs, as in MediaPipe
 _DETECT_EVERY = 3  # frames, after those. What that saves pays for the search
+_DETECT_BESIDE_TRACK_EVERY = 16
+_LONGEST_BLINK = 16  # frames without a pose, after which a track in the same place is a new one
 _LARGER = 1.2
 
 
@@ -111,7 +113,8 @@ class Tracker:
             self._face_tracked_at = frame.index
         else:
             self._try_detector(frame)
-        if not self._is_believed(frame):
+        # The detector mostly finds a face again on the frame after a loss, and costs far less than a search.
+        if not self._is_believed(frame) and not (had_face_track and self._track is None):
             self._try_search(frame)
         if self._is_believed(frame):
             self._watch_crowd(frame)
@@ -141,13 +144,13 @@ class Tracker:
     def _carries_on(self, frame: Frame, sighting: Sighting) -> bool:
         """Whether it is about where the last track was, a moment ago."""
         last = self._last_track
-        if last is None or frame.index - last.last_index > _FACE_PATIENCE:
+        if last is None or frame.index - last.last_index > _LONGEST_BLINK:
             return False
         return math.dist(last.smoother.alignment[0], sighting.alignment[0]) < math.dist(*sighting.alignment)
 
     def _try_detector(self, frame: Frame) -> None:
         if frame.index - self._face_tracked_at > _FACE_PATIENCE:
-            every = _FACE_PATIENCE if self._track else _DETECT_EVERY
+            every = _DETECT_BESIDE_TRACK_EVERY if self._track else _DETECT_EVERY
             is_settled = self._is_believed(frame) and not self._is_stand_in
             if is_settled or frame.index - self._detected_at < every:
                 return
