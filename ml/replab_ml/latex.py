@@ -94,7 +94,8 @@ def _letter(letter: str) -> str:
         return _SYMBOLS[letter]
     if letter.isascii():
         return letter
-    base, *accents = unicodedata.normalize("NFD", letter)
-    if len(accents) == 1 and accents[0] in _ACCENTS and (base.isascii() or base in _SYMBOLS):
-        return f"\\{_ACCENTS[accents[0]]}{{{_letter(base)}}}"
+    parts = unicodedata.normalize("NFD", letter)
+    base, accent = parts[0], parts[1:]
+    if accent in _ACCENTS and (base.isascii() or base in _SYMBOLS):
+        return f"\\{_ACCENTS[accent]}{{{_letter(base)}}}"
     return rf"\allowbreak U+{ord(letter):04X}\allowbreak{{}}"

@@ -1,5 +1,7 @@
 """An entry's own page. Entrants see it too, so it shows them the public score alone."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -36,11 +38,9 @@ def entry(request: Request, run_id: int) -> HttpResponse:
             edit_entry(run, request.user, **form.cleaned_data)
             messages.success(request, "The entry is saved.")
             return redirect("entry", run.pk)
-    role, challenge = (
-        require(request.user, run.release.dataset, Role.ENTRANT),
-        challenges.challenge_of(run.release),
-    )
-    context = {"run": run, "release": run.release, "form": form, "challenge": challenge}
+    role = require(request.user, run.release.dataset, Role.ENTRANT)
+    challenge = challenges.challenge_of(run.release)
+    context: dict[str, Any] = {"run": run, "release": run.release, "form": form, "challenge": challenge}
     if role == Role.ENTRANT:
         if challenge is None:
             raise Http404

@@ -59,8 +59,8 @@ class Board(Endpoint):
         if for_entrant:
             if protocol != Protocol.BLIND or asked["by"]:
                 raise PermissionDenied("An entrant sees the blind protocol's overall scores alone.")
-            rows = PublicRowSerializer(public_rows(release.challenge), many=True).data
-            return Response({**about, "entries": rows, "transfers": []})
+            public = PublicRowSerializer(public_rows(release.challenge), many=True).data
+            return Response({**about, "entries": public, "transfers": []})
         board = leaderboard(release, protocol)
         shown = LeaderboardSerializer({**about, **vars(board)}).data
         if asked["by"]:

@@ -4,7 +4,7 @@ from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -48,11 +48,9 @@ class TransferSerializer(serializers.Serializer):
     device = serializers.ChoiceField(DEVICES, default="auto")
 
 
-class CountField(serializers.FloatField):
+@extend_schema_field(OpenApiTypes.NUMBER)
+class CountField(serializers.ReadOnlyField):
     """A whole count stays whole. Only an entry's can be fractional."""
-
-    def to_representation(self, value: float) -> float:
-        return value
 
 
 class ClipResultSerializer(serializers.Serializer):

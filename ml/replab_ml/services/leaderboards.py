@@ -94,10 +94,14 @@ def _leaderboard(release: Release, protocol: Protocol, content: object) -> Leade
     own = [row for row in rows if row.run["kind"] != RunKind.EVALUATED]
     if protocol == Protocol.BLIND:
         give_ranks(own)
-    # A model scored again on its own release is in the table above already.
-    models = {run["model"] for row in own for run in row.runs}
-    transfers = [row for row in rows if row.run["kind"] == RunKind.EVALUATED]
-    return Leaderboard(own, [row for row in transfers if row.run["model"] not in models])
+    own_models = {run["model"] for row in own for run in row.runs}
+
+    def is_repeat(row: Row) -> bool:
+        """A model scored again on its own release is among the ranked rows already."""
+        return row.run["model"] in own_models and row.run["trained_on"] in (None, release.pk)
+
+    transfers = [row for row in rows if row.run["kind"] == RunKind.EVALUATED and not is_repeat(row)]
+    return Leaderboard(own, transfers)
 
 
 def give_ranks(ordered: Sequence[Row]) -> None:

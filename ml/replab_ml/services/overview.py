@@ -117,7 +117,7 @@ def _missing_runs(user: Any, releases: Sequence[Release]) -> Iterator[Run]:
                         and not _has_transfer(origin, target)
                         and not cannot_score(target, method)
                     ):
-                        yield planning.plan_later_transfer(origin, target)
+                        yield planning.plan_transfer(origin, target)
 
 
 def _scored_or_active(release: Release) -> QuerySet[Run]:

@@ -83,18 +83,16 @@ def plan_evaluation(release: Release, model_file: bytes, shown_as: str) -> Run:
 
 
 def plan_transfer(origin: Run, release: Release) -> Run:
-    if not origin.model:
+    """Score a run's model on a release. If the run is still training, the job waits for its model."""
+    if not origin.model and origin.pk and origin.state not in ACTIVE:
         raise UserError(f"Run {origin.pk} has no model to score.")
-    return plan_evaluation(release, storage.read_bytes(origin.model), origin.variant)
-
-
-def plan_later_transfer(origin: Run, release: Release) -> Run:
-    """For a run that may still be training. The job waits for its model."""
+    if problem := cannot_score(release, get_method(origin.method)):
+        raise UserError(problem)
     return Run(
         release=release,
         kind=RunKind.EVALUATED,
         origin=origin,
-        trained_on=origin.release,
+        trained_on=origin.trained_on,
         model=origin.model,
         method=origin.method,
         variant=origin.variant,

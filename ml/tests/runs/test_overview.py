@@ -43,6 +43,17 @@ def test_one_press_fills_every_cell_that_can_be_filled(api, site, release, test_
     assert "Tested on lab@1" in site.get("/results/").text
 
 
+def test_equal_models_from_two_datasets_each_show_on_the_other(api, release, dataset, run_jobs):
+    for made in demo_clips():
+        add_demo_clip(dataset, made)
+    cut_release(dataset)
+    api.post("/api/results/")
+    assert run_jobs() == []
+    assert Run.objects.values("model").order_by().distinct().count() == 2
+    lines = api.get("/api/results/").json()["transfers"]
+    assert [all(cell["row"] for cell in line["cells"]) for line in lines] == [True] * 4
+
+
 def test_a_score_that_waits_for_a_deleted_run_fails_with_the_reason(api, release, test_only, run_jobs):
     api.delete(f"/api/runs/{api.post('/api/results/').json()[0]['id']}/")
     (failed,) = run_jobs()
