@@ -17,7 +17,8 @@ VideoDecoder.prototype.decode = function (chunk) { decoded++; return decode.call
 MOVE_AND_MARK = """
 const toast = document.getElementById("toast");
 const seen = [];
-await until(() => "ready" in document.getElementById("workbench").dataset);
+await until(() => "ready" in document.getElementById("workbench").dataset || toast.textContent);
+if (toast.textContent) throw new Error(toast.textContent);
 const markAndLook = async () => {
   toast.replaceChildren();
   press("1");

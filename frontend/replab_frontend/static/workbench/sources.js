@@ -67,6 +67,8 @@ export class DecoderSource {
 }
 
 const SEEK_PATIENCE_MS = 10_000;
+const H264 = 'video/mp4; codecs="avc1.42E01E"';
+const NO_H264 = "This browser cannot play H.264 video. On Linux, install ffmpeg and start the browser again.";
 
 /** Paused video elements, which work everywhere. A playing one cannot say which frame it shows. */
 export class ElementSource {
@@ -97,7 +99,7 @@ export class ElementSource {
       this.#deliver(frame, await createImageBitmap(player.element));
     } catch {
       this.#drop(lane);
-      throw new Refusal(0, null);
+      throw new Refusal(0, player.element.canPlayType(H264) ? null : { detail: NO_H264 });
     }
   }
 
