@@ -14,13 +14,14 @@ _MATROSKA_CHILDREN = {
     *("ec", "bf"),  # padding and checksums
 }
 _ASF = bytes.fromhex("3026b2758e66cf11")
+_FLV_TAG_HEADER, _OGG_PAGE_HEADER, _LARGEST_OGG_PAGE = 11, 27, 65_307  # bytes
 _MP4_CONTENT = (b"moov", b"moof", b"mdat")
 _MP4_FIRST = (*_MP4_CONTENT, b"ftyp", b"wide", b"free", b"skip")
 _MOST_PARTS = 100_000  # far above a real file's; it keeps a crafted one from holding up a request
 
 
 def declared_bytes(path: Path) -> int:
-    """The least size that the outermost parts of an mp4, mov, mkv, webm, avi or wmv add up to; else 0."""
+    """The least size that a container's outermost parts add up to, or 0 where it does not tell."""
     with path.open("rb") as file:
         start = file.read(8)
         if start[:4] == _MATROSKA:
@@ -29,7 +30,11 @@ def declared_bytes(path: Path) -> int:
             return _riff_end(file)
         if start == _ASF:
             return _asf_end(file)
-        return _mp4_end(file) if start[4:] in _MP4_FIRST else 0
+        if start[:3] == b"FLV":
+            return _flv_end(file, path.stat().st_size)
+        if start[:4] == b"OggS":
+            return _ogg_end(file, path.stat().st_size)
+        return _mp4_end(file) if start[4:] in _MP4_FIRST else _transport_end(file, path.stat().st_size)
 
 
 def lacks_mp4_index(path: Path) -> bool:
@@ -82,6 +87,37 @@ def _asf_end(file: BinaryIO) -> int:
         file.seek(min(position, 2**40) + 16)
         position += int.from_bytes(file.read(8), "little")
     return position
+
+
+def _flv_end(file: BinaryIO, size: int) -> int:
+    """Each tag is followed by its own length, so the last four bytes lead back to a whole last tag."""
+    file.seek(max(size - 4, 0))
+    length = int.from_bytes(file.read(4))
+    file.seek(max(size - 4 - length, 0) + 1)
+    is_whole = int.from_bytes(file.read(3)) + _FLV_TAG_HEADER == length
+    return size if is_whole else size + 1
+
+
+def _ogg_end(file: BinaryIO, size: int) -> int:
+    """Where the last page ends. Its header ends with the number of its segments, and their sizes follow."""
+    tail_start = file.seek(max(size - _LARGEST_OGG_PAGE, 0))
+    tail = file.read()
+    page = tail.rfind(b"OggS\0")
+    if page < 0:
+        return 0
+    sizes_start = page + _OGG_PAGE_HEADER
+    segments = int.from_bytes(tail[sizes_start - 1 : sizes_start])
+    return tail_start + sizes_start + segments + sum(tail[sizes_start : sizes_start + segments])
+
+
+def _transport_end(file: BinaryIO, size: int) -> int:
+    """A ts is packets of one size that each start with G. An mts puts four bytes before that."""
+    file.seek(0)
+    start = file.read(8 * 192)
+    for packet in (188, 192):
+        if start[packet - 188 :: packet].startswith(b"G" * 8):
+            return size + -size % packet
+    return 0
 
 
 def _riff_end(file: BinaryIO) -> int:

@@ -21,11 +21,14 @@ CONTAINERS = {
 }
 
 
-@pytest.mark.parametrize("form", CONTAINERS.values(), ids=CONTAINERS)
+TELL_OF_A_CUT = CONTAINERS | {name: FORMS[name] for name in ("ts", "mts", "flv", "h264 in flv", "ogv")}
+
+
+@pytest.mark.parametrize("form", TELL_OF_A_CUT.values(), ids=TELL_OF_A_CUT)
 @pytest.mark.parametrize("share", [0.3, 0.7, 0.995])
 def test_a_cut_off_file_is_refused_at_once(tmp_path, form, share):
     video = write_bar_coded(tmp_path / "stored", 90, form)
-    video.write_bytes(video.read_bytes()[: int(video.stat().st_size * share)])
+    video.write_bytes(video.read_bytes()[: int(video.stat().st_size * share) | 1])
     with pytest.raises(BadVideo, match=r"^mine\.mp4 is cut off"):
         probe(video, "mine.mp4")
 
