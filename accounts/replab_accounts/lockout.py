@@ -1,6 +1,5 @@
 """How many wrong passwords pause signing in. django-axes counts them for each account and address."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from axes.helpers import get_client_username
@@ -16,7 +15,7 @@ FROM_ALL_ADDRESSES = 100
 """A proxy that passes X-Forwarded-For on unchanged lets a guesser claim a new address each time."""
 
 
-def failure_limit(request: HttpRequest, credentials: Mapping[str, Any] | None) -> int:
+def failure_limit(request: HttpRequest, credentials: dict[str, Any] | None) -> int:
     recent = AccessAttempt.objects.filter(
         username=get_client_username(request, credentials),
         attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME,
