@@ -19,6 +19,7 @@ from replab_jobs.models import UPKEEP, Job
 from replab_jobs.services import cancel, enqueue, new_job
 
 CLIPS_AT_ONCE = 1000
+CLIPS_PER_TRANSACTION = 250  # on SQLite, every save waits for each transaction
 
 
 def worked_on(clips: QuerySet[Clip]) -> int:
@@ -47,17 +48,20 @@ def remove_clips(dataset: Dataset, clip_ids: Sequence[int], progress: Progress =
     """With the jobs that worked on them, which would keep their videos and may hold their poses."""
     for place, batch in enumerate(batches_with_pauses(clip_ids, CLIPS_AT_ONCE)):
         progress(place * CLIPS_AT_ONCE / len(clip_ids), "Deleting clips")
-        clips = Clip.objects.filter(pk__in=batch)
-        job_ids = _jobs_for(dataset, clips)
-        with transaction.atomic():
-            lock_dataset(dataset)
-            if clips.only("pk").delete()[0]:
-                forget_official_split(dataset)
-            jobs = Job.objects.filter(pk__in=job_ids)
-            cancel(jobs, for_good=True)
-            jobs.exclude(pk__in=holds.stopping_jobs()).only("pk").delete()
-            # The row of a job that is still stopping protects what it has stored.
-            jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
+        _forget(Job.objects.filter(pk__in=_jobs_for(dataset, Clip.objects.filter(pk__in=batch))))
+        for few in batches_with_pauses(batch, CLIPS_PER_TRANSACTION):
+            with transaction.atomic():
+                lock_dataset(dataset)
+                if Clip.objects.filter(pk__in=few).only("pk").delete()[0]:
+                    forget_official_split(dataset)
+
+
+@transaction.atomic
+def _forget(jobs: QuerySet[Job]) -> None:
+    cancel(jobs, for_good=True)
+    jobs.exclude(pk__in=holds.stopping_jobs()).only("pk").delete()
+    # The row of a job that is still stopping protects what it has stored.
+    jobs.update(payload={}, title="Work on a deleted clip", dismissed=True)
 
 
 def _jobs_for(dataset: Dataset, clips: QuerySet[Clip]) -> list[int]:
