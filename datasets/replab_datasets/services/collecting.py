@@ -70,7 +70,8 @@ def collect(progress: Progress = ignore_progress) -> int:
     _delete_unused_videos(used, held)
     used.update(references.files_of(Video))
 
-    unused, deleted = sorted(_our_own(stored - used)), set()
+    unused = sorted(_our_own(stored - used))
+    deleted: set[str] = set()
     # Small batches, since every upload waits for each of them, and on SQLite every save too.
     for batch in batches_with_pauses(unused, 1000 if storage.is_local() else 10):
         progress(len(deleted) / len(unused), "Deleting unused files")

@@ -40,8 +40,10 @@ def queue_missing_flow() -> None:
 def run_flow(job: RunningJob, dataset_id: int) -> None:
     """Ten videos at a time, so that new uploads are prepared in between."""
     waiting = _without_flow().filter(clips__dataset=dataset_id).distinct()
-    for sha256 in waiting.values_list("pk", flat=True)[:10]:
-        flow_of(FileRef(partial(storage.local_path, sha256), sha256), job.progress)
+    for _ in range(10):
+        # Looked up each time, since a clip may be deleted meanwhile, and its video with it.
+        if sha256 := waiting.values_list("pk", flat=True).first():
+            flow_of(FileRef(partial(storage.local_path, sha256), sha256), job.progress)
     if left := waiting.count():
         raise Later(0, f"{left:,} videos to go")
     flow_ready.send(Video, dataset=Dataset.objects.get(pk=dataset_id))
