@@ -74,6 +74,9 @@ def time_address(client, address):
     status, first = request()
     if status == 405:
         return
+    if status == 404:  # it needs something that this dataset lacks, such as a challenge
+        print(f"  {address:64}not timed")
+        return
     assert status == 200, (address, status)
     times = [request()[1] for _ in range(REPEATS)]
     reset_queries()
@@ -94,7 +97,7 @@ def time_pages(sizes):
     from replab.webserver import load_application
 
     load_application()
-    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner")
+    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner", is_superuser=True)
     client.force_login(owner)
     for clips, runs in sizes:
         dataset = fill(clips, owner)

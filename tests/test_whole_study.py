@@ -13,7 +13,8 @@ from tests.support.reference_poses import excerpt
 
 pytestmark = needs_shared_data
 SLOW_MS = 600_000
-FILMS = {  # by their path in the study: the shared clip that each starts, its frames, and who it is said to show
+# By its path in the study: the shared clip that it is cut from, its frames, and a made-up person.
+FILMS = {
     "squat/a.mp4": ("squat_06.mp4", 110, "p01"),
     "squat/b.mp4": ("squat_06.mp4", 150, "p02"),
     "push_up/c.mp4": ("push_up_07.mp4", 95, "p01"),
