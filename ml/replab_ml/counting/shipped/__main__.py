@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from replab_ml.counting.counter import SHIPPED_MODEL
-from replab_ml.counting.shipped.recipe import Answer, Trainer, cross_validate, read_sets
+from replab_ml.counting.shipped.recipe import SPEEDS, Answer, Trainer, cross_validate, read_sets
 from replab_ml.methods.base import Context
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
 from replab_ml.metrics import cycle_f1, intervals, score
@@ -28,17 +28,21 @@ def main(folder: Path, out: Path, validate: bool) -> None:
     if validate:
         answers = list(cross_validate(trainer, clips))
         for name, members in sets.items():
-            _report(name, [answer for answer in answers if answer.clip in members])
+            for title, speed in SPEEDS.items():
+                chosen = [answer for answer in answers if answer.clip in members and answer.speed == speed]
+                _report(f"{name}, {title}", chosen, speed)
 
 
-def _report(name: str, answers: list[Answer]) -> None:
+def _report(name: str, answers: list[Answer], speed: float) -> None:
     counts = [each.blind.count for each in answers], [each.labels.count or 0 for each in answers]
     right = sum(each.blind.action == each.clip.action for each in answers)
     click.echo(f"{name}: {score(*counts)}, 95% {intervals(*counts)}, {right} actions right")
     if any(cycles := [each.labels.cycles for each in answers]):
         for protocol in ("blind", "told"):
             found = [getattr(each, protocol).repetitions for each in answers]
-            spans = [[(each.start, each.end) for each in clip] for clip in found]
+            spans = [
+                [(round(each.start * speed), round(each.end * speed)) for each in clip] for clip in found
+            ]
             click.echo(f"{name}, {protocol}: {cycle_f1(spans, cycles)}")
 
 

@@ -4,19 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from replab_datasets.actions import STANDARD_ACTIONS
 from replab_datasets.formats.reading.reader import read
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Split
 from replab_ml.counting.counter import counter_from_bytes
-from replab_ml.methods.base import Context, Prediction
+from replab_ml.methods.base import ClipInput, Context, Prediction, Predictions
 from replab_ml.methods.model_file import pack_model
 from replab_ml.methods.phasenet import PhaseNet
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
+from replab_ml.methods.phasenet.tempo import poses_at
 from replab_ml.methods.provenance import with_provenance
 
 SETS = ("countix-fitness-pose", "repcount-pose")
 FOLDS = 3
+_NOTHING = Predictions(Prediction(0))
+SPEEDS = {"as published": 1, "a third of the frame rate": 3, "a quarter of the speed": 1 / 4}
+"""The clip's frames for each frame that is counted."""
 
 
 def read_sets(folder: Path) -> dict[str, Sequence[ClipRecord]]:
@@ -52,12 +58,17 @@ class Answer:
     labels: Labels
     blind: Prediction
     told: Prediction  # with the action given, as it is for a suggestion
+    speed: float  # one of SPEEDS
 
 
 def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[Answer]:
-    """Each test clip with poses, counted by a model that never saw it."""
+    """Each test clip with poses, counted by a model that never saw it, at each speed."""
     for fold in folds_of(clips):
         counter = counter_from_bytes(trainer.train([clip for clip in clips if clip not in fold]), "A fold")
         for clip in fold:
             if clip.labels and clip.poses and (poses := clip.poses()).found.any():
-                yield Answer(clip, clip.labels, counter.predict(poses), counter.predict(poses, clip.action))
+                for speed in SPEEDS.values():
+                    played = poses_at(poses, np.arange(0, len(poses), speed))
+                    answers = counter.model.predict(ClipInput(played)) if played.found.any() else _NOTHING
+                    told = answers.by_action.get(clip.action, answers.blind)
+                    yield Answer(clip, clip.labels, answers.blind, told, speed)

@@ -12,6 +12,7 @@ Rng = np.random.Generator
 _LEGS, _ARMS = joints("knee", "ankle", "foot_index"), joints("elbow", "wrist", "index")
 _TRUNK = [AT["nose"], *joints("ear", "shoulder"), *_ARMS]
 _DEPTH = 0.4  # BlazePose's z, scaled by this, is about as deep as the body really is
+_FLAT_SHARE = 0.15
 _STANDING = {  # the left side of a person who faces the camera, in metres
     "nose": (0.0, -0.68, -0.1),
     "ear": (0.075, -0.7, 0.0),
@@ -71,6 +72,16 @@ def viewed(rng: Rng, bodies: np.ndarray, freedom: np.ndarray, sided: np.ndarray)
     bodies[:, _LEGS] += guess * 0.35 * (_uniform(rng, count) < 0.2)
     for side in (0, 1):
         bodies[:, _ARMS[side::2]] += _normal(rng, 2, 1, 3, count) * 0.22 * (_uniform(rng, count) < 0.1)
+    return _as_other_trackers_see(rng, bodies)
+
+
+def _as_other_trackers_see(rng: Rng, bodies: np.ndarray) -> np.ndarray:
+    """Some pairs lose their depth. Half of those also have hands and feet made up, as COCO's joints do."""
+    chance = _uniform(rng, bodies.shape[-1])
+    bodies[:, :, 2] *= chance >= _FLAT_SHARE
+    for inner, outer, tip in (("elbow", "wrist", "index"), ("knee", "ankle", "foot_index")):
+        continued = 1.28 * bodies[:, joints(outer)] - 0.28 * bodies[:, joints(inner)]
+        bodies[:, joints(tip)] = np.where(chance < _FLAT_SHARE / 2, continued, bodies[:, joints(tip)])
     return bodies
 
 

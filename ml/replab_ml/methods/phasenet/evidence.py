@@ -1,6 +1,7 @@
 """Runs the trained networks over one clip, on NumPy."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -81,8 +82,11 @@ def _both_ways(network: Parameters, channels: np.ndarray, shift: int) -> np.ndar
     upright = padded(channels, shift)
     inverted = np.concatenate([-upright[:, :SIGNED], upright[:, SIGNED:]], axis=1)
     outputs = rhythm(np, network, np.stack([upright, inverted, upright[::-1], inverted[::-1]]))
-    outputs[2:] = outputs[2:, ::-1]
-    outputs[1::2, :, 0] *= -1
-    outputs[1:3, :, 1:] = outputs[1:3, :, :0:-1]
-    outputs[..., 1:] = np.exp(np.minimum(outputs[..., 1:] + RATE_OFFSET, 1))
-    return outputs.mean(axis=0)[shift : shift + len(channels)]
+    answers = []
+    for output, (is_backwards, is_inverted) in zip(outputs, product((False, True), repeat=2), strict=True):
+        logit, *log_rates = (output[::-1] if is_backwards else output).T
+        rise, fall = np.exp(np.minimum(np.stack(log_rates) + RATE_OFFSET, 1))
+        if is_backwards != is_inverted:  # either change makes a rise look like a fall, and both undo that
+            rise, fall = fall, rise
+        answers.append(np.stack([-logit if is_inverted else logit, rise, fall], axis=1))
+    return np.mean(answers, axis=0)[shift : shift + len(channels)]

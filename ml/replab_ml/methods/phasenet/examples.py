@@ -1,6 +1,6 @@
 """What labelled clips teach: pairs of poses from one clip, and the true phase through labelled cycles."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -51,7 +51,8 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
     usable, sided = settle_sides(usable)
     clips_of = Counter(each.action for each in usable)
     actions = sorted(clips_of)
-    bodies, rows, sequences, stored = [], [], [], 0
+    bodies, sequences, stored = [], [], 0
+    columns: dict[str, list[np.ndarray]] = defaultdict(list)
     for number, each in enumerate(usable):
         name = each.action
         groups = [_salient_pairs(each, rng)]
@@ -62,25 +63,28 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
             if each.clip.labels is not None and each.clip.labels.cycles:
                 sequences.append(LabelledSequence(actions.index(name), number, poses, truth, _rest(each)))
         for kind, (landmarks, pairs, phases) in enumerate(groups):
-            # Every clip counts the same, and a rare action nearly as much as a common one.
-            chance = 1 / (len(pairs) * clips_of[name] ** 0.7)
-            facts = (actions.index(name), number, kind == 0, each.space is PoseSpace.PIXELS, chance)
-            rows.append(np.column_stack([pairs + stored, phases, np.tile(facts, (len(pairs), 1))]))
+            columns["pairs"].append(pairs.T + stored)
+            columns["phases"].append(phases.T.astype(np.float32))
+            same_for_all = {
+                "action": actions.index(name),
+                "clip": number,
+                "salient": kind == 0,
+                "rigid": each.space is PoseSpace.PIXELS,
+                # Every clip counts the same, and a rare action nearly as much as a common one.
+                "chance": 1 / (len(pairs) * clips_of[name] ** 0.7),
+            }
+            for field, value in same_for_all.items():
+                columns[field].append(np.full(len(pairs), value))
             bodies.append(landmarks)
             stored += len(landmarks)
-    table = np.concatenate(rows).T
+    joined = {field: np.concatenate(parts, axis=-1) for field, parts in columns.items()}
+    joined["chance"] /= joined["chance"].sum()
     return Examples(
         actions,
         np.array([action in sided for action in actions]),
         centred(joints_first(np.concatenate(bodies))),
         sequences,
-        pairs=table[:2].astype(int),
-        phases=table[2:4].astype(np.float32),
-        action=table[4].astype(int),
-        clip=table[5].astype(int),
-        salient=table[6] > 0,
-        rigid=table[7] > 0,
-        chance=table[8] / table[8].sum(),
+        **joined,
     )
 
 

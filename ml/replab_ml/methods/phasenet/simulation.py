@@ -29,7 +29,7 @@ class _Shot(NamedTuple):
 
 def simulate(rng: Rng, frames: int) -> tuple[Signals, np.ndarray]:
     """A clip's signals, and its true phase: 0 to 1, and NaN outside a set of repetitions."""
-    period = float(np.clip(_spread(rng, 58, 0.65), 10, frames / 1.7))
+    period = _period(rng, 54, 0.68, frames)
     rest, camera = int(rng.random() < 0.5), _Camera.draw(rng)
     exercising, idle = rng.random() < 0.55, rng.random() < 0.06
     shots: list[_Shot] = []
@@ -37,6 +37,8 @@ def simulate(rng: Rng, frames: int) -> tuple[Signals, np.ndarray]:
         if exercising and not idle and left > 0.8 * period:
             if shots and rng.random() < 0.4:
                 camera = _Camera.draw(rng)
+                if rng.random() < 0.5:  # another set, and not just another shot of the same one
+                    period = _period(rng, period, 0.5, frames)
             truth = _set(rng, period * _spread(rng, 1, 0.2), rest, left)
             if not shots and rng.random() < 0.4:
                 truth = truth[int(rng.uniform(0, 0.5) * min(period, len(truth))) :]
@@ -64,6 +66,10 @@ def _spread(rng: Rng, median: float, sigma: float) -> float:
     return median * float(np.exp(sigma * rng.standard_normal()))
 
 
+def _period(rng: Rng, median: float, sigma: float, frames: int) -> float:
+    return float(np.clip(_spread(rng, median, sigma), 10, frames / 1.7))
+
+
 def _wander(rng: Rng, frames: int, step: float) -> np.ndarray:
     """Noise of about unit size that changes over about `step` frames."""
     knots = int(frames / step) + 4
@@ -85,8 +91,9 @@ def _set(rng: Rng, period: float, rest: int, room: int) -> np.ndarray:
     spans = period * shares * tempo * np.exp(rng.standard_normal((count, 4)) * rng.uniform(0.03, 0.22))
     restless = rng.choice((0.0, 0.05, 0.25), p=(0.5, 0.35, 0.15))
     pauses = rng.random((count, 2)) < (restless / 2, restless)
-    spans[:, 1::2] += pauses * period * rng.exponential(0.9, (count, 2))
-    spans[:, ::2] = np.maximum(spans[:, ::2], 3)
+    moves, holds = spans[:, ::2], spans[:, 1::2]
+    holds += pauses * period * rng.exponential(0.9, (count, 2))
+    np.maximum(moves, 3, out=moves)
     times = np.concatenate([[0], spans.ravel().cumsum()])
     away = np.interp(np.arange(int(times[-1]) + 2), times, [0, *(1, 1, 0, 0) * count])
     away = 0.5 - 0.5 * np.cos(np.pi * away)

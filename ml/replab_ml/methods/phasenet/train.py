@@ -11,6 +11,7 @@ from replab_ml.methods.phasenet.networks import part
 from replab_ml.methods.phasenet.real_clips import RealClips
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
 from replab_ml.methods.phasenet.stages import Stages
+from replab_ml.methods.phasenet.tempo import PERIOD
 from replab_ml.methods.phasenet.train_poses import learn_poses, spared_by
 from replab_ml.methods.phasenet.train_rhythm import learn_rhythm, tune_rhythm
 
@@ -30,7 +31,7 @@ def train_phasenet(clips: Sequence[ClipRecord], settings: PhaseNetSettings, cont
         rhythm = stages.run(TUNING, lambda stage: tune_rhythm(simulated, real, tuning_steps, stage))
     networks = {RHYTHM: rhythm, POSES: poses}
     return Weights(
-        {"actions": examples.actions, "starts_in_pose1": _starts_in_pose1(examples)},
+        {"actions": examples.actions, "starts_in_pose1": _starts_in_pose1(examples), "period": PERIOD},
         {f"{name}/{key}": array for name, arrays in networks.items() for key, array in arrays.items()},
     )
 

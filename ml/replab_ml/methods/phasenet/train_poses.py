@@ -5,6 +5,7 @@ a movement, and says which action that is, or that it is some other movement, or
 """
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 import torch
@@ -47,7 +48,7 @@ def learn_poses(examples: Examples, steps: int, context: Context) -> Tensors:
     }
     flat = {f"{name}/{key}": array for name, arrays in start.items() for key, array in arrays.items()}
     network = build(lambda: Trainable(flat), context)
-    draws, spared = -(-steps // (EPOCHS * _BATCHES_AT_ONCE)), spared_by(examples)
+    draws, spared = ceil(steps / (EPOCHS * _BATCHES_AT_ONCE)), spared_by(examples)
 
     def batches(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         for _ in range(draws):

@@ -1,6 +1,7 @@
 """Trains the rhythm network: from signals to the clean phase and the rate of repetitions."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 
 import numpy as np
 import torch
@@ -38,12 +39,12 @@ def tune_rhythm(start: Tensors, real: Source, steps: int, context: Context) -> T
 
 def _fit(start: Tensors, sources: Sequence[Source], steps: int, rate: float, context: Context) -> Tensors:
     network = build(lambda: Trainable(start), context)
-    per_epoch = -(-steps // EPOCHS)
+    per_epoch = ceil(steps / EPOCHS)
 
     def batches(rng: Rng) -> Iterator[np.ndarray]:
         lengths = rng.choice(_LENGTHS, per_epoch, p=_LENGTH_SHARES).tolist()
         pools = {
-            length: _draw(rng, sources, length, -(-lengths.count(length) // _USES) * _BATCH_FRAMES // length)
+            length: _draw(rng, sources, length, ceil(lengths.count(length) / _USES) * _BATCH_FRAMES // length)
             for length in _LENGTHS
         }
         for length in lengths:
@@ -75,9 +76,11 @@ def _draw(rng: Rng, sources: Sequence[Source], length: int, count: int) -> np.nd
 
 
 def _flipped(batch: np.ndarray) -> np.ndarray:
-    batch[: len(batch) // 2, :, [*range(SIGNED), _PHASE, _CHANGE]] *= -1
-    batch[::2] = batch[::2, ::-1]
-    batch[::2, :, _CHANGE] *= -1
+    """In place. The first half has its phase inverted, and every second clip plays backwards."""
+    inverted, backwards = batch[: len(batch) // 2], batch[::2]
+    inverted[..., [*range(SIGNED), _PHASE, _CHANGE]] *= -1
+    backwards[:] = backwards[:, ::-1]
+    backwards[..., _CHANGE] *= -1
     return batch
 
 
