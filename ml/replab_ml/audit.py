@@ -1,20 +1,16 @@
-"""The audit's checks that ask the shipped model: are the poses the right way round, and is the count near?"""
+"""The audit's checks that ask the shipped model: about the action, the two poses, and the repetitions."""
 
-import hashlib
-import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from django.conf import settings
-from safetensors import numpy as safetensors
 
 from replab_core.progress import Progress
-from replab_datasets import storage
 from replab_datasets.audit.codes import Found
+from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord
 from replab_ml.counting import Counter, load_counter
-from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace, min_max_scale
+from replab_ml.opinions import Opinion, Reading, opinion_of
+from replab_vision.pose.sequence import KeyPoses, PoseSequence
 
 # The model's curve is 1 in pose I and 0 in pose II. A contrast is its value at pose I less that at pose II.
 SWAPPED_BELOW = -0.4
@@ -22,54 +18,66 @@ ALIKE_WITHIN = 0.1
 CLEAR_SWING = 0.6  # a curve that swings less says nothing about where its marks lie
 FAR_BY_REPETITIONS, FAR_BY_SHARE = 3, 0.5
 MIN_FOUND = 0.8  # of the frames: with fewer poses, a low count is the poses' fault
+UNLIKE_BELOW = 0.15  # a clip's likeness to its own action
+OTHER_ACTION_ABOVE = 0.3  # its likeness to another one
+CLEAR_REPETITION = 0.6  # the model's confidence in it
+MISSED_REPETITIONS, MISSED_SHARE = 2, 0.2  # one more at an end is often a matter of taste
+_NAMED = 3  # stretches in one finding
 
-_REHEARSED_PAIRS, _FRAMES_PER_MOVE = 4, 15
-
-
-@dataclass(frozen=True)
-class _Opinion:
-    count: int
-    curve: np.ndarray  # (frames,), or empty
+_Finding = tuple[str, str]  # its code and its message
 
 
 def check_labels(clips: Sequence[ClipRecord], progress: Progress) -> Iterator[Found]:
     for position, clip in enumerate(clips):
-        if clip.key_poses or (clip.poses and clip.labels):
+        if clip.key_poses or clip.poses:
             progress(position / len(clips), "Asking the model")
             yield from (Found(position, code, message) for code, message in _check(clip, load_counter()))
 
 
-def _check(clip: ClipRecord, counter: Counter) -> Iterator[tuple[str, str]]:
+def _check(clip: ClipRecord, counter: Counter) -> Iterator[_Finding]:
+    """The other checks read the clip as its own action, so they say nothing once that is in doubt."""
     knows_action = counter.find_action(clip.action) is not None
-    labels, is_marked = clip.labels, False
-    if clip.poses and labels and (found := (poses := clip.poses()).found).any():
-        first, second = (
-            [at for at in marks if at < len(found) and found[at]] for marks in (labels.pose1, labels.pose2)
-        )
-        is_marked = knows_action and bool(first and second)
-        is_counted = labels.count is not None and found.mean() >= MIN_FOUND
-        if is_marked or is_counted:
-            opinion = _ask(counter, poses, clip.action)
-            if (
-                is_marked
-                and len(opinion.curve)
-                and np.ptp(np.quantile(opinion.curve, (0.05, 0.95))) >= CLEAR_SWING
-            ):
-                yield from _check_poses(clip, "marks", opinion.curve[first], opinion.curve[second])
-            if is_counted and _is_far(labels.count or 0, opinion.count):
-                yield (
-                    "count-far-from-model",
-                    f"Its count is {labels.count}, and the model counts {opinion.count}.",
-                )
-    if clip.key_poses and knows_action and not is_marked and (rehearsal := _rehearsal(clip.key_poses())):
-        turns = _ask(counter, rehearsal, clip.action).curve[::_FRAMES_PER_MOVE]
-        if len(turns):
-            yield from _check_poses(clip, "key poses", turns[::2], turns[1::2])
+    labels, is_marked = clip.labels or Labels(), False
+    if clip.poses and (knows_action or labels.count is not None) and (poses := clip.poses()).found.any():
+        opinion = opinion_of(counter, poses, clip.action)
+        if knows_action and (wrong := _check_action(clip, opinion)):
+            yield wrong
+            return
+        first, second = _seen(labels.pose1, poses), _seen(labels.pose2, poses)
+        is_marked = bool(first and second)
+        curve = opinion.told.curve
+        if knows_action and is_marked and np.ptp(np.quantile(curve, (0.05, 0.95))) >= CLEAR_SWING:
+            yield from _check_poses(clip, "marks", curve[first], curve[second])
+        yield from _check_count(labels, opinion.told, poses.found.mean() >= MIN_FOUND)
+    if clip.key_poses and knows_action and not is_marked:
+        yield from _check_key_poses(clip, clip.key_poses(), counter)
 
 
-def _check_poses(
-    clip: ClipRecord, what: str, first: np.ndarray, second: np.ndarray
-) -> Iterator[tuple[str, str]]:
+def _seen(marks: Sequence[int], poses: PoseSequence) -> list[int]:
+    found = poses.found
+    return [frame for frame in marks if frame < len(found) and found[frame]]
+
+
+def _check_key_poses(clip: ClipRecord, key_poses: KeyPoses, counter: Counter) -> Iterator[_Finding]:
+    if not np.isin((1, 2), key_poses.salient).all():
+        return
+    opinion = opinion_of(counter, key_poses, clip.action)
+    if wrong := _check_action(clip, opinion):
+        yield wrong
+    else:
+        yield from _check_poses(clip, "key poses", opinion.told.curve[::2], opinion.told.curve[1::2])
+
+
+def _check_action(clip: ClipRecord, opinion: Opinion) -> _Finding | None:
+    own, told = opinion.own, opinion.told
+    if told.likeness >= UNLIKE_BELOW:
+        return None
+    if own.likeness > OTHER_ACTION_ABOVE:
+        return "wrong-action", f"Its action is {clip.action}, and the model sees {own.action}."
+    return None
+
+
+def _check_poses(clip: ClipRecord, what: str, first: np.ndarray, second: np.ndarray) -> Iterator[_Finding]:
     contrast = np.median(first) - np.median(second)
     if contrast < SWAPPED_BELOW:
         yield (
@@ -80,33 +88,36 @@ def _check_poses(
         yield "poses-alike", f"The model cannot tell its {what} of pose I from those of pose II."
 
 
+def _check_count(labels: Labels, reading: Reading, is_well_seen: bool) -> Iterator[_Finding]:
+    if labels.count is None:
+        return
+    counts = f"Its count is {labels.count}, and the model counts {len(reading.cycles)}."
+    clear = reading.cycles[reading.confidences >= CLEAR_REPETITION]
+    unmarked = clear[~_is_covered(clear, labels.cycles)]
+    missed = (
+        min(len(unmarked), len(reading.cycles) - labels.count) if labels.cycles else len(clear) - labels.count
+    )
+    if missed >= max(MISSED_REPETITIONS, MISSED_SHARE * len(reading.cycles)):
+        where = f" No cycle covers frames {_stretches(unmarked)}." if labels.cycles else ""
+        yield "unlabelled-repetitions", counts + where
+    elif is_well_seen and _is_far(labels.count, len(reading.cycles)):
+        yield "count-far-from-model", counts
+
+
+def _is_covered(repetitions: np.ndarray, cycles: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Whether each one's middle lies in a labelled cycle."""
+    middles = repetitions.mean(axis=1)[:, None]
+    starts, ends = np.reshape(cycles, (-1, 2)).T
+    return ((starts <= middles) & (middles <= ends)).any(axis=1)
+
+
+def _stretches(repetitions: np.ndarray) -> str:
+    """Such as “0 to 58, 200 to 310”, with repetitions that touch taken together."""
+    breaks = np.flatnonzero(repetitions[1:, 0] > repetitions[:-1, 1]) + 1
+    named = [f"{run.min()} to {run.max()}" for run in np.split(repetitions, breaks)]
+    more = f" and {len(named) - _NAMED} more stretches" if len(named) > _NAMED else ""
+    return ", ".join(named[:_NAMED]) + more
+
+
 def _is_far(labelled: int, predicted: int) -> bool:
     return abs(labelled - predicted) >= max(FAR_BY_REPETITIONS, FAR_BY_SHARE * max(labelled, predicted))
-
-
-def _rehearsal(key_poses: KeyPoses) -> PoseSequence | None:
-    """The model reads movement, so loose key poses become one that goes from each to the next."""
-    first, second = (key_poses.landmarks[key_poses.salient == kind] for kind in (1, 2))
-    if not len(first) or not len(second):
-        return None
-    picks = [
-        poses[np.linspace(0, len(poses) - 1, _REHEARSED_PAIRS).round().astype(int)]
-        for poses in (first, second)
-    ]
-    stops = min_max_scale(np.stack(picks, axis=1).reshape(-1, *first.shape[1:]))
-    ease = (1 - np.cos(np.pi * np.arange(_FRAMES_PER_MOVE) / _FRAMES_PER_MOVE))[:, None, None] / 2
-    moves = stops[:, None] * (1 - ease) + np.roll(stops, -1, axis=0)[:, None] * ease
-    return PoseSequence(min_max_scale(np.concatenate(list(moves))).astype(np.float32), PoseSpace.SCALED)
-
-
-def _ask(counter: Counter, poses: PoseSequence, action: str) -> _Opinion:
-    """Cached, since an audit is run again and again while few poses change."""
-    key = hashlib.sha256(f"{counter.name}\n{action}\n".encode() + poses.to_bytes()).hexdigest()
-    cached = settings.REPLAB_CACHE / "audit" / key
-    if not cached.exists():
-        prediction = counter.predict(poses, action)
-        curve = np.empty(0) if prediction.curve is None else prediction.curve
-        answer = {"count": np.array([prediction.count]), "curve": curve.astype(np.float32)}
-        storage.write_atomically(cached, io.BytesIO(safetensors.save(answer)))
-    answer = safetensors.load(cached.read_bytes())
-    return _Opinion(int(answer["count"][0]), answer["curve"])

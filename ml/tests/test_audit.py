@@ -1,3 +1,5 @@
+import hashlib
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +11,7 @@ from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord
 from replab_ml.audit import check_labels
 from replab_vision.pose.sequence import KeyPoses
+from tests.support.exercises import exercise
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +48,37 @@ def test_a_count_is_far_from_the_models_only_when_it_is_off_by_half(squat):
     count = squat.labels.count
     assert codes(squat, labels=Labels(stated_count=count + 1)) == []
     assert codes(squat, labels=Labels(stated_count=count * 3)) == ["count-far-from-model"]
+
+
+def test_a_wrong_action_is_named_and_is_the_only_finding(squat):
+    poses, cycles = exercise("jumping_jack", 6, turn=10)
+    starts = tuple(start for start, _ in cycles)
+    labels = Labels(starts, tuple(start + 20 for start in starts), cycles)
+    jacks = replace(squat, labels=labels, poses=lambda: poses)
+    [found] = check_labels([jacks], ignore_progress)
+    assert found.code == "wrong-action"
+    assert found.message == "Its action is squat, and the model sees jumping_jack."
+    assert codes(jacks, labels=None) == ["wrong-action"]
+    assert codes(jacks, action="jumping_jack") == codes(jacks, action="star_jump") == []
+
+
+def test_repetitions_left_unlabelled_are_found_with_their_frames(squat):
+    poses, cycles = exercise("squat", 14)
+    clip = replace(squat, poses=lambda: poses, labels=Labels(cycles=cycles[:9]))
+    [found] = check_labels([clip], ignore_progress)
+    assert found.code == "unlabelled-repetitions"
+    assert [int(number) for number in re.findall(r"\d+", found.message)] == pytest.approx(
+        [9, 14, 380, 580], abs=5
+    )
+    assert codes(clip, labels=Labels(stated_count=9)) == ["unlabelled-repetitions"]
+    assert codes(clip, labels=Labels(cycles=cycles[1:])) == []
+
+
+def test_what_is_cached_is_named_by_the_poses_so_that_erasing_them_finds_it(squat, settings, tmp_path):
+    settings.REPLAB_CACHE = tmp_path
+    codes(squat)
+    [cached] = (tmp_path / "audit").iterdir()
+    assert hashlib.sha256(squat.poses().to_bytes()).hexdigest() in cached.name
 
 
 def test_marks_past_the_end_crash_nothing(squat):
