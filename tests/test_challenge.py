@@ -112,7 +112,7 @@ def test_two_entrants_take_part_from_opening_to_closing(installation, page, new_
     hidden = {clips[position].name for position in held_back}
     with Client(url, bo.locator(".secret").inner_text()) as client:
         counts = {name: count * 2 if name in hidden else count for name, count in TRUE.items()}
-        client.submit_predictions(1, "overfitted", counts)
+        client.submit_predictions("demo@1", "overfitted", counts)
     assert bo.goto(f"{url}/runs/1/").status == 403
 
     stranger.goto(board)

@@ -20,7 +20,10 @@ CHALLENGE_PAGES = {"challenge", "join-challenge"}
 """Public while the release is a challenge, and not found otherwise."""
 INSTALLATION = {"accounts", "change-account"}
 """Only for the installation's owner."""
-PERSONAL = {"revoke-token", "count-result", "api-count", "api-count-repetitions", "api-count-video"}
+PERSONAL = {
+    *("revoke-token", "count-result", "add-count", "delete-count"),
+    *("api-count", "api-count-clips", "api-count-repetitions", "api-count-video"),
+}
 """Only for the person whose thing it is; given another's id, nobody gets in."""
 
 # The least role that may read (GET), then the least that may change (any other method).

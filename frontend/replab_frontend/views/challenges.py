@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
+from replab_core.errors import UserError
 from replab_datasets.access import release_for, role_of
 from replab_datasets.models import Role
 from replab_frontend.confirming import ask_first
@@ -86,10 +87,12 @@ def settings(request: Request, release_id: int) -> HttpResponse:
     form = RulesForm(posted(request), initial=rules)
     if form.is_valid():
         with form_errors(form):
-            # Saving the rules from a page that was left open must not reopen a closed challenge.
-            is_open = challenge is None or challenge.is_open or "reopen" in request.POST
-            services.set_challenge(release, request.user, is_open=is_open, **form.cleaned_data)
-            messages.success(request, "The challenge is open." if is_open else "The rules are saved.")
+            # Only the button that says so opens it, since this page may have been left open for days.
+            opens = "open" in request.POST
+            is_open = opens or bool(challenge and challenge.is_open)
+            if not services.set_challenge(release, request.user, is_open=is_open, **form.cleaned_data):
+                raise UserError(f"{release} is private now, so it has no rules to save.")
+            messages.success(request, "The challenge is open." if opens else "The rules are saved.")
             return redirect("challenge-settings", release.pk)
     context = {
         "tab": "leaderboard",

@@ -117,6 +117,17 @@ def test_strangers_join_only_where_the_owner_allows_it(demo, release, challenge)
         assert demo.members.filter(role=Role.ENTRANT).count() == entrants
 
 
+def test_saving_rules_from_a_page_that_was_left_open_opens_nothing(api, site, release, challenge):
+    address, rules = f"/releases/{release.pk}/challenge/", {"daily_limit": 9, "held_back_percent": 0}
+    challenge()
+    challenge(open=False)
+    site.post(f"{address}settings/", rules)
+    assert Challenge.objects.values_list("is_open", "daily_limit").get() == (False, 9)
+    api.delete(f"/api{address}")
+    assert "is private now" in site.post(f"{address}settings/", rules).text
+    assert not Challenge.objects.exists()
+
+
 def test_one_challenge_cannot_give_away_anothers_test_labels(demo, challenge, cut_again):
     challenge()
     demo.clips.filter(name="synthetic_squat_4.mp4").update(split="train")
@@ -125,10 +136,10 @@ def test_one_challenge_cannot_give_away_anothers_test_labels(demo, challenge, cu
 
 
 def test_changing_every_test_label_changes_nothing_that_an_entrant_can_fetch_but_scores(
-    world, demo, api, api_as, make_user, run_jobs
+    world, demo, make_user, run_jobs
 ):
     release, ada = Release.objects.get(), make_user("ada", demo, Role.ENTRANT)
-    browser, program = Client(raise_request_exception=False), api_as(ada)
+    browser = Client(raise_request_exception=False)
     browser.force_login(ada)
     own = Run.objects.filter(pk=world["entry_id"])
     # Her entry answers as the baseline does, so that their order stays the same.
@@ -154,7 +165,7 @@ def test_changing_every_test_label_changes_nothing_that_an_entrant_can_fetch_but
         body = re.sub(rb'(csrfmiddlewaretoken" value|csrf-token" content)="\w+"', b"", body)
         return re.sub(rb"(?<![\d.])\d+\.\d{1,3}(?!\d)", b"SCORE", body)
 
-    before, scores = everything(), program.get(f"/api/releases/{release.pk}/leaderboard/").json()
+    before, scores = everything(), browser.get(f"/api/releases/{release.pk}/leaderboard/").json()
     assert sum(status == 200 for status, _ in before.values()) > 12
 
     new_action = demo.actions.create(name="kept secret")
@@ -168,12 +179,12 @@ def test_changing_every_test_label_changes_nothing_that_an_entrant_can_fetch_but
     changed.delete()
     Release.objects.update(sha256=changed.sha256, summary=changed.summary)
     release.exports.filter(for_entrants=True).delete()
-    program.post(f"/api/releases/{release.pk}/challenge/data/", {"videos": True})
+    browser.post(f"/api/releases/{release.pk}/challenge/data/", {"videos": True})
     Job.objects.filter(kind="run").update(state="queued")
     assert run_jobs() == []
     own.update(**Run.objects.values("results", "scores", "open_score").get(pk=world["run_id"]))
 
-    assert program.get(f"/api/releases/{release.pk}/leaderboard/").json() != scores
+    assert browser.get(f"/api/releases/{release.pk}/leaderboard/").json() != scores
     after = everything()
     for address, answer in before.items():
         assert after[address] == answer, address
