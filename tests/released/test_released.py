@@ -18,6 +18,8 @@ ANSWERS = json.loads((FIXTURE / "answers.json").read_text())
 RELEASE = ANSWERS["api"]["owner"]["releases/1/"]
 # Its owner never chose labelling rules, so it follows today's default.
 ANSWERS["api"]["owner"]["datasets/1/labelling/"]["suggestions"] = "not-test"
+for progress in ANSWERS["api"]["owner"]["datasets/1/progress/"]["results"]:
+    del progress["held"]  # leases run out with time
 
 
 def within(now, then):
