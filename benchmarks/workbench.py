@@ -117,7 +117,7 @@ def next_clip(bench, queue):
         bench.press("a").is_in("saved")
         time.sleep(2)
         times.append(in_page(bench.page, TIME_NEXT_CLIP))
-    print(f"Next clip: median {np.median(times):.0f} ms, slowest {max(times):.0f} ms (target 300)")
+    print(f"Next clip: median {np.median(times):.0f} ms, slowest {max(times):.0f} ms")
     bench.page.close()
 
 

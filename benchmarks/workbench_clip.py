@@ -53,6 +53,7 @@ def seed(period, times, queued):
     )
     long.frame_count, long.sheet = period * times, short.sheet | {"step": short.sheet["step"] * times}
     long.poses = storage.put_bytes(looped_poses(long.frame_count).to_bytes())
+    long.flow = ""  # the short video's does not fit
     long.save()
     queue, apart = create_dataset("queue", user), create_dataset("apart", user)
     clips = [add_clip(queue, f"clip{n}", long if n % 2 else short) for n in range(queued)]

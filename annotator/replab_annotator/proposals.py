@@ -42,6 +42,20 @@ def doubting_gaps(repetitions: Iterable[Repetition], found: np.ndarray | None) -
     ]
 
 
+def within(repetitions: Iterable[Repetition], frame_count: int) -> list[Repetition]:
+    """Cut to the clip, since imported poses may run on past the end of its video."""
+    last = frame_count - 1
+
+    def kept(frame: int | None) -> int | None:
+        return frame if frame is not None and frame <= last else None
+
+    return [
+        replace(one, end=min(one.end, last), pose1=kept(one.pose1), pose2=kept(one.pose2))
+        for one in repetitions
+        if one.start < last
+    ]
+
+
 def certainty_of(repetitions: Sequence[Repetition]) -> float:
     """From 0 to 1. One doubtful repetition is enough to need a person, so the worst weighs half."""
     confidences = [_confidence(one) for one in repetitions] or [0.0]

@@ -41,6 +41,9 @@ def test_all_help_comes_from_the_pixels_and_follows_a_box(boss, clip, run_jobs):
     odd = boss.post(clip, "odd-cycles", marks=one_too_long, box=RIGHT).json()["odd"]
     assert [one["start"] for one in odd] == [96]
 
+    speck = "box=0.5&box=0.5&box=0.5001&box=0.5001"
+    assert (len(get("movement", speck)["curve"]), get("suggestions", speck)["state"]) == (193, "ready")
+
     boss.rule(suggestions="none")
     assert get("suggestions", IN_RIGHT)["state"] == "off"
 

@@ -70,7 +70,7 @@ def test_of_many_saves_on_one_version_exactly_one_wins_and_none_is_lost(clip, ow
         (marks(pose1=[2.5]), "Mark 1 needs a whole frame number"),
         (marks(pose3=[1]), "Mark 1 needs a frame and a kind"),
         ([[1, 2]], "Mark 1 needs a frame and a kind"),
-        ([{"kind": "end", "frame": 1, "model": "\0"}], "Mark 1 needs a model's name"),
+        ([{"kind": "end", "frame": 1, "model": "\t"}], "Mark 1 needs a model's name"),
         (marks(end=range(20_001)), "at most 20,000 marks"),
     ],
 )

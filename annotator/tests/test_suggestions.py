@@ -42,6 +42,15 @@ def test_a_suggestion_on_a_frame_with_no_pose_is_doubtful(boss, demo, clip, run_
     assert {doubtful for frame, doubtful in doubted().items() if frame in gap} == {True}
 
 
+def test_no_suggestion_lies_past_the_end_of_a_video_that_is_shorter_than_its_poses(
+    boss, demo, clip, run_jobs
+):
+    demo.clips.filter(pk=clip.pk).update(frame_count=60)
+    boss.read(clip, "suggestions")
+    run_jobs()
+    assert max(mark["frame"] for mark in boss.read(clip, "suggestions")["marks"]) == 59
+
+
 def test_a_counts_repetitions_stay_as_the_suggestions(boss, clip, run_jobs):
     give_suggestions(clip, [Repetition(3, 20)], "cadence")
     boss.rule(order="listed")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from replab_annotator.proposals import doubting_gaps, proposed_marks
+from replab_annotator.proposals import doubting_gaps, proposed_marks, within
 from replab_annotator.services import tracks
 from replab_annotator.services.policy import policy_of
 from replab_annotator.services.suggestions import offer, suggested_on
@@ -28,7 +28,7 @@ def find_like(
         raise UserError("Mark one repetition first: its start and end, or its pose I and pose II.")
     moving = tracks.followed(clip, box)
     repetitions = find_the_rest(moving, cycle=cycle, pose1=pose1, pose2=pose2)
-    found = proposed_marks(doubting_gaps(repetitions, moving.found))
+    found = proposed_marks(doubting_gaps(within(repetitions, clip.frame_count), moving.found))
     if pose1 is None and pose2 is None:
         # Without a marked pose there is no telling which of the two is pose I.
         found = [mark for mark in found if mark["kind"] in BOUNDS]

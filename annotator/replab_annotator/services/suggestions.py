@@ -10,7 +10,7 @@ from django.db.models import Case, CharField, Expression, F, Q, QuerySet, Value,
 from django.db.models.functions import Coalesce, Concat, Left
 
 from replab_annotator.models import Policy, Suggest, Suggestion
-from replab_annotator.proposals import certainty_of, doubting_gaps, proposed_marks
+from replab_annotator.proposals import certainty_of, doubting_gaps, proposed_marks, within
 from replab_annotator.services import tracks
 from replab_annotator.services.drafts import Work
 from replab_annotator.services.holds import UNFINISHED
@@ -154,11 +154,13 @@ def _suggest(counter: Counter, clip: Clip, actions: Sequence[str]) -> dict[str, 
     known = {name: own for name in actions if (own := counter.find_action(name))}
 
     def proposed(answer: Prediction) -> list[Repetition]:
-        return doubting_gaps(answer.repetitions, poses.found if POSES in cast(Count, answer).used else None)
+        seen = poses.found if POSES in cast(Count, answer).used else None
+        return doubting_gaps(within(answer.repetitions, clip.frame_count), seen)
 
-    # Told an action that it does not see, the counter finds nothing. Whatever does repeat is more use then.
-    told = {name: found for name, own in known.items() if (found := proposed(answers.by_action[own]))}
-    repetitions = {"": proposed(answers.blind), **told}
+    blind = proposed(answers.blind)
+    told = {name: proposed(answers.by_action[own]) for name, own in known.items()}
+    # Told an action that it does not see, a model may find nothing. Whatever does repeat is more use then.
+    repetitions = {"": blind} | {name: found for name, found in told.items() if found and found != blind}
     likely = repetitions.get(str(clip.action), repetitions[""])
     return {
         "model": counter.name,

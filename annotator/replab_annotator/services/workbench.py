@@ -5,11 +5,12 @@ from functools import reduce
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.urls import reverse
 
 from replab_annotator.marks import editable_marks, revise, unpack
 from replab_annotator.matching import merge
-from replab_annotator.models import Annotation, AnnotationState, Comment, CommentState
+from replab_annotator.models import FINISHED, Annotation, AnnotationState, Comment, CommentState
 from replab_annotator.services import tracks
 from replab_annotator.services.decisions import may_reopen
 from replab_annotator.services.drafts import annotation_of, shown_work, submissions
@@ -89,9 +90,8 @@ def open_clip(clip: Clip, user: User, is_review: bool = False) -> dict[str, Any]
     annotation = annotation_of(clip, user, is_review)
     may_label = role.includes(Role.LABELLER)
     editable = may_label and not why_locked(clip, annotation)
-    comments = Comment.objects.filter(annotation__clip=clip).select_related("author")
-    if not is_review:
-        comments = comments.filter(annotation__author=user)
+    whose = ~Q(annotation__state__in=FINISHED) if is_review else Q(annotation__author=user)
+    comments = Comment.objects.filter(whose, annotation__clip=clip).select_related("author")
     labels, work = clip.accepted_labels, describe_annotation(clip, annotation)
     return {
         "clip": describe_player(clip),

@@ -250,3 +250,12 @@ def test_a_box_round_what_matters_steers_the_suggestions_and_outlasts_a_reload(b
     page.wait_for_url("**/labelling/")
     labels = labels_of(server, served.pistons)
     assert (len(labels["cycles"]), labels["credits"][0]["model"]) == (6, "cadence")
+
+
+def test_a_video_can_be_marked_while_its_curve_is_worked_out(bench, lab, server, page):
+    held = []
+    page.route("**/movement/*", lambda route: held.append(route))
+    bench.open(lab.constant).mark(30, "1", "t").says("#toast", "not here yet")
+    held[0].continue_()
+    bench.says("#time", "0:01.000")
+    server.gets(lab.constant, [(30, "pose1")])

@@ -17,7 +17,7 @@ export class Assistant {
   /** @type {Suggestions | null} */ offer = null;
   #bench;
   #asked; // the question that the offer answers, or will
-  #watched = "";
+  /** @type {string | null} the box that the curve is of, or will be */ #watched = null;
   #measured = "";
   #timer = 0;
 
@@ -114,12 +114,11 @@ export class Assistant {
     const { editor, player, signal } = this.#bench;
     const query = (this.#watched = boxQuery(editor.work.box));
     const movement = await player.track?.fetchMovement(editor.work.box).catch((error) => {
-      announce(`The curve cannot be drawn anew. ${error.message}`, true);
+      announce(`The curve cannot be drawn. ${error.message}`, true);
     });
     if (!movement || signal.aborted || query !== this.#watched) return;
     player.track?.setMovement(movement);
-    player.onChange();
-    this.#bench.refresh();
+    this.#bench.afterNewCurve();
   }
 
   async #findOddCycles() {

@@ -10,7 +10,7 @@ import { showClip, showPosition, showSaveState, showWork } from "./panels.js";
 import { Player } from "./player.js";
 import { Saver } from "./saver.js";
 import { Timeline } from "./timeline.js";
-import { warningsFor } from "./warnings.js";
+import { countedPart, warningsFor } from "./warnings.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
 /** @typedef {import("./warnings.js").Warning & {by?: string}} Note a warning, or a reviewer's comment */
@@ -116,6 +116,14 @@ export class Bench {
     return seconds;
   }
 
+  /** The frames' times come with it. */
+  afterNewCurve() {
+    this.timeline.counted = countedPart(this.opened.source, this.player.track?.times ?? null);
+    this.#review();
+    this.player.onChange();
+    this.refresh();
+  }
+
   #edited() {
     this.saver.save(this.editor.work, this.takeSeconds());
     this.#review();
@@ -207,6 +215,7 @@ export class Bench {
   /** Each goes to the nearest turning point of the movement, if that is free. @param {Mark[]} items */
   snap(items) {
     const turns = this.player.track?.turningPoints ?? [];
+    if (this.player.track?.curve.length === 0) return announce("The curve is not here yet");
     if (!turns.length) return announce("This clip's movement has no turning point");
     if (new Set(items.map((item) => item.frame)).size < 2)
       return this.move(items, (item) => nearest(turns, item.frame));

@@ -5,7 +5,6 @@ import { byId, clamp, contextOf, oncePerPaint } from "./dom.js";
 import { inOrder, isBound } from "./marks.js";
 import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
 import { Painter } from "./timeline-paint.js";
-import { countedPart } from "./warnings.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
 
@@ -20,6 +19,7 @@ export class Timeline {
   /** @type {{x: number, overview: boolean, held: Mark[], frame: number | null} | null} */
   #drag = null;
   /** @type {import("./types.js").Lane[]} */ others = [];
+  /** @type {import("./warnings.js").CountedPart | null} */ counted = null;
   #bench;
 
   /** @param {import("./bench.js").Bench} bench */
@@ -30,7 +30,6 @@ export class Timeline {
     // A clip with nothing to show may still have imported marks.
     this.frameCount = frame_count || (opened.annotation.marks.at(-1)?.frame ?? 99) + 1;
     this.view = { first: 0, span: Math.min(this.frameCount, FIRST_SPAN), width: 1 };
-    this.counted = countedPart(opened.source, bench.player.track?.times ?? null);
     this.thumbnails = video && { image: new Image(), sheet: video.sheet };
     if (this.thumbnails)
       Object.assign(this.thumbnails.image, { src: video?.thumbnails, onload: this.repaint });

@@ -1,11 +1,12 @@
 /** A clip's skeletons, movement curve and true times. */
 
-import { clamp } from "./dom.js";
+import { clamp, pause } from "./dom.js";
 import { fetchBytes, request } from "./request.js";
 
 /** @typedef {{curve: number[], turning_points: number[], source: string, times: number[] | null}} Movement */
 
 const NOBODY = -32768;
+const CURVE_PATIENCE_MS = 600;
 
 /** To follow an address that has a query already. @param {number[] | null} box */
 export function boxQuery(box) {
@@ -17,36 +18,39 @@ export class Track {
   curve = new Float32Array();
   /** @type {number[]} */ turningPoints = [];
   followsPoses = true;
-
-  /** @param {import("./types.js").Poses} poses */
-  static async load(poses) {
-    const [points, movement] = await Promise.all([
-      fetchBytes(poses.skeleton),
-      request("GET", poses.movement),
-    ]);
-    return new Track(poses, new Int16Array(points), movement);
-  }
+  /** @type {number[] | null} */ times = null;
+  #whole; // the movement with no box
 
   /**
-   * @param {import("./types.js").Poses} poses @param {Int16Array} points
-   * @param {Movement} movement
+   * A long video's curve takes seconds to work out from its pixels, and the video can be marked meanwhile.
+   * @param {import("./types.js").Poses} poses @param {boolean} hasVideo
    */
-  constructor(poses, points, movement) {
+  static async load(poses, hasVideo) {
+    const movement = request("GET", poses.movement);
+    const inTime = hasVideo ? Promise.race([movement.catch(() => null), pause(CURVE_PATIENCE_MS)]) : movement;
+    const [points, arrived] = await Promise.all([fetchBytes(poses.skeleton), inTime]);
+    const track = new Track(poses, new Int16Array(points), movement);
+    if (arrived) track.setMovement(arrived);
+    return track;
+  }
+
+  /** @param {import("./types.js").Poses} poses @param {Int16Array} points @param {Promise<Movement>} whole */
+  constructor(poses, points, whole) {
     this.poses = poses;
     this.points = points;
-    this.times = movement.times;
-    this.setMovement(movement);
+    this.#whole = whole;
   }
 
   /** @param {number[] | null} box @returns {Promise<Movement>} */
   fetchMovement(box) {
-    return request("GET", this.poses.movement + boxQuery(box));
+    return box ? request("GET", this.poses.movement + boxQuery(box)) : this.#whole;
   }
 
   /** @param {Movement} movement */
   setMovement(movement) {
     this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / 1000));
     this.turningPoints = movement.turning_points;
+    this.times = movement.times;
     this.followsPoses = movement.source === "poses";
   }
 
