@@ -31,7 +31,7 @@ class Tally:
     distances: list[float] = field(default_factory=list)
     compared: int = 0
     agreeing: int = 0
-    miscounts: list[tuple[int, int]] = field(default_factory=list)  # off by, and the true count
+    miscounts: list[tuple[float, int]] = field(default_factory=list)  # off by, and the true count
 
     def score(self, poses: PoseSequence, reference: np.ndarray, count: str) -> None:
         self.distances.append(distance(poses.landmarks, reference))

@@ -212,7 +212,7 @@ def _with_every_joint(positions: np.ndarray) -> np.ndarray:
     seen = np.isfinite(positions).all(axis=2)
     for joint in np.flatnonzero(~seen[has_anybody].all(axis=0)):
         # From the side, a far ear or eye is never seen, and lies behind the near one.
-        source = joint if seen[:, joint].any() else _other_side(joint, positions.shape[1])
+        source = joint if seen[:, joint].any() else _other_side(int(joint), positions.shape[1])
         known, missed = np.flatnonzero(seen[:, source]), np.flatnonzero(has_anybody & ~seen[:, joint])
         for axis in range(positions.shape[2] if len(known) else 0):
             positions[missed, joint, axis] = np.interp(missed, known, positions[known, source, axis])

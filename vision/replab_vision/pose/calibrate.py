@@ -47,7 +47,7 @@ def calibrate(crops: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
     """For each integer layer, its input's (3, channels) low, high and mean, and a bit for each weight."""
     layers, _ = int8.simplified(networks.read_network(weights.LANDMARKER))
     integer = int8.integer_layers(layers)
-    calibration = {}
+    calibration: dict[str, np.ndarray] = {}
     for layer, inputs in zip(integer, _sample_inputs(layers, integer, crops), strict=True):
         calibration |= _calibrate_layer(layer, inputs, layers[layer.sources[0]].clamped)
     return calibration

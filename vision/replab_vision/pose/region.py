@@ -13,6 +13,7 @@ from replab_vision.video.geometry import Geometry
 _MOST_CLOSE_VIEWS = 8
 _BRIGHT = 200  # of 255
 _MOST_GAIN = 16
+_BLUR_PER_GAIN, _MOST_BLUR = 0.35, 2.0  # pixels
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -59,4 +60,8 @@ def brightened(crop: np.ndarray) -> np.ndarray:
     """A dark crop, with the light that its middle needs. Any other is left as it is."""
     margin = len(crop) // 5
     gain = _BRIGHT / max(np.percentile(crop[margin:-margin:8, margin:-margin:8], 98), 1)
-    return cv2.convertScaleAbs(crop, alpha=min(gain, _MOST_GAIN)) if gain > 1 else crop
+    if gain <= 1:
+        return crop
+    # The gain also raises the noise and the blocks of compression, which upset the networks more than blur.
+    blur = min(gain * _BLUR_PER_GAIN, _MOST_BLUR)
+    return cv2.GaussianBlur(cv2.convertScaleAbs(crop, alpha=min(gain, _MOST_GAIN)), (0, 0), blur)
