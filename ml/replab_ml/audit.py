@@ -19,8 +19,10 @@ CLEAR_SWING = 0.6  # a curve that swings less says nothing about where its marks
 FAR_BY_REPETITIONS, FAR_BY_SHARE = 3, 0.5
 MIN_FOUND = 0.8  # of the frames: with fewer poses, a low count is the poses' fault
 UNLIKE_BELOW = 0.15  # a clip's likeness to its own action
+NOTHING_LIKE = 0.05  # the same, where the model has no better name for it
 OTHER_ACTION_ABOVE = 0.3  # its likeness to another one
-CLEAR_REPETITION = 0.6  # the model's confidence in it
+CLEAR_REPETITION = 0.5  # the model's confidence in it
+CLEAR_SHARE = 0.75  # of the repetitions, for a whole reading to be clear
 MISSED_REPETITIONS, MISSED_SHARE = 2, 0.2  # one more at an end is often a matter of taste
 _NAMED = 3  # stretches in one finding
 
@@ -74,7 +76,17 @@ def _check_action(clip: ClipRecord, opinion: Opinion) -> _Finding | None:
         return None
     if own.likeness > OTHER_ACTION_ABOVE:
         return "wrong-action", f"Its action is {clip.action}, and the model sees {own.action}."
+    if not own.action and told.likeness < NOTHING_LIKE and _is_clear(own):
+        return (
+            "wrong-action",
+            f"Its action is {clip.action}, and the model sees a movement that it does not know.",
+        )
     return None
+
+
+def _is_clear(reading: Reading) -> bool:
+    clear = (reading.confidences >= CLEAR_REPETITION).sum()
+    return bool(clear >= max(MISSED_REPETITIONS, CLEAR_SHARE * len(reading.cycles)))
 
 
 def _check_poses(clip: ClipRecord, what: str, first: np.ndarray, second: np.ndarray) -> Iterator[_Finding]:
@@ -92,12 +104,11 @@ def _check_count(labels: Labels, reading: Reading, is_well_seen: bool) -> Iterat
     if labels.count is None:
         return
     counts = f"Its count is {labels.count}, and the model counts {len(reading.cycles)}."
-    clear = reading.cycles[reading.confidences >= CLEAR_REPETITION]
-    unmarked = clear[~_is_covered(clear, labels.cycles)]
-    missed = (
-        min(len(unmarked), len(reading.cycles) - labels.count) if labels.cycles else len(clear) - labels.count
-    )
-    if missed >= max(MISSED_REPETITIONS, MISSED_SHARE * len(reading.cycles)):
+    is_clear = reading.confidences >= CLEAR_REPETITION
+    unmarked = reading.cycles[is_clear & ~_is_covered(reading.cycles, labels.cycles)]
+    missed = len(reading.cycles) - labels.count
+    is_sure = len(unmarked) >= MISSED_REPETITIONS if labels.cycles else _is_clear(reading)
+    if is_sure and missed >= max(MISSED_REPETITIONS, MISSED_SHARE * len(reading.cycles)):
         where = f" No cycle covers frames {_stretches(unmarked)}." if labels.cycles else ""
         yield "unlabelled-repetitions", counts + where
     elif is_well_seen and _is_far(labels.count, len(reading.cycles)):
