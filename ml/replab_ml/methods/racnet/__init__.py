@@ -25,7 +25,8 @@ Settings = TypeVar("Settings", bound=RacSettings)
 _SMALL = {
     "backbone": FLOW,
     "synthetic": 0.3,
-    "epochs": 100,
+    "phases": 8,
+    "epochs": 400,
     "batch_size": 8,
     "learning_rate": 0.002,
     "window": 192,

@@ -23,7 +23,6 @@ from replab_ml.metrics import score
 
 _TEMPO = 1.8  # an augmented window runs up to this many times as fast, or as slowly
 _WHOLE = 0.8  # of a cycle, or of half the window if that is less
-_PHASE_SHIFTS = (0, -0.25, 0.25, -0.5, 0.5)  # of a cycle
 _SHIFT_COST = 0.4  # a shifted target must fit this much better, for each cycle of shift
 _LEAST_AUGMENTED_STEPS = 4
 _SYNTHETIC_PERIODS = (6, 90)  # steps
@@ -96,7 +95,8 @@ def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacS
     embeddings = network.aggregator([tensor(window.features) for window in windows])
     curves = network(embeddings)
     slack = settings.any_phase and settings.target == "periodicity"
-    shifts = _PHASE_SHIFTS if slack else _PHASE_SHIFTS[:1]
+    furthest = settings.phases // 2 if slack else 0
+    shifts = np.arange(-furthest, furthest + 1) / settings.phases  # of a cycle
     targets = np.zeros((len(shifts), 1, *curves.shape[1:]), np.float32)
     for index, window in enumerate(windows):
         steps = len(window.features)

@@ -36,6 +36,7 @@ class RacSettings:
         True,
         "With periodicity, accept bells up to half a cycle off: clips differ in where their cycles start.",
     )
+    phases: int = setting(4, "With any_phase, places in a cycle at which the bell may lie.", low=2, high=32)
     synthetic: float = setting(
         0.0, "Share of the windows that are made up, by playing a stretch to and fro.", low=0, high=1
     )

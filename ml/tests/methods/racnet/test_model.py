@@ -4,15 +4,23 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from scipy.signal import find_peaks
 
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, FileRef, Split
 from replab_ml.methods.base import ClipInput, Context
 from replab_ml.methods.racnet import RacNet, RacNetPose, model
-from replab_ml.methods.racnet.learning import TrainingClip, Window, cut_window, window_losses
+from replab_ml.methods.racnet.learning import (
+    TrainingClip,
+    Window,
+    cut_window,
+    synthetic_window,
+    window_losses,
+)
 from replab_ml.methods.racnet.network import RacNetwork
 from replab_ml.methods.racnet.reference import target_curve
 from replab_ml.methods.racnet.settings import PoseSettings, VideoSettings
+from replab_vision.flow.sequence import Flow, encode_velocity
 from tests.support.demo_records import demo_records
 
 SMALL = VideoSettings(epochs=40, embedding=16, stages=2, layers=2, window=48, learning_rate=0.01)
@@ -79,11 +87,12 @@ def test_the_loss_is_the_squared_error_plus_a_treco_term_that_reaches_the_aggreg
     assert network.aggregator.convolution.weight.grad.any()
 
 
-def test_a_windows_cycles_stay_on_their_frames_at_any_stride_and_tempo():
-    class FrameNumbers(list):
-        def read(self, frames, random):
-            return frames
+class FrameNumbers(list):
+    def read(self, frames, random):
+        return frames
 
+
+def test_a_windows_cycles_stay_on_their_frames_at_any_stride_and_tempo():
     example = TrainingClip(FrameNumbers(range(500)), np.array(list(pairwise(range(0, 500, 40))), float))
     for seed in range(20):
         window = cut_window(example, replace(SMALL, stride=2, window=64), True, np.random.default_rng(seed))
@@ -97,6 +106,32 @@ def test_progress_rises_while_videos_are_read_and_never_falls():
     RacNet().train([video_clip(10), video_clip(25)], replace(SMALL, epochs=1), context)
     assert shown[1] == (0.25, "Reading clip 2 of 2")
     assert [done for done, _ in shown] == sorted(done for done, _ in shown)
+
+
+def test_a_made_up_window_turns_once_in_each_of_its_cycles():
+    example = TrainingClip(FrameNumbers(range(500)), np.array([[0.0, 40]]))
+    for seed in range(20):
+        window = synthetic_window(example, replace(SMALL, window=192), True, np.random.default_rng(seed))
+        turns = find_peaks(window.features, prominence=3)[0]
+        assert len(window.cycles) and np.ptp(window.features) < 25
+        assert all(((start < turns) & (turns < end)).sum() == 1 for start, end in window.cycles[1:-1])
+
+
+def swinging(period, row, frames=240):
+    """The flow of a patch that swings up and down in a noisy picture."""
+    velocity = np.random.default_rng(period).normal(0, 0.002, (frames, 8, 8, 2))
+    swing = np.sin(2 * np.pi * np.arange(frames) / period)[:, None, None]
+    velocity[:, row : row + 2, 3:5, 1] += 0.2 * swing
+    grey = np.full((frames, 8, 8), 128, np.uint8)
+    return Flow(encode_velocity(velocity), np.zeros((frames, 2), np.float32), grey, np.arange(frames) / 30)
+
+
+def test_on_flow_it_counts_a_new_tempo_in_a_part_of_the_picture_that_never_moved():
+    context = Context(video_flow=lambda video: swinging(int(video.sha256), row=1, frames=101))
+    settings = replace(VideoSettings(**RacNet.presets["small"]), epochs=20, stages=1, window=96)
+    counter = RacNet().load(RacNet().train([video_clip(10), video_clip(25)], settings, context), context)
+    assert counter.predict(ClipInput(flow=swinging(30, row=5))).blind.count == pytest.approx(8, abs=1)
+    assert counter.predict(ClipInput(flow=swinging(30, row=5, frames=1))).blind.count == 0
 
 
 def test_it_says_what_a_release_lacks():
