@@ -24,7 +24,7 @@ def test_all_help_comes_from_the_pixels_and_follows_a_box(boss, clip, run_jobs):
         return boss.api.get(f"/api/clips/{clip.pk}/{route}/?{query}").json()
 
     whole, boxed = get("movement"), get("movement", IN_RIGHT)
-    assert whole["source"] == "pixels"
+    assert whole["follows"] == "pixels"
     assert min(whole["curve"]) >= 0, "a gap in the curve"
     inner = [frame for frame in boxed["turning_points"] if 8 < frame < 184]
     assert inner == pytest.approx(range(16, 177, 16), abs=2)

@@ -68,7 +68,7 @@ class OddCyclesSerializer(serializers.Serializer):
 class MovementSerializer(serializers.Serializer):
     curve = serializers.ListField(child=serializers.IntegerField(), help_text="0 to 1000; -1 for no pose.")
     turning_points = serializers.ListField(child=serializers.IntegerField())
-    source = serializers.CharField(help_text="What the curve follows: poses or pixels.")
+    follows = serializers.CharField(help_text="What the curve follows: poses or pixels.")
     times = serializers.ListField(child=serializers.FloatField(), allow_null=True, help_text="True seconds.")
 
 

@@ -67,8 +67,9 @@ class BoxField(serializers.ListField):
     def __init__(self, **options: Any) -> None:
         text = "The part of the picture to watch: left, top, right and bottom, from 0 to 1."
         side = serializers.FloatField(min_value=0, max_value=1)
-        sizes = {"min_length": 4, "max_length": 4}
-        super().__init__(child=side, required=False, allow_null=True, help_text=text, **sizes, **options)
+        super().__init__(
+            child=side, required=False, allow_null=True, help_text=text, min_length=4, max_length=4, **options
+        )
 
     def run_validation(self, *given: Any) -> Any:
         box = super().run_validation(*given)

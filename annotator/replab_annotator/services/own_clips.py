@@ -1,7 +1,7 @@
 """The clips that one person has worked on or holds."""
 
 from django.contrib.auth.models import User
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils import timezone
 
 from replab_annotator.models import FINISHED, Annotation, AnnotationState, Comment, CommentState
@@ -15,6 +15,12 @@ class Standing(TextChoices):
     SUBMITTED = "submitted", "In review"
     SKIPPED = "skipped", "Skipped"
     DONE = "done", "Done"
+
+
+def own_counts(dataset: Dataset, user: User) -> dict[Standing, int]:
+    """How many of their clips have each standing. One that none has is left out."""
+    counts = dict(own_clips(dataset, user).order_by().values_list(F("standing")).annotate(Count("pk")))
+    return {standing: counts[standing] for standing in Standing if standing in counts}
 
 
 def own_clips(dataset: Dataset, user: User, standing: str = "") -> QuerySet[Annotation]:

@@ -84,7 +84,7 @@ def movement(clip: Clip, box: Sequence[float] | None = None) -> dict[str, Any]:
     return {
         "curve": _whole_numbers(curve, 1000),
         "turning_points": turning_points(curve).tolist(),
-        "source": "pixels" if isinstance(moving, Pixels) else "poses",
+        "follows": "pixels" if isinstance(moving, Pixels) else "poses",
         "times": None if moving.timestamps is None else moving.timestamps.round(4).tolist(),
     }
 

@@ -1,7 +1,7 @@
 """A dataset's Labelling tab: progress, the review queue and agreement."""
 
 from django.contrib import messages
-from django.db.models import Count, Prefetch
+from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from replab_annotator.models import Annotation, AnnotationState
 from replab_annotator.services import queue, statistics
-from replab_annotator.services.own_clips import Standing, own_clips
+from replab_annotator.services.own_clips import Standing, own_clips, own_counts
 from replab_annotator.services.policy import needs_review
 from replab_annotator.services.review import review_queue
 from replab_annotator.services.states import stop_waiting
@@ -23,7 +23,6 @@ from replab_frontend.pages import Request, page_of, render_in
 def labelling(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id)
     stop_waiting(dataset)
-    own = dict(own_clips(dataset, request.user).order_by().values_list("standing").annotate(Count("pk")))
     submitted = Annotation.objects.filter(state=AnnotationState.SUBMITTED).select_related("author", "action")
     waiting = review_queue(dataset).select_related("action")
     counts = state_counts([dataset])[dataset.pk]
@@ -32,7 +31,7 @@ def labelling(request: Request, dataset_id: int) -> HttpResponse:
         "total": counts.get("all", 0),
         "accepted": counts.get(ClipState.ACCEPTED, 0),
         "states": [(state.value, state.label, counts.get(state, 0)) for state in ClipState],
-        "own": [(one.value, one.label, own[one]) for one in Standing if one in own],
+        "own": own_counts(dataset, request.user).items(),
         "people": statistics.progress(dataset),
         "agreement": statistics.agreement(dataset),
         "needs_review": needs_review(dataset),

@@ -168,5 +168,6 @@ function showKeys(bench) {
     ]);
     return element("section", {}, element("h3", {}, title), element("dl", {}, ...rows));
   });
-  return ask("Keys", [element("div", { className: "keys" }, ...sections)], { "": "Close" }, { className: "wide" });
+  const body = [element("div", { className: "keys" }, ...sections)];
+  return ask("Keys", body, { "": "Close" }, { className: "wide" });
 }

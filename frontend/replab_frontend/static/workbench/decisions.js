@@ -58,20 +58,21 @@ async function confirmLeftOut({ editor, opened, assistant }) {
   const leftOut = suggestedRepetitions(editor.items).length;
   const hasOnlyACount = opened.accepted_count !== null && !opened.accepted_bounds.length;
   if (!leftOut && (marks.length || hasOnlyACount)) return true;
-  const [withThem, without] = [countOf(editor.items), countOf(marks)];
+  const [withThem, without] = [countOf(editor.items), countOf(marks) ?? "none"];
   const body = [
     leftOut
       ? `On the timeline, ${plural(leftOut, "repetition")} ${leftOut > 1 ? "are" : "is"} only suggested so far.`
       : "Submitting now says that the count is 0.",
   ];
   if (leftOut && withThem)
-    body.push(`The count is ${withThem} with the suggestions. Without them, your marks give ${without ?? "none"}.`);
+    body.push(`The count is ${withThem} with the suggestions. Without them, your marks give ${without}.`);
   const answers = {
     "": "Go back",
     ...(leftOut && { accept: "Accept them and submit" }),
     without: marks.length || hasOnlyACount ? "Submit without them" : "It has no repetitions",
   };
-  const choice = await ask(marks.length ? "Some repetitions are not marked" : "Nothing is marked", body, answers);
+  const title = marks.length ? "Some repetitions are not marked" : "Nothing is marked";
+  const choice = await ask(title, body, answers);
   if (choice === "accept") assistant.accept(editor.suggestions);
   return Boolean(choice);
 }

@@ -187,7 +187,8 @@ export class Grid {
   #crop(frame, picture) {
     const { track } = this.#bench.player;
     const [width, height] = picture ? sizeOf(picture) : [SIDE, SIDE];
-    const person = this.#box || (picture && !track?.followsPoses) ? null : track?.surroundings(frame, width, height);
+    const showsPerson = !picture || (!this.#box && track?.followsPoses);
+    const person = showsPerson ? track?.surroundings(frame, width, height) : null;
     const [left, top, side] = person ?? squareRound(this.#box ?? [0, 0, 1, 1], width, height);
     const canvas = element("canvas", { width: SIDE, height: SIDE });
     const pen = contextOf(canvas);

@@ -85,7 +85,8 @@ document.addEventListener("keydown", (event) => {
   session.bench?.noteActivity();
   if (document.querySelector("dialog[open]")) return;
   if (event.key === "Tab") cameByTab = true;
-  if (target.matches(cameByTab ? "input, select" : "input")) return name === "Escape" ? target.blur() : undefined;
+  const keepsKeys = target.matches(cameByTab ? "input, select" : "input");
+  if (keepsKeys) return name === "Escape" ? target.blur() : undefined;
   if (target.matches("button, a") && ["Enter", "Space"].includes(name)) return;
   const command = BY_KEY.get(name);
   if (!command) return;

@@ -76,7 +76,8 @@ function standing({ annotation, note, held_by, may }) {
   const { clip_state: state, locked } = annotation;
   const reason = note && `${state === "rejected" ? "Rejected" : "Skipped"}: ${note}`;
   if (!may.label) return ["You may view this dataset, but not label it.", reason].join(" ");
-  if (locked) return [may.reopen || may.review ? locked : `${locked} A reviewer can do that.`, reason].join(" ");
+  const help = may.reopen || may.review ? "" : "A reviewer can do that.";
+  if (locked) return [locked, help, reason].filter(Boolean).join(" ");
   if (annotation.state === "returned") return "A reviewer sent this back. W steps through the comments.";
   return held_by.length ? `${held_by.join(" and ")} already took this clip.` : reason;
 }

@@ -19,7 +19,8 @@ const LEAP = 10;
 export async function loadMedia(clip) {
   const opening = clip.video && Frames.open(clip, clip.video);
   opening?.then((frames) => frames.want([0]));
-  const [frames, track] = await Promise.all([opening, clip.poses && Track.load(clip.poses, Boolean(clip.video))]);
+  const tracking = clip.poses && Track.load(clip.poses, Boolean(clip.video));
+  const [frames, track] = await Promise.all([opening, tracking]);
   return { clip, frames, track };
 }
 

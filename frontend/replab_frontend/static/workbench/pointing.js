@@ -14,7 +14,10 @@ function pointOf(event) {
   return new DOMPoint(event.clientX, event.clientY).matrixTransform(drawing.getScreenCTM()?.inverse());
 }
 
-/** Follows the person at this point of the picture from now on. @param {Bench} bench @param {MouseEvent} click */
+/**
+ * Follows the person at this point of the picture from now on.
+ * @param {Bench} bench @param {MouseEvent} click
+ */
 export async function chooseSubject({ api, player, session, signal }, click) {
   const { x, y } = pointOf(click);
   if (x < 0 || y < 0 || x > player.width || y > player.height)

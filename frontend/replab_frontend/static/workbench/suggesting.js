@@ -127,7 +127,10 @@ function wholeCycles(marks, suggestedLength) {
   );
 }
 
-/** Gives a test of whether a frame lies between a cycle's bounds. @param {import("./marks.js").Cycle[]} cycles */
+/**
+ * Gives a test of whether a frame lies between the bounds of one of these.
+ * @param {import("./marks.js").Cycle[]} cycles
+ */
 function insideOf(cycles) {
   const starts = cycles.map(({ start }) => start);
   return (/** @type {number} */ frame) => frame < (cycles[placeOf(starts, frame) - 1]?.end ?? -1);

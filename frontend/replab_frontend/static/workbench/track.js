@@ -3,7 +3,7 @@
 import { clamp, pause } from "./dom.js";
 import { fetchBytes, request } from "./request.js";
 
-/** @typedef {{curve: number[], turning_points: number[], source: string, times: number[] | null}} Movement */
+/** @typedef {{curve: number[], turning_points: number[], follows: string, times: number[] | null}} Movement */
 
 const NOBODY = -32768;
 const CURVE_PATIENCE_MS = 600;
@@ -51,7 +51,7 @@ export class Track {
     this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / 1000));
     this.turningPoints = movement.turning_points;
     this.times = movement.times;
-    this.followsPoses = movement.source === "poses";
+    this.followsPoses = movement.follows === "poses";
   }
 
   /**
