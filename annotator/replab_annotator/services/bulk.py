@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from replab_annotator.marks import credit, pack, revise
 from replab_annotator.models import Annotation, AnnotationState, Event, Revision, Suggestion
-from replab_annotator.services.holds import count_for_clip, holders
+from replab_annotator.services.holds import count_for_clip, holding
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import labellers_wanted, needs_review, policy_of
 from replab_annotator.services.states import SETTLED, close_annotations, update_states
@@ -76,7 +76,7 @@ def _free_clips(dataset: Dataset, clip_ids: list[int], user: User, outcome: Outc
     own_marks = Annotation.objects.filter(
         clip=OuterRef("pk"), author=user, is_review=False, marks__isnull=False
     )
-    others = count_for_clip(holders(dataset).exclude(author=user))
+    others = count_for_clip(holding(dataset).exclude(author=user))
     wanted = labellers_wanted(dataset)
     obstacle = Case(
         When(Q(state__in=SETTLED) | Q(labels__isnull=False), then=Value(LABELLED)),

@@ -13,7 +13,7 @@ from django.utils import timezone
 from replab_annotator.marks import credit, editable_marks, pack, places, revise, unpack
 from replab_annotator.models import Annotation, AnnotationState, CommentState, Event, Review
 from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions, why_refused
-from replab_annotator.services.holds import holders, lease_end
+from replab_annotator.services.holds import holding, lease_end
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import is_labelled_twice, needs_review, policy_of
 from replab_annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
@@ -135,7 +135,7 @@ def skip(clip: Clip, user: User, reason: str) -> None:
         raise Conflict(locked)
     annotation.state, annotation.assigned, annotation.held_until = AnnotationState.SKIPPED, False, None
     annotation.save()
-    if not holders(clip.dataset).filter(clip=clip).exists():
+    if not holding(clip.dataset).filter(clip=clip).exists():
         set_state(clip, ClipState.SKIPPED, reason)
         return
     update_state(clip)
@@ -152,7 +152,7 @@ def reject(clip: Clip, user: User, reason: str) -> None:
     if clip.state in SETTLED:
         raise Conflict(why_locked(clip, annotation_of(clip, user)))
     if not _may_review(user, clip):
-        other = holders(clip.dataset).filter(clip=clip).exclude(author=user).first()
+        other = holding(clip.dataset).filter(clip=clip).exclude(author=user).first()
         if other:
             raise Conflict(f"{clip} is with {other.author}, so only a reviewer can reject it. Skip it.")
         if clip.labels is not None and needs_review(clip.dataset):

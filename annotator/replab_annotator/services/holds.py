@@ -18,17 +18,23 @@ def lease_end() -> datetime:
     return timezone.now() + LEASE
 
 
-def holders(dataset: Dataset) -> QuerySet[Annotation]:
-    """Work that fills one of a clip's places. An assignment ends with its labeller's membership."""
+def holding(dataset: Dataset) -> QuerySet[Annotation]:
+    """Work that fills one of a clip's places. An assignment ends with its labeller's membership.
+
+    Narrow it by clip. Were the dataset named too, SQLite would scan all its annotations for each clip.
+    """
     assigned = Q(assigned=True) & (Q(author__in=labellers(dataset)) | Q(author__is_superuser=True))
     held = Q(state__in=IN_HAND) & (assigned | Q(held_until__gt=timezone.now()))
-    return Annotation.objects.filter(
-        held | Q(state=AnnotationState.SUBMITTED), dataset=dataset, is_review=False
-    )
+    return Annotation.objects.filter(held | Q(state=AnnotationState.SUBMITTED), is_review=False)
 
 
-def reviews_under_way(dataset: Dataset) -> QuerySet[Annotation]:
-    return Annotation.objects.filter(dataset=dataset, is_review=True, held_until__gt=timezone.now())
+def holders(dataset: Dataset) -> QuerySet[Annotation]:
+    """All of `holding` in one dataset."""
+    return holding(dataset).filter(dataset=dataset)
+
+
+def reviews_under_way() -> QuerySet[Annotation]:
+    return Annotation.objects.filter(is_review=True, held_until__gt=timezone.now())
 
 
 def count_for_clip(annotations: QuerySet[Annotation]) -> Expression:

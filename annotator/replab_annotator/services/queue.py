@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from replab_annotator.models import FINISHED, IN_HAND, Annotation, AnnotationState, Order
-from replab_annotator.services.holds import UNFINISHED, count_for_clip, holders, lease_end
+from replab_annotator.services.holds import UNFINISHED, count_for_clip, holders, holding, lease_end
 from replab_annotator.services.policy import labellers, labellers_wanted, policy_of
 from replab_annotator.services.states import stop_waiting
 from replab_annotator.services.turns import atomic_in_turn
@@ -45,7 +45,7 @@ def peek_at_next(dataset: Dataset, user: User, after: int | None = None) -> int 
     clips = _unfinished_in_order(dataset, dataset.clips.filter(frame_count__gt=0).exclude(pk=after or 0))
     own = Annotation.objects.filter(dataset=dataset, author=user, is_review=False)
     held = own & holders(dataset).filter(state__in=IN_HAND)
-    free = _with_a_free_place(dataset, clips, holders(dataset).exclude(author=user))
+    free = _with_a_free_place(dataset, clips, holding(dataset).exclude(author=user))
     done_with = own.filter(
         clip=OuterRef("pk"), state__in=(AnnotationState.SUBMITTED, AnnotationState.SKIPPED)
     )
@@ -93,7 +93,7 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
-    free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holders(dataset))
+    free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holding(dataset))
     on_it = set(holders(dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0

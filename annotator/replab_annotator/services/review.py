@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from replab_annotator.marks import pack, places, unpack
 from replab_annotator.models import IN_HAND, Annotation, AnnotationState, CommentState, Event
 from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions
-from replab_annotator.services.holds import holders, lease_end, reviews_under_way
+from replab_annotator.services.holds import holding, lease_end, reviews_under_way
 from replab_annotator.services.states import (
     SETTLED,
     close_annotations,
@@ -25,7 +25,7 @@ from replab_datasets.services.clips import lock_dataset
 
 def check_not_labelling(clip: Clip, user: User) -> None:
     """Keeps a second labelling blind when the second labeller is also a reviewer."""
-    own = holders(clip.dataset).filter(clip=clip, author=user, state__in=IN_HAND)
+    own = holding(clip.dataset).filter(clip=clip, author=user, state__in=IN_HAND)
     if clip.state == ClipState.DRAFT and own.exists():
         raise UserError(f"You are labelling {clip} yourself. Submit or skip it before you review it.")
 
@@ -36,7 +36,7 @@ def review_queue(dataset: Dataset) -> QuerySet[Clip]:
 
 def peek_to_review(dataset: Dataset, user: User, after: int | None = None) -> int | None:
     """The clip that this reviewer holds comes first, and their own work last. None is another reviewer's."""
-    held = reviews_under_way(dataset).filter(clip=OuterRef("pk"))
+    held = reviews_under_way().filter(clip=OuterRef("pk"))
     own_work = Annotation.objects.filter(clip=OuterRef("pk"), author=user, state=AnnotationState.SUBMITTED)
     clips = review_queue(dataset).exclude(pk=after or 0).exclude(left_to_other_reviewers(dataset, user.pk))
     free = clips.exclude(Exists(held.exclude(author=user)))
@@ -51,7 +51,7 @@ def next_to_review(dataset: Dataset, user: User, after: int | None = None) -> in
         lock_dataset(dataset)
         clip_id = peek_to_review(dataset, user, after)
         # A clip that was passed over with no edit is free for the next reviewer.
-        reviews_under_way(dataset).filter(author=user, marks=None).update(held_until=None)
+        reviews_under_way().filter(dataset=dataset, author=user, marks=None).update(held_until=None)
         if clip_id:
             copy = {"clip_id": clip_id, "dataset": dataset, "author": user, "is_review": True}
             Annotation.objects.update_or_create(**copy, defaults={"held_until": lease_end()})

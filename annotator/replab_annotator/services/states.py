@@ -5,7 +5,7 @@ from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet,
 from django.db.models.lookups import GreaterThanOrEqual
 
 from replab_annotator.models import IN_HAND, Annotation, AnnotationState, Review
-from replab_annotator.services.holds import UNFINISHED, count_for_clip, holders
+from replab_annotator.services.holds import UNFINISHED, count_for_clip, holding
 from replab_annotator.services.policy import labellers, labellers_wanted, policy_of, reviewers
 from replab_datasets.models import Clip, ClipState, Dataset
 
@@ -64,7 +64,7 @@ def _due_state(dataset: Dataset) -> Expression:
     )
     is_submitted = Q(Exists(work.filter(state=AnnotationState.SUBMITTED)))
     is_begun = Q(Exists(work.filter(state__in=IN_HAND).exclude(marks=None)))
-    is_held = Q(Exists(holders(dataset).filter(clip=OuterRef("pk"), state__in=IN_HAND)))
+    is_held = Q(Exists(holding(dataset).filter(clip=OuterRef("pk"), state__in=IN_HAND)))
     is_given_up = Q(Exists(work.filter(state=AnnotationState.SKIPPED))) & ~is_held
     has_all_submissions = Q(GreaterThanOrEqual(count_for_clip(submissions), labellers_wanted(dataset)))
     return Case(

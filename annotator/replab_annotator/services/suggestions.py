@@ -141,8 +141,12 @@ def run_suggest(job: RunningJob, dataset_id: int, clip_id: int | None = None) ->
     clips = list(lacking.select_related("video", "action").order_by(to_label_first, "pk")[:BATCH])
     for done, clip in enumerate(clips):
         job.progress(done / len(clips), clip.name)
+        # It may be deleted at any time, and its files with it.
+        is_there = Clip.objects.filter(pk=clip.pk).exists
+        if not is_there():
+            continue
         made = _suggest(counter, clip, actions) | {"inputs": vars(clip)["inputs"]}
-        if Clip.objects.filter(pk=clip.pk).exists():
+        if is_there():
             Suggestion.objects.update_or_create(clip=clip, defaults=made)
     if not clip_id and _lacking(policy_of(policy.dataset)).exists():
         raise Later(0, "More clips are waiting")

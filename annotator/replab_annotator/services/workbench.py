@@ -14,7 +14,7 @@ from replab_annotator.models import FINISHED, Annotation, AnnotationState, Comme
 from replab_annotator.services import tracks
 from replab_annotator.services.decisions import may_reopen
 from replab_annotator.services.drafts import annotation_of, shown_work, submissions
-from replab_annotator.services.holds import holders, reviews_under_way
+from replab_annotator.services.holds import holding, reviews_under_way
 from replab_annotator.services.policy import is_labelled_twice, policy_of
 from replab_annotator.services.states import SETTLED, why_locked
 from replab_annotator.services.suggestions import suggestions_for
@@ -144,9 +144,9 @@ def _preparing(clip: Clip) -> dict[str, Any] | None:
 def _held_by(clip: Clip, user: User, is_review: bool) -> list[str]:
     """Who fills the clip's places, where none is left for this person."""
     if is_review:
-        others = reviews_under_way(clip.dataset).filter(clip=clip).exclude(author=user)
+        others = reviews_under_way().filter(clip=clip).exclude(author=user)
         return list(others.values_list("author__username", flat=True))
-    names = list(holders(clip.dataset).filter(clip=clip).values_list("author__username", flat=True))
+    names = list(holding(clip.dataset).filter(clip=clip).values_list("author__username", flat=True))
     has_room = user.username in names or (len(names) == 1 and is_labelled_twice(clip))
     return [] if has_room else names
 
