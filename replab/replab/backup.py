@@ -134,7 +134,7 @@ def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
             files = _restore_files(archive, progress)
             # The rows fit the tables as they were then, and later migrations bring them up to date.
             try:
-                tables_then = executor.migrate(migrations).apps
+                tables_then = _step_back(executor, migrations)
                 rows = _restore_rows(archive, [tables_then.get_model(label) for label in manifest["models"]])
             finally:
                 call_command("migrate", verbosity=0, skip_checks=True)
@@ -142,6 +142,14 @@ def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise UserError(f"{source.name} is not a whole RepLab backup: {error}") from error
     return {"rows": rows, "files": len(files)}
+
+
+def _step_back(executor: MigrationExecutor, migrations: list[Any]) -> Any:
+    """Gives the models as those migrations left them."""
+    executor.migrate(migrations)
+    # Not the state that `migrate` gives, which can keep undone changes when several apps step back.
+    of_libraries = [node for node in executor.loader.graph.leaf_nodes() if node[0] not in OUR_APPS]
+    return executor.loader.project_state([*of_libraries, *migrations]).apps
 
 
 def _restore_files(archive: zipfile.ZipFile, progress: Progress) -> list[str]:
