@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from replab_datasets.demo.film import film
 from replab_ml.counting.render import PANEL
 from replab_ml.methods.base import Weights
 from replab_ml.methods.model_file import pack_model
@@ -36,6 +38,22 @@ def test_a_file_s_name_stays_text_in_the_table(installation, squats, monkeypatch
     )
 
 
+def test_the_table_of_repetitions_has_times_once_the_rate_is_given(installation, squats, tmp_path):
+    answer = installation.json("count", squats, "--fps", "20", "--repetitions", tmp_path / "each.csv")
+    assert [(each["action"], each["count"]) for each in answer["sets"]] == [("squat", 4)]
+    rows = list(csv.DictReader((tmp_path / "each.csv").read_text().splitlines()))
+    assert [float(row["end_seconds"]) for row in rows] == pytest.approx([3, 5, 7, 9], abs=0.3)
+
+
+def test_a_recording_that_was_cut_off_is_counted_as_far_as_it_goes(installation, tmp_path):
+    film(exercise("squat", 8, period=20, wait=0)[0], video := tmp_path / "cut.mp4")
+    video.write_bytes(video.read_bytes()[: int(video.stat().st_size * 0.6)])
+    done = installation.run("count", video, "--model", "cadence", "--json")
+    answer = json.loads(done.stdout)
+    assert done.returncode == 0 and 3 <= answer["count"] <= 5 and answer["used"] == ["pixels"]
+    assert "cut off" in answer["warning"] and "cut off" in done.stderr
+
+
 def test_another_method_s_model_file_counts_too(installation, squats, tmp_path):
     (tmp_path / "nine.zip").write_bytes(pack_model("constant", Weights({"count": 9})))
     assert installation.json("count", squats, "--model", tmp_path / "nine.zip")["count"] == 9
@@ -56,6 +74,9 @@ def test_counting_poses_imports_nothing_heavy(squats):
         (["a.mp4", "b.mp4", "--render", "out.mp4"], "one video"),
         (["a.mp4", "--render", "a.mp4"], "overwrite"),
         (["a.mp4", "--model", "gone.zip"], "gone.zip"),
+        (["a.mp4", "--repetitions", "a.mp4"], ".csv"),
+        (["a.mp4", "--fps", "nan"], "frame rate"),
+        (["a.mp4", "--model", "cadence", "--action", "squat"], "knows no actions"),
         (["a.mp4", "--action", "juggling"], "squat"),
     ],
 )

@@ -12,9 +12,10 @@ from replab_ml.methods.cadence.rhythm import Stretch
 from replab_ml.methods.cadence.visibility import is_visible
 from replab_vision.flow.sequence import Flow
 
-SURE_OF_ACTION = 0.6
+SURE_OF_ACTION = 0.55
 _CLEAR_POSES = 0.7  # the repetitions' mean confidence
 _CLEAR_PIXELS = 0.5  # a stretch's strength
+_STEADY_PIXELS = 0.55  # a stretch this regular holds no getting ready
 _FAINT_PIXELS = 0.3
 _SAME_TEMPO = 1.4  # times as long or short
 _TAKEN = 0.35  # of a cycle: the poses have counted it if their repetitions cover this much
@@ -33,10 +34,10 @@ class Evidence:
     flow: Flow | None
 
 
-def is_sure(posed: Prediction) -> bool:
+def is_sure(posed: Prediction, least: float = SURE_OF_ACTION) -> bool:
     """Whether a pose model's name for the action can be passed on."""
     sureness = posed.action_confidence
-    return bool(posed.action and posed.repetitions) and (sureness is None or sureness >= SURE_OF_ACTION)
+    return bool(posed.action and posed.repetitions) and (sureness is None or sureness >= least)
 
 
 def mean_confidence(repetitions: Sequence[Repetition]) -> float:
@@ -52,10 +53,9 @@ def same_tempo(first: Sequence[Repetition], second: Sequence[Repetition]) -> boo
     return abs(np.log(usual_length(first) / usual_length(second))) < np.log(_SAME_TEMPO)
 
 
-def fuse(evidence: Evidence, told: bool = False) -> Set:
-    """`told` says that a person named the action. The result may hold rests, or no repetition."""
+def fuse(evidence: Evidence, action: str | None) -> Set:
+    """`action` is the pose model's, if it is to be believed. The result may hold rests, or no repetition."""
     posed = evidence.posed.repetitions
-    action = evidence.posed.action if told or is_sure(evidence.posed) else None
     if evidence.flow is None:
         return Set(action, posed, (POSES,))
     seen = tuple(each for stretch in evidence.stretches for each in stretch.repetitions)
@@ -72,7 +72,7 @@ def fuse(evidence: Evidence, told: bool = False) -> Set:
     if action and posed and same_tempo(posed, seen):
         return Set(action, scaled(_posed_like(seen, posed), agreement), (POSES, PIXELS))
     doubt = agreement if mean_confidence(posed) >= _CLEAR_POSES else 1
-    return Set(action if told else None, scaled(seen, doubt), (PIXELS,))
+    return Set(None, scaled(seen, doubt), (PIXELS,))
 
 
 def scaled(repetitions: Sequence[Repetition], factor: float) -> tuple[Repetition, ...]:
@@ -100,7 +100,7 @@ def _agreement(first: int, second: int) -> float:
 
 
 def _missed(posed: Sequence[Repetition], stretch: Stretch, found: np.ndarray) -> list[Repetition]:
-    """The stretch's cycles that the poses lack: where the track was lost, or in the middle of the set."""
+    """The stretch's cycles that the poses lack: where the track was lost, or in a steady set."""
     if not same_tempo(posed, stretch.repetitions):
         return []
     taken = np.zeros(len(found), bool)
@@ -116,10 +116,10 @@ def _missed(posed: Sequence[Repetition], stretch: Stretch, found: np.ndarray) ->
         frames, turn = slice(each.start, each.end), max(each.pose1 or 0, each.pose2 or 0)
         if taken[frames].mean() >= _TAKEN or taken[turn]:
             continue
-        is_inside = counted[0].start < each.start < counted[-1].start
+        is_in_set = counted[0].start < each.start < counted[-1].start or stretch.strength >= _STEADY_PIXELS
         is_lost = found[frames].mean() < _LOST
         confidence = each.confidence or 0
-        if (is_lost and confidence >= least / 2) or (is_inside and confidence >= least):
+        if (is_lost and confidence >= least / 2) or (is_in_set and confidence >= least):
             start = each.start + int(taken[each.start : turn].sum())
             end = each.end - int(taken[turn : each.end].sum())
             if start < turn and not taken[start:end].any():

@@ -1,14 +1,16 @@
 """Cuts a recording into sets, and counts each with its own action.
 
-A pose model chooses one action for all that it is shown. So the recording is first cut wherever its rhythm
-starts, stops or changes, and the model names each piece. Neighbours that belong together are joined into
-parts, and each part is counted afresh.
+A pose model chooses one action for all that it is shown. So the recording is first cut wherever the shot
+changes or its rhythm starts, stops or changes, and the model names each piece. Neighbours that belong
+together are joined into parts, and each part is counted afresh.
 """
 
+from bisect import bisect, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,31 +19,36 @@ from replab_ml.counting.fusion import (
     Evidence,
     fuse,
     is_sure,
-    mean_confidence,
     same_tempo,
     scaled,
     usual_length,
 )
 from replab_ml.counting.result import PIXELS, POSES, Count, Footage, Set
+from replab_ml.counting.scenes import scene_cuts
 from replab_ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition
-from replab_ml.methods.cadence.rhythm import Rhythm, Stretch, find_rhythm
+from replab_ml.methods.cadence.rhythm import Rhythm, find_rhythm
+from replab_ml.motion.posture import postures
 from replab_vision.pose.sequence import Joints, PoseSequence
 from replab_vision.video.limits import USUAL_RATE
 
 _REST_SECONDS = 2.5
 _REST_CYCLES = 1.2  # a rest also outlasts this many repetitions
+_SHORTEST_SHOT = 40  # frames
 _SHORTEST_PIECE = 2  # repetitions of the rhythm beside it
-_FEWEST = 3  # repetitions that show a piece to be a set of its own
-_CLEAR_RHYTHM = 0.45  # the strength of an unnamed piece that is a set of its own
-_CLEAR_SET = 0.55  # the confidence of a named one
-_LIKELY = SURE_OF_ACTION / 2  # for a part of a workout to be the action that a person asked for
+_FEWEST = 3  # repetitions that show an unnamed piece to be a set of its own
+_CLEAR_RHYTHM = 0.45  # and its strength
+_LIKELY = 0.4  # is sure enough of an action in what is known to be a workout
 _NOTHING = Predictions(Prediction(0))
+
+
+class _Span(NamedTuple):
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
 class _Piece:
-    start: int
-    end: int
+    span: _Span
     action: str | None
     repetitions: tuple[Repetition, ...]
 
@@ -52,68 +59,67 @@ class Workout:
     def __init__(self, footage: Footage, model: Model | None) -> None:
         self._footage, self._model = footage, model
         self._body = footage.body if model else None
-        self._read: dict[tuple[int, int], Predictions] = {}
-        self._times = footage.timestamps
-        if self._times is None:
-            self._times = np.arange(len(footage)) / USUAL_RATE
+        self._whole = _Span(0, len(footage))
+        self._readings: dict[_Span, Predictions] = {}
+        self._rhythms: dict[_Span, Rhythm] = {}
+        times = footage.timestamps
+        self._times = np.arange(len(footage)) / USUAL_RATE if times is None else times
 
     def count(self, action: str | None = None) -> Count:
         """`action` is one that the model knows. Only its sets are counted then."""
-        curve, sets = self._rhythm.curve.copy(), []
-        for start, end in self._parts:
-            counted = self._count_part(start, end, action)
-            posed = self._posed(start, end, action)
-            if POSES in counted.used and posed.curve is not None:
-                curve[start:end] = posed.curve
-            sets += [(counted, posed, each) for each in self._between_rests(counted.repetitions)]
-        has_names = action is None and any(counted.action for counted, _, _ in sets)
-        kept = [
-            replace(counted, repetitions=repetitions)
-            for counted, posed, repetitions in sets
-            if counted.action or not has_names or self._is_exercise(repetitions, posed)
-        ]
-        return Count.of(kept, curve, self._footage, action)
+        curve, sets = np.zeros(len(self._footage), np.float32), []
+        for part in self._parts:
+            counted, posed = self._count_part(part, action), self._posed(part, action)
+            own = posed.curve if POSES in counted.used else None
+            curve[slice(*part)] = self._rhythm(part).curve if own is None else own
+            for repetitions in self._between_rests(counted.repetitions):
+                if counted.action or not self._is_workout or _is_exercise(repetitions, posed):
+                    sets.append(replace(counted, repetitions=repetitions))
+        return Count.of(sets, curve, self._footage, action)
 
     @cached_property
-    def _rhythm(self) -> Rhythm:
-        flow, poses = self._footage.flow, self._footage.poses
-        if flow is not None:
-            return find_rhythm(flow, box=self._footage.box)
-        if isinstance(poses, Joints):
-            return find_rhythm(joints=poses.positions)
-        if self._footage.body is not None:
-            return find_rhythm(joints=self._footage.body.landmarks[..., :2])
-        return Rhythm([], np.full(len(self._footage), 0.5, np.float32))
+    def _is_workout(self) -> bool:
+        return len(self._parts) > 1 and any(is_sure(self._posed(part)) for part in self._parts)
 
     @cached_property
-    def _parts(self) -> list[tuple[int, int]]:
-        """Spans that cover the recording, each with one action."""
-        spans = list(pairwise(self._cuts()))
-        pieces = [piece for span in spans if len(spans) > 1 and (piece := self._as_piece(*span))]
-        cuts = [(a.end + b.start) // 2 for a, b in pairwise(pieces) if not self._belong_together(a, b)]
-        return list(pairwise([0, *cuts, len(self._footage)]))
+    def _parts(self) -> list[_Span]:
+        """They cover the recording, each with one action. With no body to name, rests alone part the sets."""
+        if self._body is None:
+            return [self._whole]
+        shots = scene_cuts(self._footage)
+        spans = [_Span(*ends) for ends in pairwise(self._cuts(shots))]
+        pieces = [piece for span in spans if len(spans) > 1 and (piece := self._as_piece(span))]
+        bounds = [_bound(a, b, shots) for a, b in pairwise(pieces) if not self._belong_together(a, b)]
+        return [_Span(*ends) for ends in pairwise([0, *bounds, len(self._footage)])]
 
-    def _cuts(self) -> list[int]:
-        cuts, length = [0], len(self._footage)
-        for stretch in self._rhythm.stretches:
-            shortest = _SHORTEST_PIECE * usual_length(stretch.repetitions)
+    def _cuts(self, shots: Sequence[int]) -> list[int]:
+        cuts = [0, len(self._footage)]
+
+        def offer(frame: int, shortest: float) -> None:
+            place = bisect(cuts, frame)
+            if frame - cuts[place - 1] >= shortest and cuts[place] - frame >= shortest:
+                insort(cuts, frame)
+
+        for frame in shots:
+            offer(frame, _SHORTEST_SHOT)
+        for stretch in self._rhythm(self._whole).stretches:
             runs = self._between_rests(stretch.repetitions)
-            ends = [frame for run in runs for frame in (run[0].start, run[-1].end)]
-            for frame in sorted({*ends, *stretch.changes}):
-                if frame - cuts[-1] >= shortest and length - frame >= shortest:
-                    cuts.append(frame)
-        return [*cuts, length]
+            for frame in [end for run in runs for end in (run[0].start, run[-1].end)] + stretch.changes:
+                offer(frame, _SHORTEST_PIECE * usual_length(stretch.repetitions))
+        return cuts
 
-    def _as_piece(self, start: int, end: int) -> _Piece | None:
+    def _as_piece(self, span: _Span) -> _Piece | None:
         """None unless these frames clearly hold a set."""
-        posed = self._posed(start, end)
-        if is_sure(posed) and posed.count >= 2 and mean_confidence(posed.repetitions) >= _CLEAR_SET:
-            return _Piece(
-                posed.repetitions[0].start, posed.repetitions[-1].end, posed.action, posed.repetitions
-            )
-        for stretch in self._stretches(start, end):
-            if stretch.strength >= _CLEAR_RHYTHM and len(stretch.repetitions) >= _FEWEST:
-                return _Piece(stretch.start, stretch.end, None, stretch.repetitions)
+        posed = self._posed(span)
+        if is_sure(posed, _LIKELY) and posed.count >= 2:
+            return _Piece(span, posed.action, posed.repetitions)
+        for stretch in self._rhythm(self._whole).stretches:
+            if stretch.strength >= _CLEAR_RHYTHM and stretch.start < span.stop and span.start < stretch.end:
+                inside = [
+                    each for each in stretch.repetitions if span.start <= each.start < each.end <= span.stop
+                ]
+                if len(inside) >= _FEWEST:
+                    return _Piece(span, None, tuple(inside))
         return None
 
     def _belong_together(self, first: _Piece, second: _Piece) -> bool:
@@ -123,62 +129,55 @@ class Workout:
             return first.action == second.action
         return same_tempo(first.repetitions, second.repetitions)
 
-    def _count_part(self, start: int, end: int, action: str | None) -> Set:
-        stretches, flow = self._stretches(start, end), self._footage.flow
+    def _count_part(self, part: _Span, asked: str | None) -> Set:
+        rhythm, flow = self._rhythm(part), self._footage.flow
         if self._body is None:
-            repetitions = tuple(each for stretch in stretches for each in stretch.repetitions)
-            return Set(action, repetitions, (POSES if flow is None else PIXELS,))
-        posed, own = self._posed(start, end, action), self._posed(start, end)
-        if action is None:
-            return fuse(Evidence(posed, stretches, self._body.found, flow))
-        likeness = 1.0 if posed.action_confidence is None else posed.action_confidence
-        is_another = own.action != action and (is_sure(own) or likeness < _LIKELY)
-        if is_another and len(self._parts) > 1:
-            return Set(action, (), ())
-        counted = fuse(Evidence(replace(posed, action=action), stretches, self._body.found, flow), told=True)
-        return replace(counted, repetitions=scaled(counted.repetitions, min(likeness / SURE_OF_ACTION, 1)))
+            return Set(asked, rhythm.repetitions, (POSES if flow is None else PIXELS,))
+        own, posed = self._posed(part), self._posed(part, asked)
+        named = own.action if is_sure(own, _LIKELY if self._is_workout else SURE_OF_ACTION) else None
+        evidence = Evidence(posed, rhythm.stretches, self._body.found, flow)
+        if asked is None or asked == named:
+            return fuse(evidence, named)
+        if self._is_workout and (named or not is_sure(posed, _LIKELY)):
+            return Set(asked, (), ())
+        likeness = (
+            1.0 if posed.action_confidence is None else min(posed.action_confidence / SURE_OF_ACTION, 1)
+        )
+        counted = fuse(evidence, asked)
+        return Set(asked, scaled(counted.repetitions, likeness), counted.used)
 
-    def _is_exercise(self, repetitions: Sequence[Repetition], posed: Prediction) -> bool:
-        """Of an unnamed set in a workout. Walking about has a rhythm too, and the poses tell it apart."""
-        start, end = repetitions[0].start, repetitions[-1].end
-        confirmed = [each for each in posed.repetitions if start <= (each.start + each.end) / 2 <= end]
-        return len(confirmed) >= max(_FEWEST, len(repetitions) / 2)
+    def _rhythm(self, span: _Span) -> Rhythm:
+        """Of these frames alone, with repetitions in the whole recording's frame numbers."""
+        if span not in self._rhythms:
+            frames, footage = slice(*span), self._footage
+            if footage.flow is not None:
+                rhythm = find_rhythm(footage.flow[frames], box=footage.box)
+            else:
+                rhythm = find_rhythm(joints=self._joints[frames])
+            self._rhythms[span] = rhythm.shifted(span.start)
+        return self._rhythms[span]
 
-    def _stretches(self, start: int, end: int) -> list[Stretch]:
-        """The rhythm's, with only the repetitions that lie mostly in these frames, clipped to them."""
-        stretches = []
-        for stretch in self._rhythm.stretches:
-            if stretch.end > start and stretch.start < end:
-                inside = [each for each in stretch.repetitions if start < (each.pose2 or 0) < end - 1]
-                clipped = tuple(
-                    replace(
-                        each,
-                        start=max(each.start, start),
-                        pose1=max(each.start, start),
-                        end=min(each.end, end - 1),
-                    )
-                    for each in inside
-                )
-                if len(clipped) >= 2:
-                    stretches.append(replace(stretch, repetitions=clipped))
-        return stretches
+    @cached_property
+    def _joints(self) -> np.ndarray:
+        poses = self._footage.poses
+        if self._body is not None:  # angles, so that walking about does not outweigh a set
+            return postures(self._body)[..., None]
+        if poses is None:
+            return np.zeros((0, 1, 2))
+        return poses.positions if isinstance(poses, Joints) else poses.landmarks[..., :2]
 
-    def _posed(self, start: int, end: int, action: str | None = None) -> Prediction:
+    def _posed(self, span: _Span, action: str | None = None) -> Prediction:
         """The model's answer for these frames alone, in the whole recording's frame numbers."""
-        if (start, end) not in self._read:
-            poses = None if self._body is None else _cut(self._body, start, end)
-            can_read = self._model is not None and poses is not None and poses.found.any()
-            self._read[start, end] = (
-                self._model.predict(ClipInput(poses)) if self._model and can_read else _NOTHING
-            )
-        answers = self._read[start, end]
-        answer = answers.by_action.get(action or "", answers.blind)
+        if span not in self._readings:
+            self._readings[span] = _NOTHING
+            if self._model and self._body and (poses := _cut(self._body, slice(*span))).found.any():
+                self._readings[span] = self._model.predict(ClipInput(poses))
+        answer = self._readings[span].by_action.get(action or "", self._readings[span].blind)
         return replace(
-            answer, repetitions=tuple(each.renumbered(range(start, end)) for each in answer.repetitions)
+            answer, repetitions=tuple(each.renumbered(range(*span)) for each in answer.repetitions)
         )
 
     def _is_rest(self, before: Sequence[Repetition], after: Sequence[Repetition]) -> bool:
-        assert self._times is not None
         start, end = before[-1].end, after[0].start
         is_long = end - start > _REST_CYCLES * usual_length([*before[-3:], *after[:3]])
         return is_long and self._times[end] - self._times[start] >= _REST_SECONDS
@@ -194,8 +193,23 @@ class Workout:
         return [tuple(repetitions[start:end]) for start, end in spans if end > start]
 
 
-def _cut(poses: PoseSequence, start: int, end: int) -> PoseSequence:
+def _bound(first: _Piece, second: _Piece, shots: Sequence[int]) -> int:
+    """The change of shot nearest to halfway between two pieces, or else halfway between their repetitions."""
+    last, following = first.repetitions[-1].end, second.repetitions[0].start
+    halfway = (last + following + 1) // 2
+    between = [frame for frame in shots if last <= frame <= following]
+    return min(between, key=lambda frame: abs(frame - halfway), default=halfway)
+
+
+def _is_exercise(repetitions: Sequence[Repetition], posed: Prediction) -> bool:
+    """Of an unnamed set in a workout. Walking about has a rhythm too, and the poses tell it apart."""
+    start, end = repetitions[0].start, repetitions[-1].end
+    confirmed = [each for each in posed.repetitions if start <= (each.start + each.end) / 2 <= end]
+    return len(confirmed) >= max(_FEWEST, len(repetitions) / 2)
+
+
+def _cut(poses: PoseSequence, frames: slice) -> PoseSequence:
     visibility, times = (
-        None if each is None else each[start:end] for each in (poses.visibility, poses.timestamps)
+        None if each is None else each[frames] for each in (poses.visibility, poses.timestamps)
     )
-    return replace(poses, landmarks=poses.landmarks[start:end], visibility=visibility, timestamps=times)
+    return replace(poses, landmarks=poses.landmarks[frames], visibility=visibility, timestamps=times)

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -105,12 +104,12 @@ def test_marks_on_misdetected_poses_still_give_doubtful_repetitions_at_their_tem
     ("marks", "message"),
     [
         ({"pose1": 3}, "Mark one cycle, or one pose I and one pose II"),
-        ({"cycle": (0, 500)}, "Frame 500 is marked, and this clip has poses for 151 frames"),
+        ({"cycle": (0, 500)}, "Frame 500 is marked, and this clip has 151 frames"),
         ({"cycle": (5, 7)}, "too short"),
         ({"cycle": (30, 0)}, "too short"),
         ({"pose1": 9, "pose2": 9}, "too short"),
         ({"cycle": (62, 88)}, "Nobody was found in frames 62 to 88"),
-        ({"cycle": (110, 140)}, "does not move"),
+        ({"cycle": (110, 140)}, "Nothing moves"),
     ],
 )
 def test_marks_that_show_no_repetition_are_refused_with_the_reason(marks, message):
@@ -122,16 +121,17 @@ def test_marks_that_show_no_repetition_are_refused_with_the_reason(marks, messag
 frame = st.integers(0, 100)
 
 
-@given(st.none() | st.tuples(frame, frame).map(sorted).map(tuple), frame, frame, st.integers(4, 40))
-def test_any_marks_give_ordered_repetitions_inside_the_clip(cycle, pose1, pose2, period):
+@given(st.integers(8, 40), st.integers(0, 60), st.integers(0, 30), frame, frame)
+def test_any_marked_cycle_gives_ordered_repetitions_inside_the_clip(period, start, longer, pose1, pose2):
     poses, _ = perform([repetition(period)] * (100 // period + 1), jitter=3)
-    with suppress(UserError):
-        found = find_the_rest(poses, cycle=cycle, pose1=pose1, pose2=pose2)
-        assert all(before.end <= after.start for before, after in pairwise(found))
-        assert all(0 <= each.start < each.end < len(poses) for each in found)
-        for each in (each for each in found if (each.pose1, each.pose2) != (pose1, pose2)):
-            assert each.start <= min(each.pose1, each.pose2) <= max(each.pose1, each.pose2) <= each.end
-            assert 0 <= each.confidence <= 1
+    cycle = start, start + min(period + longer, 40)  # it holds a whole movement, so it is never refused
+    found = find_the_rest(poses, cycle=cycle, pose1=pose1, pose2=pose2)
+    assert cycle in [(each.start, each.end) for each in found]
+    assert all(before.end <= after.start for before, after in pairwise(found))
+    assert all(0 <= each.start < each.end < len(poses) for each in found)
+    for each in (each for each in found if (each.pose1, each.pose2) != (pose1, pose2)):
+        assert each.start <= min(each.pose1, each.pose2) <= max(each.pose1, each.pose2) <= each.end
+        assert 0 <= each.confidence <= 1
 
 
 @needs_shared_data

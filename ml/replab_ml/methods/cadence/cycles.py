@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from replab_ml.methods.base import Repetition
-from replab_ml.methods.cadence.tempo import SAMPLES, Signal, band, padded_mean, running_sum
+from replab_ml.methods.cadence.tempo import SAMPLES, Signal, less_trend, padded_mean, resampled, running_sum
 from replab_ml.time_series import sample_at
 
 _PATTERN_REACH = 2 * SAMPLES  # applied twice: the cycles around one make its pattern
+_DRIFT_PERIODS = 5
 _ALIGNMENTS = 3
 _LEAST_STROKE = 0.3  # of the usual one, at either end of a stretch
 _LEAST_CYCLE = 0.2  # and inside it
+_QUIETEST = 0.4  # of the whole stretch's strokes
 _NEARLY_WHOLE = 0.25  # of a cycle may be cut off, and it still counts
 _FULL_SIZE = 0.7  # of the usual cycle's
 _ALIKE = 0.9  # the cosine between neighbouring cycles that earns full confidence
@@ -34,8 +36,11 @@ def find_cycles(signals: Sequence[Signal], period: np.ndarray) -> Cycles:
     frames = np.arange(len(period))
     turns = np.append(0, np.cumsum(1 / period))
     places = np.interp(np.arange(0, turns[-1], 1 / SAMPLES), turns, np.arange(len(turns)))
-    moves = _joined([band(running_sum(signal.velocity), places) for signal in signals], signals)
-    sampled_phase, along = _aligned(moves)
+    whole = _joined([resampled(running_sum(signal.velocity), places) for signal in signals], signals)
+    moves = less_trend(whole)
+    sampled_phase, direction = _aligned(moves)
+    # A trend over one period would make up a stroke in a rest beside the movement.
+    along = np.einsum("sc,sc->s", less_trend(whole, _DRIFT_PERIODS), direction)
     # `places` count frames' changes, and the change into frame t ends at place t + 1.
     height = np.interp(frames + 1, places, np.append(0, np.cumsum(along)))
     middles = (places[:-1] + places[1:]) / 2
@@ -69,15 +74,16 @@ def find_cycles(signals: Sequence[Signal], period: np.ndarray) -> Cycles:
 def _joined(bands: list[np.ndarray], signals: Sequence[Signal]) -> np.ndarray:
     """Side by side, each as large as it is trusted and periodic."""
     scaled = []
-    for moves, signal in zip(bands, signals, strict=True):
+    for whole, signal in zip(bands, signals, strict=True):
+        moves = less_trend(whole)
         energy = float(np.square(moves).mean()) + 1e-20
         recurring = float((moves[SAMPLES:] * moves[:-SAMPLES]).sum()) / moves.size / energy
-        scaled.append(moves * (max(recurring, 0.05) * float(signal.weight.mean()) / energy**0.5))
+        scaled.append(whole * (max(recurring, 0.05) * float(signal.weight.mean()) / energy**0.5))
     return np.hstack(scaled)
 
 
 def _aligned(moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each sample's phase in cycles, and its velocity along the main direction of the movement.
+    """Each sample's phase in cycles, and the main direction of the movement there.
 
     The phase starts as the tempo's, and is moved until each cycle lines up with those around it. The
     movement is at its highest at whole phases, and at its lowest halfway between.
@@ -87,13 +93,15 @@ def _aligned(moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         unwound = moves * np.exp(-1j * angle).astype(np.complex64)[:, None]
         pattern = _mean_nearby(unwound, _PATTERN_REACH)
         lead = _mean_nearby(np.einsum("sc,sc->s", unwound, pattern.conj()), SAMPLES // 3)
-        angle = np.maximum.accumulate(angle + np.unwrap(np.angle(lead)))
+        # Where the tempo is slightly off, the pattern itself turns, and nothing seems to lead it.
+        turned = np.angle(np.einsum("sc,sc->s", pattern[1:], pattern[:-1].conj())).cumsum()
+        angle = np.maximum.accumulate(angle + np.unwrap(np.angle(lead)) + np.append(0, turned))
     pattern = _mean_nearby(moves * np.exp(-1j * angle).astype(np.complex64)[:, None], _PATTERN_REACH)
     # The pattern traces an ellipse, whose long axis is at half the angle of its squares' sum.
     long_axis = float(np.angle(np.square(pattern).sum())) / 2
     direction = (pattern * np.complex64(np.exp(-1j * long_axis))).real
-    along = np.einsum("sc,sc->s", moves, direction) / (np.linalg.norm(direction, axis=1) + 1e-20)
-    return (angle + long_axis) / (2 * np.pi) - 0.25, along
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True) + 1e-20
+    return (angle + long_axis) / (2 * np.pi) - 0.25, direction
 
 
 def _mean_nearby(values: np.ndarray, reach: int) -> np.ndarray:
@@ -118,7 +126,8 @@ def _extreme(height: np.ndarray, phase: np.ndarray, half: int) -> int:
 def _usual(strokes: np.ndarray) -> np.ndarray:
     """The size of the strokes around each, which changes as the subject comes nearer."""
     around = np.lib.stride_tricks.sliding_window_view(np.pad(np.abs(strokes), 4, mode="reflect"), 9)
-    return np.quantile(around, 0.6, axis=1) + 1e-20
+    least = _QUIETEST * np.quantile(np.abs(strokes), 0.75)  # or a rest's noise would be measured by itself
+    return np.maximum(np.quantile(around, 0.6, axis=1), least) + 1e-20
 
 
 def _best_start(phases: np.ndarray, sizes: np.ndarray, begins: float, ends: float) -> tuple[int, int]:

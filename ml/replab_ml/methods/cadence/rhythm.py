@@ -15,6 +15,7 @@ from replab_vision.flow.sequence import Flow
 
 _MARGIN = 0.4  # periods: the tempo is only sure once a movement is under way
 _LEAST_EVIDENCE = 0.5
+_CHANCE, _JITTER_FRAMES = 0.2, 1.5
 _FEWEST_CYCLES = 1.3  # in a run of the tempo, before its margins
 _JUMP = 1.7  # a period this many times the last one belongs to another movement
 
@@ -37,7 +38,7 @@ class Stretch:
 
     @property
     def evidence(self) -> float:
-        """Grows with each recurrence. Chance alone seldom reaches 1."""
+        """Grows with each recurrence."""
         return self.strength * (len(self.repetitions) - 1)
 
 
@@ -50,6 +51,19 @@ class Rhythm:
     def repetitions(self) -> tuple[Repetition, ...]:
         return tuple(each for stretch in self.stretches for each in stretch.repetitions)
 
+    def shifted(self, first: int) -> "Rhythm":
+        """With the stretches' frames numbered from `first`."""
+        numbers = range(first, first + len(self.curve))
+        stretches = [
+            Stretch(
+                tuple(each.renumbered(numbers) for each in stretch.repetitions),
+                stretch.strength,
+                [numbers[frame] for frame in stretch.changes],
+            )
+            for stretch in self.stretches
+        ]
+        return Rhythm(stretches, self.curve)
+
 
 def find_rhythm(
     flow: Flow | None = None,
@@ -61,6 +75,8 @@ def find_rhythm(
 
     `expected` is a period in frames to keep near.
     """
+    if flow is None and (joints is None or not joints.size):
+        return Rhythm([], np.zeros(0, np.float32))
     if flow is not None:
         length, fresh = len(flow), fresh_frames(pixel_change(flow))
         signals = pixel_signals(flow, fresh, box)
@@ -74,14 +90,20 @@ def find_rhythm(
     tempo = track_tempo(signals, expected and expected * len(fresh) / length)
     stretches, curve = [], np.full(length, 0.5, np.float32)
     for stretch, frames, heights in _candidates(signals, tempo, fresh):
-        if stretch.evidence >= _LEAST_EVIDENCE and (
-            flow is None or is_visible(flow, stretch.repetitions, box)
-        ):
+        if stretch.evidence >= _LEAST_EVIDENCE and _is_real(stretch, flow, box):
             stretches.append(stretch)
             curve[frames[0] : frames[-1] + 1] = np.interp(
                 np.arange(frames[0], frames[-1] + 1), frames, heights
             )
     return Rhythm(stretches, curve)
+
+
+def _is_real(stretch: Stretch, flow: Flow | None, box: Box | None) -> bool:
+    if flow is not None:
+        return is_visible(flow, stretch.repetitions, box)
+    # Joints have no scale to judge a movement by. Their jitter recurs by chance, at short periods most.
+    period = (stretch.end - stretch.start) / len(stretch.repetitions)
+    return stretch.strength >= _CHANCE + _JITTER_FRAMES / period
 
 
 def _candidates(

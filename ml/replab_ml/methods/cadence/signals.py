@@ -12,7 +12,7 @@ Box = tuple[float, float, float, float]
 
 _STILL = 0.01  # cells a frame: slower flow is the estimator's noise
 _BRISK = 0.05  # cells a frame: faster flow is compressed, so that a large near thing does not hide the rest
-_WITH_CAMERA = 0.5  # the correlation above which a cell's flow is put down to the camera
+_AGAINST_CAMERA = 0.5  # the correlation above which a cell's flow is put down to the camera
 _GREY_NOISE = 1.5  # levels
 _GREY_WEIGHT = 0.8
 _FOLLOW_REACH = 15  # frames over which the subject's place is averaged
@@ -102,7 +102,8 @@ def _less_overlays(velocity: np.ndarray, camera: np.ndarray) -> np.ndarray:
     for cells, shift in zip(velocity, (camera - camera.mean(axis=0)).T, strict=True):
         together, energy = shift @ cells, shift @ shift + 1e-9
         correlation = together / np.sqrt(energy * np.square(cells).sum(axis=0) + 1e-20)
-        cells -= np.outer(shift, together / energy * (np.abs(correlation) > _WITH_CAMERA))
+        # Never more than the camera's own shift, which on a tripod is only a faint echo of the subject.
+        cells -= np.outer(shift, (together / energy).clip(-1, 0) * (correlation < -_AGAINST_CAMERA))
     return velocity
 
 

@@ -21,7 +21,7 @@ _WINDOW = 8  # samples either way, applied twice
 _CONTEXT = 6 * SAMPLES  # samples: further than any filter here reaches
 _REVERSAL = 0.3  # the reward for moving the opposite way half a period later
 _SLOWNESS = 0.5  # velocities favour fast jitter, so a band's energy is weighed by its period to this power
-_JITTERY_SLOWNESS = 2.0
+_JITTER_PERIOD = 150  # frames: below it, the weight of a jittery signal's bands falls faster still
 _NEAR = 1.45  # times the expected period, either way
 _STEADINESS = 5  # times the usual cost of changing the tempo, where one is expected
 _REST = 0.1  # the score of not repeating
@@ -74,14 +74,15 @@ def running_sum(velocity: np.ndarray) -> np.ndarray:
     return sums
 
 
-def band(sums: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The movement between neighbouring `places`, which are `SAMPLES` to a period, less jitter and trend."""
-    return _less_trend(smooth(np.diff(sample_at(sums, places), axis=0), 1))
+def resampled(sums: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The movement between neighbouring `places`, which are `SAMPLES` to a period, less its jitter."""
+    return smooth(np.diff(sample_at(sums, places), axis=0), 1)
 
 
-def _less_trend(moves: np.ndarray) -> np.ndarray:
-    present = np.ones((len(moves), 1), np.float32)
-    return moves - padded_mean(moves, SAMPLES // 2) / padded_mean(present, SAMPLES // 2)
+def less_trend(moves: np.ndarray, periods: int = 1) -> np.ndarray:
+    """Less their mean over whole periods, which leaves what repeats as it is."""
+    present, reach = np.ones((len(moves), 1), np.float32), periods * SAMPLES // 2
+    return moves - padded_mean(moves, reach) / padded_mean(present, reach)
 
 
 def padded_mean(values: np.ndarray, reach: int) -> np.ndarray:
@@ -92,7 +93,7 @@ def padded_mean(values: np.ndarray, reach: int) -> np.ndarray:
 
 def _scores(signal: Signal, periods: np.ndarray) -> np.ndarray:
     """(decisions, periods): how well each period fits, weighed by its share of the movement."""
-    velocity, slowness = signal.velocity, _JITTERY_SLOWNESS if signal.is_jittery else _SLOWNESS
+    velocity = signal.velocity
     sums, decisions = running_sum(velocity), np.arange(0, len(velocity), _STEP) + 0.5
     scores, energies = np.zeros((2, len(decisions), len(periods)), np.float32)
     for column, period in enumerate(periods):
@@ -101,14 +102,15 @@ def _scores(signal: Signal, periods: np.ndarray) -> np.ndarray:
         parts = []
         for start in range(0, len(places) - 1, _SAMPLES_AT_ONCE):
             lead = min(start, _CONTEXT)
-            moves = band(sums, places[start - lead : start + _SAMPLES_AT_ONCE + _CONTEXT])
+            moves = less_trend(resampled(sums, places[start - lead : start + _SAMPLES_AT_ONCE + _CONTEXT]))
             if signal.is_jittery:
-                moves = _less_trend(moves.cumsum(axis=0))
+                moves = less_trend(moves.cumsum(axis=0))
             parts.append(_fit_and_energy(moves)[:, lead : lead + _SAMPLES_AT_ONCE])
         fit, energy = np.concatenate(parts, axis=1)
         middles = places[:-1] + step / 2
         scores[:, column] = np.interp(decisions, middles, fit)
-        energies[:, column] = np.interp(decisions, middles, energy) / step**2 * period**slowness
+        weight = period**_SLOWNESS * (min(period, _JITTER_PERIOD) ** 1.5 if signal.is_jittery else 1)
+        energies[:, column] = np.interp(decisions, middles, energy) / step**2 * weight
     energies /= energies.max(axis=1, keepdims=True) + 1e-20
     scores *= np.sqrt(energies, out=energies)
     return scores
