@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from replab_vision.pose.engines import load_engine
+from replab_vision.pose.networks import has_bf16
 from tests.support import ROOT, SHARED_DATA
 from tests.support.mediapipe_environment import mediapipe_loop
 from tests.support.reference_poses import distance, excerpt
@@ -55,4 +56,7 @@ def main(engines: list[str], folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1:] or ["openvino", "openvino-f32"], Path(scratch))
+        main(
+            sys.argv[1:] or ["openvino", "openvino-f32", *(["openvino-int8-bf16"] if has_bf16() else [])],
+            Path(scratch),
+        )

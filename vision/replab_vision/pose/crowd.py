@@ -1,8 +1,11 @@
 """Who the subject of a video is, and who else has been seen in it."""
 
+import math
+
 from replab_vision.pose.people import ALIKE, Person, Subject
 
 _MOST_OTHERS = 16
+_OWN_SPACE = 0.5  # body heights
 
 
 class Crowd:
@@ -26,6 +29,11 @@ class Crowd:
         sizes = person.size, self.subject.size
         is_alike = person.unlikeness(self.subject) < ALIKE or self.subject.apart(person.points) < 0.3
         return is_alike and max(sizes) < 2 * min(sizes)
+
+    def is_in_anothers_place(self, person: Person) -> bool:
+        """It holds also for a poor fit to that other, whose colours tell nothing."""
+        from_subject = self.subject.apart(person.points) if self.subject else math.inf
+        return any(other.apart(person.points) < min(from_subject, _OWN_SPACE) for other in self.others)
 
     def is_someone_else(self, person: Person) -> bool:
         if self.subject is None:

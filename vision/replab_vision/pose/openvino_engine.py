@@ -28,7 +28,10 @@ class OpenVinoEngine:
 
     def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
         people = list(self._finder.people(frame, region.views(frame.geometry), [], penalty))
-        for sighting in Search(self._finder).sweep(frame, _PLACES_FOR_PEOPLE):
-            if sighting.is_sure and not any(person.has_body(sighting.points) for person in people):
-                people.append(Person.seen(frame, sighting.points))
+        sightings = Search(self._finder).sweep(frame, _PLACES_FOR_PEOPLE)
+        for sighting in sorted(sightings, key=lambda sighting: -sighting.clarity):
+            person = Person.seen(frame, sighting.points)
+            # A poor fit to someone has their torso somewhere else, but still lies over them.
+            if sighting.is_sure and not any(person.overlaps(clearer) for clearer in people):
+                people.append(person)
         return sorted(people, key=lambda person: person.box)

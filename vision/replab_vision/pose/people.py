@@ -72,6 +72,11 @@ class Person:
         face_gap = np.linalg.norm(self.points[JOINT["nose"], :2] - joints[JOINT["nose"], :2]) / self.size
         return bool(self.apart(joints) < 0.15 or face_gap < 0.05)
 
+    def overlaps(self, other: "Person") -> bool:
+        """Whether their boxes meet."""
+        mine, theirs = np.reshape(self.box, (2, 2)), np.reshape(other.box, (2, 2))
+        return bool((np.maximum(mine[0], theirs[0]) < np.minimum(mine[1], theirs[1])).all())
+
     def unlikeness(self, other: "Person") -> float:
         return float((np.abs(self.colours - other.colours) * _COLOUR_WEIGHTS).mean())
 

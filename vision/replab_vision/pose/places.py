@@ -1,6 +1,7 @@
 """The search's first stage: squares of a frame that may hold a person, the likeliest first."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ _LEAST_SIDE = 64  # pixels
 _MOST_ALONG = 32  # places of one size along a side
 _THUMBNAIL = 160  # pixels along the long side
 _SURROUND = 2.2  # times a place's side
+_SURROUND_WEIGHT = 0.6
 _EDGE_WEIGHT = 0.1  # against movement; edges lead on a first frame, and where a person stands still
 _MID_GREY = 110  # every picture is brought to this mean, so that movement shows in a dark one
 _NOISE = 3  # grey levels
@@ -33,6 +35,7 @@ class Places:
         self._size = geometry.fitted(_THUMBNAIL, _THUMBNAIL)
         self._scale = self._size[0] / geometry.width
         self._centres, self._sides = _grid(np.array([geometry.width, geometry.height]))
+        self._side_in_turn = cycle(np.unique(self._sides)[::-1])
         self._left = np.ones(len(self._sides))  # of each one's score, after those near it were given
         self._scores = np.zeros(len(self._sides))
         self._last: np.ndarray | None = None
@@ -47,13 +50,13 @@ class Places:
         inner, inner_area = self._sums_within(sums, self._sides)
         outer, outer_area = self._sums_within(sums, self._sides * _SURROUND)
         around = (outer - inner) / np.maximum(outer_area - inner_area, 1)
-        # Small places stand out by chance more often, and hold people less often.
-        self._scores = (inner / inner_area - 0.6 * around).clip(0) * np.sqrt(self._sides)
+        self._scores = inner / inner_area - _SURROUND_WEIGHT * around
 
     def next_best(self) -> Place | None:
-        """None in a blank picture."""
-        best = (self._scores * self._left).argmax()
-        if self._scores[best] <= 0:
+        """Of each size in turn, since small places stand out by chance. None in a blank picture."""
+        scores = self._scores * self._left * (self._sides == next(self._side_in_turn))
+        best = scores.argmax()
+        if scores[best] <= 0:
             return None
         low, high = self._centres - self._sides[:, None] / 2, self._centres + self._sides[:, None] / 2
         shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)

@@ -21,6 +21,7 @@ _BACK_OFF = 1.4
 _LONGEST_WAIT = 32  # frames
 _VIEW = 1.6  # the detector's view, in sides of a place
 _PROMISING = 0.33  # the clarity from which a crop is refined
+_BEYOND_DOUBT = 0.75
 _LEAST_GAIN = 0.03
 _MOST_REFINEMENTS = 3
 
@@ -66,10 +67,15 @@ class Search:
         faces = self._finder.detect(frame, view, brighten=True)[:1]
         starts = [(face.alignment, face.logit) for face in faces]
         starts += [(alignment, -np.inf) for alignment in alignments]
+        results = []
         for alignment, face_logit in starts:
-            found = self._refined(frame, self._finder.locate(frame, alignment, True, face_logit))
-            if found.is_sure or (found.is_present and found.clarity >= FAIR):
-                yield found
+            results.append(self._refined(frame, self._finder.locate(frame, alignment, True, face_logit)))
+            if _is_beyond_doubt(results[-1]):
+                break
+        # A start at the wrong angle can give a fair fit too, so only the best one counts.
+        best = max(results, key=lambda found: (found.is_present, found.clarity))
+        if best.is_sure or (best.is_present and best.clarity >= FAIR):
+            yield best
 
     def _refined(self, frame: Frame, found: Sighting) -> Sighting:
         """The second stage. A person grows clearer from crop to crop, and a false alarm does not."""
@@ -77,7 +83,11 @@ class Search:
             if found.clarity < _PROMISING:
                 break
             again = self._finder.locate(frame, found.alignment, True, found.face_logit)
-            if again.is_sure or again.clarity < found.clarity + _LEAST_GAIN:
+            if _is_beyond_doubt(again) or again.clarity < found.clarity + _LEAST_GAIN:
                 return again
             found = again
         return found
+
+
+def _is_beyond_doubt(found: Sighting) -> bool:
+    return found.is_present and (found.has_sure_face or found.clarity >= _BEYOND_DOUBT)

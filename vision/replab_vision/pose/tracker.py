@@ -28,7 +28,7 @@ from replab_vision.video.frame import Frame
 _LOOK_AROUND_EVERY = 64  # poses; a look costs as much as two or three of them
 _CHECK_EVERY = 8
 _MOST_AHEAD = 8  # frames from the pose that gives a crop to the frame that is cropped
-_FACE_PATIENCE = 8  # frames after a loss in each of which the detector runs, as in MediaPipe
+_FACE_PATIENCE = 8  # frames without a face in each of which the detector runs, as in MediaPipe
 _DETECT_EVERY = 3  # frames, after those. What that saves pays for the search
 _DETECT_BESIDE_TRACK_EVERY = 16
 _LONGEST_BLINK = 16  # frames without a pose, after which a track in the same place is a new one
@@ -149,7 +149,8 @@ class Tracker:
         return math.dist(last.smoother.alignment[0], sighting.alignment[0]) < math.dist(*sighting.alignment)
 
     def _try_detector(self, frame: Frame) -> None:
-        if frame.index - self._face_tracked_at > _FACE_PATIENCE:
+        is_expected_back = self._track is None and self._crowd.subject is not None
+        if frame.index - self._face_tracked_at > (REACH if is_expected_back else _FACE_PATIENCE):
             every = _DETECT_BESIDE_TRACK_EVERY if self._track else _DETECT_EVERY
             is_settled = self._is_believed(frame) and not self._is_stand_in
             if is_settled or frame.index - self._detected_at < every:
@@ -201,14 +202,12 @@ class Tracker:
 
     def _may_take(self, frame: Frame, person: Person) -> bool:
         """The search also finds bystanders, so a subject who is briefly out of sight is waited for."""
-        is_waited_for = self._chosen is not None or (
-            self._crowd.subject is not None
-            and not self._is_stand_in
-            and frame.index - self._subject_seen_at <= REACH
-        )
-        return self._crowd.may_be_subject(person) and (
-            not is_waited_for or self._crowd.resembles_subject(person)
-        )
+        crowd = self._crowd
+        if crowd.is_in_anothers_place(person) or not crowd.may_be_subject(person):
+            return False
+        has_own_subject = crowd.subject is not None and not self._is_stand_in
+        has_just_left = has_own_subject and frame.index - self._subject_seen_at <= REACH
+        return crowd.resembles_subject(person) if self._chosen or has_just_left else True
 
     def _watch_crowd(self, frame: Frame) -> None:
         """Drop a track that has slid onto someone else. Otherwise note how everyone looks now."""
