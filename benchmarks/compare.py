@@ -1,4 +1,4 @@
-"""`replab compare` beside the whole warping table, and whether its answers are right.
+"""How long `replab compare` takes, and whether its answers are right.
 
 Give a folder that `replab poses` wrote to use those poses in place of MediaPipe's own.
 """
@@ -23,12 +23,6 @@ from replab_vision.video.writer import VideoWriter
 from tests.support import SHARED_DATA
 from tests.support.movements import REFERENCE_POSES, perform, real_clips, repetition, retimed, with_knee_bent
 
-WHOLE_TABLE = """
-import sys, numpy
-from dtaidistance import dtw_ndim
-from replab_ml.motion.angles import body_angles
-dtw_ndim.warping_path(*(body_angles(numpy.load(name)).astype(float) for name in sys.argv[1:]), use_c=True)
-"""
 # A child's peak memory starts from its parent's, so a small process in between starts the one to measure.
 MEASURED = """
 import resource, subprocess, sys
@@ -40,13 +34,12 @@ KNEE_SPAN = 30  # frames
 REFILMED = ("jumping_jack_01.mp4", "push_up_07.mp4", "squat_06.mp4", "stu1_40.mp4")
 
 
-def run(name: str, *arguments: object) -> tuple[float, float]:
+def run(name: str, *arguments: object) -> None:
     started = time.perf_counter()
     command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
     printed = subprocess.check_output(command, env={**os.environ, "OMP_NUM_THREADS": "1"})
     seconds, megabytes = map(float, printed.split())
     print(f"{name}: {time.perf_counter() - started:.2f} s, {seconds:.2f} s of CPU, {megabytes:.0f} MB")
-    return seconds, megabytes
 
 
 def time_long_clips() -> None:
@@ -58,11 +51,7 @@ def time_long_clips() -> None:
                 lengths = random.integers(1.5 * rate, 2.5 * rate + 1, minutes * 30)
                 np.save(file, perform([repetition(length) for length in lengths])[0].landmarks)
             name = f"Two clips of {minutes} min at {rate} frames/s"
-            ours = run(name, "-m", "replab", "compare", *files, "--json")
-            if (minutes, rate) == (5, 30):
-                theirs = run("  the library's whole table", "-c", WHOLE_TABLE, *files)
-                speed, memory = np.divide(theirs, ours)
-                print(f"  {speed:.1f}× as fast in 1/{memory:.1f} of the memory (targets: 2 s, 500 MB)")
+            run(name, "-m", "replab", "compare", *files, "--json")
 
 
 def same_action_auc(clips: list[tuple[str, PoseSequence]]) -> float:
