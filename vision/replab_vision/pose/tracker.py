@@ -64,7 +64,7 @@ class Tracker:
         self._last_track: _Track | None = None  # the current one, or else the one that was lost
         self._is_stand_in = False  # the subject was found by the search, and gives way to a larger face
         self._age = 0  # poses that were believed
-        self._last_index = -1
+        self._last_index: int | None = None
         self._face_tracked_at = self._detected_at = self._subject_seen_at = 0  # frame numbers
 
     def follow(self, frames: Iterable[Frame], workers: int = 1) -> Iterator[np.ndarray | None]:
@@ -103,6 +103,8 @@ class Tracker:
             wait([started.sighting for _, started in waiting if started])
 
     def _step(self, frame: Frame, started: _Started | None) -> np.ndarray | None:
+        if self._last_index is None:  # the frames may start late in the video
+            self._last_index, self._face_tracked_at = frame.index - 1, frame.index
         if self._chosen and self._last_index < self._chosen.frame <= frame.index:
             self._hold_to_choice(self._chosen)
         self._last_index = frame.index

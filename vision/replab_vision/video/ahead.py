@@ -4,21 +4,25 @@ import queue
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 
 from replab_vision.video.frame import Frame
 
-_DEPTH = 4
+_LEAST_DEPTH = 4  # frames
+_MOST_DEPTH = 32
+_MOST_BYTES = 64 * 1024**2
 
 
 @contextmanager
 def read_ahead(frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
     """The same frames and errors, drawn by a thread that starts at once and has ended on leaving."""
-    ready: queue.Queue[Frame | BaseException | None] = queue.Queue(_DEPTH)
+    first = next(frames, None)
+    ready: queue.Queue[Frame | BaseException | None] = queue.Queue(_depth_for(first))
     stop = threading.Event()
 
     def produce() -> None:
         try:
-            for frame in frames:
+            for frame in chain([first] if first else [], frames):
                 ready.put(frame)
                 if stop.is_set():
                     return
@@ -42,3 +46,13 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
             while True:
                 ready.get_nowait()
         thread.join()
+
+
+def _depth_for(frame: Frame | None) -> int:
+    """Deep enough to go on decoding while the networks load, where the frames are small enough."""
+    if frame is None:
+        return _LEAST_DEPTH
+    size = sum(plane.buffer_size for plane in frame.picture.planes)
+    if frame.converted is not None:
+        size += frame.converted.nbytes
+    return min(max(_MOST_BYTES // size, _LEAST_DEPTH), _MOST_DEPTH)
