@@ -11,7 +11,7 @@ from replab_annotator.models import Annotation
 from replab_datasets.models import Role
 from tests.support.people import marks
 
-STEPS = 110
+STEPS = 150
 RULES = [
     {"review": "team", "double_percent": 0},
     {"review": "always", "double_percent": 100},
@@ -26,14 +26,15 @@ def frames_of(shown):
 class Team:
     def __init__(self, people, clips, seed):
         self.people, self.clips, self.dice = people, clips, random.Random(seed)
-        self.pages = {}  # what each person last saw of each clip, by route
+        self.pages = {}  # what each person last saw of each clip, by route and tab
         self.done = Counter()
 
     def page(self, name, clip, route):
-        """Half of the time it is one that was opened earlier."""
-        if (name, clip, route) not in self.pages or self.dice.random() < 0.5:
-            self.pages[name, clip, route] = self.people[name].read(clip, route)
-        return self.pages[name, clip, route]
+        """One of two tabs, which half of the time is not loaded anew."""
+        tab = (name, clip, route, self.dice.randrange(2))
+        if tab not in self.pages or self.dice.random() < 0.5:
+            self.pages[tab] = self.people[name].read(clip, route)
+        return self.pages[tab]
 
     def save(self, name, clip, route="annotation"):
         page = self.page(name, clip, route)
@@ -50,6 +51,7 @@ class Team:
         page, before = self.page(name, clip, route), (clip.state, clip.labels)
         if "version" not in page:
             return None
+        in_review = clip.annotations.filter(state="submitted").exists()
         # A program may send the version alone, once it has saved.
         seen = {} if page["version"] and self.dice.random() < 0.5 else {"marks": page["marks"]}
         answer = self.people[name].post(clip, f"{route}/submit", version=page["version"], **seen)
@@ -57,7 +59,7 @@ class Team:
             stored = [mark.to_json() for mark in clip.accepted_labels.marks()]
             assert frames_of(stored) == frames_of(page["marks"]), "labels that their accepter did not see"
             assert str(clip.action) == page["action"]
-            self.done["accepted"] += before[0] != "accepted"
+            assert route != "review" or in_review or before[0] == "accepted", "marks that had left review"
         else:
             assert clip.labels == before[1]
         return answer
@@ -92,6 +94,20 @@ class Team:
         owner = self.people["owner"]
         return owner.api.delete(f"/api/datasets/{owner.dataset.pk}/assignments/?labeller={name}")
 
+    def check_states(self):
+        for clip in self.clips:
+            clip.refresh_from_db()
+            work = list(clip.annotations.filter(is_review=False))
+            states = {one.state for one in work}
+            if clip.state == "submitted":
+                assert "submitted" in states, "in review with nothing to review"
+            elif clip.state != "draft":
+                assert "submitted" not in states, "a submission that nobody will see"
+            if clip.state == "skipped":
+                assert not any(one.assigned for one in work), "skipped out of its labeller's hands"
+            if states == {"submitted", "skipped"}:
+                assert clip.state == "submitted", "waiting for a labeller who has given up"
+
     def finish(self):
         """Everyone does only what the queues hand them, until those are empty."""
         by_id = {clip.pk: clip for clip in self.clips}
@@ -113,15 +129,12 @@ def expire_leases():
 @pytest.mark.parametrize("seed", range(2))
 def test_no_clip_is_stranded_and_labels_are_what_their_accepter_saw(boss, join, dataset, rules, seed):
     people = {"owner": boss, "rita": join("rita", Role.REVIEWER), "ada": join("ada")}
-    clips = [dataset.clips.create(name=f"clip{number}", frame_count=100) for number in range(3)]
+    clips = [dataset.clips.create(name=f"clip{number}", frame_count=100) for number in range(2)]
     boss.rule(**rules)
     team = Team(people, clips, seed)
     for _ in range(STEPS):
         team.step()
-        in_review = set(Annotation.objects.filter(state="submitted").values_list("clip", flat=True))
-        for pk, state in dataset.clips.values_list("pk", "state"):
-            assert state != "submitted" or pk in in_review, "in review with nothing to review"
-            assert state in ("draft", "submitted") or pk not in in_review, "a submission that nobody will see"
+        team.check_states()
     team.finish()
     assert set(dataset.clips.values_list("state", flat=True)) <= {"accepted", "skipped"}
     assert min(team.done[deed] for deed in ("save", "submit", "take back")) > 0
