@@ -6,9 +6,10 @@ from replab_ml.counting.result import Footage
 from replab_ml.methods.cadence.components import blocks
 from replab_ml.time_series import bridge_gaps, smooth
 
-_GREY_JUMP = 12  # levels, on average over the picture
+SHORTEST_SHOT = 40  # frames
+GREY_JUMP = 12  # levels, on average over the picture
 _POSE_JUMP = 0.5  # of the body's size
-_SUDDEN = 4  # times the change in the frames around
+SUDDEN = 4  # times the change in the frames around
 _REACH = 10  # frames
 
 
@@ -18,7 +19,7 @@ def scene_cuts(footage: Footage) -> list[int]:
         jumps = np.zeros(len(footage), np.float32)
         for block in blocks(len(footage)):
             changes = np.abs(np.diff(footage.flow.grey[block].astype(np.int16), axis=0))
-            jumps[block][1:] = changes.mean(axis=(1, 2)) / _GREY_JUMP
+            jumps[block][1:] = changes.mean(axis=(1, 2)) / GREY_JUMP
     elif footage.body is not None:
         points = bridge_gaps(footage.body.landmarks[..., :2].reshape(len(footage), -1), footage.body.found)
         points = points.reshape(len(footage), -1, 2)
@@ -27,4 +28,4 @@ def scene_cuts(footage: Footage) -> list[int]:
         jumps = moves / sizes / _POSE_JUMP
     else:
         return []
-    return np.flatnonzero((jumps > 1) & (jumps > _SUDDEN * smooth(jumps, _REACH))).tolist()
+    return np.flatnonzero((jumps > 1) & (jumps > SUDDEN * smooth(jumps, _REACH))).tolist()

@@ -5,6 +5,7 @@ changes or its rhythm starts, stops or changes, and the model names each piece. 
 together are joined into parts, and each part is counted afresh.
 """
 
+import math
 from bisect import bisect, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +25,7 @@ from replab_ml.counting.fusion import (
     usual_length,
 )
 from replab_ml.counting.result import PIXELS, POSES, Count, Footage, Set
-from replab_ml.counting.scenes import scene_cuts
+from replab_ml.counting.scenes import SHORTEST_SHOT, scene_cuts
 from replab_ml.methods.base import ClipInput, Model, Prediction, Predictions, Repetition
 from replab_ml.methods.cadence.rhythm import Rhythm, find_rhythm
 from replab_ml.motion.posture import postures
@@ -33,7 +34,7 @@ from replab_vision.video.limits import USUAL_RATE
 
 _REST_SECONDS = 2.5
 _REST_CYCLES = 1.2  # a rest also outlasts this many repetitions
-_SHORTEST_SHOT = 40  # frames
+_OVERLONG = 3  # times the usual length
 _SHORTEST_PIECE = 2  # repetitions of the rhythm beside it
 _FEWEST = 3  # repetitions that show an unnamed piece to be a set of its own
 _CLEAR_RHYTHM = 0.45  # and its strength
@@ -72,7 +73,7 @@ class Workout:
             counted, posed = self._count_part(part, action), self._posed(part, action)
             own = posed.curve if POSES in counted.used else None
             curve[slice(*part)] = self._rhythm(part).curve if own is None else own
-            for repetitions in self._between_rests(counted.repetitions):
+            for repetitions in self._between_rests(_without_rests(counted.repetitions)):
                 if counted.action or not self._is_workout or _is_exercise(repetitions, posed):
                     sets.append(replace(counted, repetitions=repetitions))
         return Count.of(sets, curve, self._footage, action)
@@ -101,7 +102,7 @@ class Workout:
                 insort(cuts, frame)
 
         for frame in shots:
-            offer(frame, _SHORTEST_SHOT)
+            offer(frame, SHORTEST_SHOT)
         for stretch in self._rhythm(self._whole).stretches:
             runs = self._between_rests(stretch.repetitions)
             for frame in [end for run in runs for end in (run[0].start, run[-1].end)] + stretch.changes:
@@ -199,6 +200,20 @@ def _bound(first: _Piece, second: _Piece, shots: Sequence[int]) -> int:
     halfway = (last + following + 1) // 2
     between = [frame for frame in shots if last <= frame <= following]
     return min(between, key=lambda frame: abs(frame - halfway), default=halfway)
+
+
+def _without_rests(repetitions: Sequence[Repetition]) -> Sequence[Repetition]:
+    """Shortens any that ran on into a rest, to about the usual time on each side of its turn."""
+    if len(repetitions) < _FEWEST:
+        return repetitions
+    usual, shortened = usual_length(repetitions), []
+    for each in repetitions:
+        if each.end - each.start > _OVERLONG * usual and each.pose1 is not None and each.pose2 is not None:
+            turn, reach = max(each.pose1, each.pose2), math.ceil(0.75 * usual)
+            start, end = max(each.start, turn - reach), min(each.end, turn + reach)
+            each = Repetition(start, end, max(each.pose1, start), max(each.pose2, start), each.confidence)
+        shortened.append(each)
+    return shortened
 
 
 def _is_exercise(repetitions: Sequence[Repetition], posed: Prediction) -> bool:

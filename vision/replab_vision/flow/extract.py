@@ -16,7 +16,7 @@ from replab_vision.video.reader import read_frames
 
 _CELLS = 540
 _CELL_PIXELS = 6  # so flow is found in a picture of about 160 × 120
-_FASTEST = 4  # cells; fewer may be a glitch
+_LIVELY = 1.0  # the length of all cells' velocities together, below which their course is mostly noise
 _BATCH = 32  # frames whose camera movement is worked out together
 _FEWEST_CELLS = 8  # along a side; DIS refuses a thinner picture
 
@@ -28,7 +28,9 @@ class FlowRecorder:
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._dis.setFinestScale(1)
         self._previous: np.ndarray | None = None
-        self.speed = 0.0  # of the last frame's fastest part, in cells a frame
+        self.turn = 0.0  # radians by which the movement changed its course, into the last frame
+        self._last_velocity: np.ndarray | None = None
+        self.grey_change = 0.0  # into the last frame: the cells' mean, in levels
         self._grid = (0, 0)  # columns, rows
         self._codes, self._grey = bytearray(), bytearray()
         self._pending: list[tuple[np.ndarray, np.ndarray]] = []  # each frame's velocity and texture
@@ -47,10 +49,17 @@ class FlowRecorder:
         self._pending.append((velocity, _texture(picture, self._grid)))
         if len(self._pending) == _BATCH:
             self._encode_pending()
-        self._grey += cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).tobytes()
+        grey = cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).ravel()
+        if self._grey:
+            self.grey_change = cv2.norm(
+                grey, np.frombuffer(self._grey[-len(grey) :], np.uint8), cv2.NORM_L1
+            ) / len(grey)
+        self._grey += grey.tobytes()
         self._times.append(frame.time)
         self._previous = picture
-        self.speed = float(np.sort(np.abs(velocity), axis=None)[-_FASTEST])
+        if self._last_velocity is not None:
+            self.turn = _turn(self._last_velocity.ravel(), velocity.ravel())
+        self._last_velocity = velocity
 
     def flow(self) -> Flow:
         """It shares the recorder's memory, so no frame can be offered afterwards."""
@@ -78,6 +87,14 @@ def extract_flow(path: Path, progress: Progress = ignore_progress, *, shown_as: 
         for frame in frames:
             recorder.offer(frame)
     return recorder.flow()
+
+
+def _turn(before: np.ndarray, after: np.ndarray) -> float:
+    """The angle between two flow fields. Over a repetition it adds up to a full turn or more."""
+    size = math.sqrt(float(before @ before) * float(after @ after))
+    return math.acos(min(max(float(before @ after) / (size + 1e-12), -1), 1)) * min(
+        math.sqrt(size) / _LIVELY, 1
+    )
 
 
 def _grid_for(aspect: float) -> tuple[int, int]:
