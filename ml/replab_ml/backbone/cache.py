@@ -63,7 +63,9 @@ class FeatureCache:
             raise self._too_small("The training clips' features")
         if backbone not in self._backbones:
             self._backbones[backbone] = self.load_backbone(backbone)
-        partial = self.folder / "partial"  # one name, so that a killed worker's is written over
+        for abandoned in self.folder.glob("*partial"):  # by a worker that was killed
+            abandoned.unlink(missing_ok=True)
+        partial = path.with_suffix(".partial")  # with the video's hash, by which erasing it finds the file
         others = sorted((stat.st_mtime_ns, stat.st_size, each) for each, stat in self._files())
         used = sum(size for _, size, _ in others)
         try:

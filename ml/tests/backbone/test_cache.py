@@ -59,3 +59,11 @@ def test_clips_that_keep_pushing_each_other_out_stop_the_run(tmp_path, videos):
     with pytest.raises(UserError, match="training clips' features do not fit"):
         for count in (5, 6) * 3:
             cache(videos[count], "swin-t")
+
+
+def test_even_half_written_features_are_named_by_their_video_and_do_not_pile_up(tmp_path, videos):
+    (tmp_path / "swin-t-killed.partial").write_bytes(b"features")
+    cache, names = cache_for(tmp_path, 99), set()
+    cache.progress = lambda *_: names.update(path.name for path in tmp_path.iterdir())
+    cache(FileRef(videos[5].path, "a1b2"), "swin-t")
+    assert names == {"lock", "swin-t-a1b2.partial"}
