@@ -1,7 +1,8 @@
-"""Cadence alone: `python -m benchmarks.cadence [speed] [hour] [copies] [poses] [rest]`"""
+"""Cadence alone: `python -m benchmarks.cadence [hour] [speed] [copies] [poses] [rest]`"""
 
 import io
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -62,7 +63,7 @@ def hour(folder: Path) -> None:
     for minutes in (6, 60):
         video = repeat(loop, folder / "long.mp4", minutes * 60 * RATE)
         command = [sys.executable, "-m", "replab", "count", "--model", "cadence", "--csv", str(video)]
-        usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)[2]
+        usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)[2]
         seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
         print(f"{minutes} minutes: {seconds:.0f} CPU-seconds, {megabytes:.0f} MB")
 
@@ -125,7 +126,8 @@ def rest(folder: Path) -> None:
     print(f"{JUGGLING}, from each of its 12 cycles: {[len(each) for each in found]}")
 
 
-PARTS = {"speed": speed, "hour": hour, "copies": copies, "poses": poses, "rest": rest}
+# `hour` is first, since a process's peak memory starts at that of the one that started it.
+PARTS = {"hour": hour, "speed": speed, "copies": copies, "poses": poses, "rest": rest}
 
 if __name__ == "__main__":
     if not SHARED_DATA.is_dir():

@@ -75,6 +75,9 @@ def command(
             except UserError as error:
                 failures.append(str(error))
                 continue
+            except OSError as error:
+                failures.append(f"{path} cannot be read: {error.strerror}.")
+                continue
             result = {"file": str(path), **to_json(count)}
             results.append(result)
             if count.warning:
