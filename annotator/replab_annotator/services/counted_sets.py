@@ -31,7 +31,7 @@ def can_add(count: Job) -> bool:
 def add_sets(count: Job, dataset: Dataset) -> Job:
     if count.is_active:
         raise Conflict("This video is still being counted.")
-    if not can_add(count):
+    if count.result is None or not can_add(count):
         raise UserError("This count has no sets to add.")
     # The job gets its own copy of the result, so the count may be deleted meanwhile.
     payload = {name: count.result[name] for name in ("source", "model", "frames", "sets", "repetitions")}

@@ -58,7 +58,9 @@ class RepetitionTable(Endpoint):
     @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
     def get(self, request: Request, job_id: int) -> HttpResponseBase:
         """A row for each repetition, as `replab count --repetitions` writes."""
-        job = get_object_or_404(counts_of(self.user), pk=job_id, result__isnull=False)
+        job = get_object_or_404(counts_of(self.user), pk=job_id)
+        if not job.result:
+            raise Http404
         headers = {"Content-Disposition": 'attachment; filename="repetitions.csv"'}
         return HttpResponse(as_table([job.result]), content_type="text/csv; charset=utf-8", headers=headers)
 

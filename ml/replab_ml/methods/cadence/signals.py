@@ -50,7 +50,7 @@ def joint_signal(points: np.ndarray) -> Signal:
     """From (frames, joints, axes) of any skeleton, with NaN where a joint was not seen."""
     values = points.reshape(len(points), -1).astype(np.float32)
     seen = np.isfinite(values)
-    found = seen.any(axis=1)
+    found = np.asarray(seen.any(axis=1))
     for column, known in enumerate(seen.T):
         values[:, column] = bridge_gaps(values[:, [column]], known)[:, 0] if known.any() else 0
     velocity = np.diff(despike(values), axis=0, prepend=values[:1])

@@ -22,13 +22,13 @@ def is_visible(flow: Flow, repetitions: Sequence[Repetition], box: Box | None) -
     if len(repetitions) == 1:
         repetitions = [*repetitions, *repetitions]
     firsts = np.unique(np.linspace(0, len(repetitions) - 2, _PAIRS).astype(int))
-    return bool(np.median([_margin(flow, *repetitions[first : first + 2], box) for first in firsts]) >= 1)
+    return bool(np.median([_margin(flow, repetitions[first : first + 2], box) for first in firsts]) >= 1)
 
 
-def _margin(flow: Flow, first: Repetition, second: Repetition, box: Box | None) -> float:
+def _margin(flow: Flow, pair: Sequence[Repetition], box: Box | None) -> float:
     """How far the liveliest cells swing in step with two repetitions, over how far errors could."""
-    frames = np.concatenate([np.arange(each.start, each.end) + 1 for each in (first, second)])
-    phase = np.concatenate([np.linspace(0, 1, each.end - each.start, False) for each in (first, second)])
+    frames = np.concatenate([np.arange(each.start, each.end) + 1 for each in pair])
+    phase = np.concatenate([np.linspace(0, 1, each.end - each.start, False) for each in pair])
     wave = np.exp(-2j * np.pi * phase).astype(np.complex64)
     wave = (wave - wave.mean()) / 4  # so that a velocity's product with it is about a stroke's length
     part = flow[frames]
