@@ -38,7 +38,10 @@ class Flow:
         return type(self)(self.codes[frames], self.camera[frames], self.grey[frames], self.timestamps[frames])
 
     def velocity(self) -> np.ndarray:
-        """(frames, rows, columns, 2) float32 in cells a frame, less the camera's."""
+        """(frames, rows, columns, 2) float32 in cells a frame, less the camera's.
+
+        It is shrunk towards 0 as far as the picture leaves it in doubt: by a third on good texture.
+        """
         return _VELOCITY_OF_CODE[self.codes.view(np.uint8)]
 
     def to_bytes(self) -> bytes:

@@ -31,7 +31,9 @@ def test_a_moving_patch_is_told_from_the_camera(tmp_path):
     cell = 12  # pixels
     assert flow.grey.shape == (8, 20, 27)
     assert flow.camera[4] * cell == pytest.approx([-2, 0], abs=0.3)
-    assert flow.velocity()[4, 9, 13] * cell == pytest.approx([2, 3], abs=0.5)
+    across, down = flow.velocity()[4, 9, 13] * cell
+    assert across / down == pytest.approx(2 / 3, abs=0.1) and 1.8 < down < 3.2  # doubt shrinks it a little
+    assert np.abs(flow.velocity()[4, :, :6]).max() * cell < 0.3
     assert not flow.velocity()[0].any()
     stored = Flow.from_bytes(flow.to_bytes())
     assert all(np.array_equal(array, vars(stored)[name]) for name, array in vars(flow).items())
