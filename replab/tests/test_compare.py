@@ -48,7 +48,8 @@ def test_a_published_pose_file_matches_its_pixels_and_skipped_frames_are_told(in
     ("array", "cause"),
     [
         (np.zeros((9, 99)), "Nobody was found"),
-        (np.ones((9, 17, 2)), "has the shape"),
+        (np.ones((9, 17, 2)), "not a whole body"),
+        (np.ones((9, 40)), "has the shape"),
         (None, "does not exist"),
     ],
 )

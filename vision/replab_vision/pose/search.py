@@ -3,9 +3,11 @@
 The landmark network needs no face. It is started from anchors at likely places, and refines its own crop.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import cycle
 
+import cv2
 import numpy as np
 
 from replab_vision.pose import region
@@ -24,6 +26,8 @@ _PROMISING = 0.33  # the clarity from which a crop is refined
 _BEYOND_DOUBT = 0.75
 _LEAST_GAIN = 0.03
 _MOST_REFINEMENTS = 3
+_HIP_SQUARE, _HIP_PIXELS = 0.6, 32  # its side, as a share of the way from the hips to the top of the head
+_BLANK = 0.5  # grey levels
 
 
 class Search:
@@ -74,7 +78,8 @@ class Search:
                 break
         # A start at the wrong angle can give a fair fit too, so only the best one counts.
         best = max(results, key=lambda found: (found.is_present, found.clarity))
-        if best.is_sure or (best.is_present and best.clarity >= FAIR):
+        is_fair = best.is_sure or (best.is_present and best.clarity >= FAIR)
+        if is_fair and not _stands_on_nothing(frame, best):
             yield best
 
     def _refined(self, frame: Frame, found: Sighting) -> Sighting:
@@ -91,3 +96,12 @@ class Search:
 
 def _is_beyond_doubt(found: Sighting) -> bool:
     return found.is_present and (found.has_sure_face or found.clarity >= _BEYOND_DOUBT)
+
+
+def _stands_on_nothing(frame: Frame, found: Sighting) -> bool:
+    """Whether the picture is blank around the hips. The network imagines a body under a title's letters."""
+    hips, top = found.alignment
+    around_hips = region.square(hips[0], hips[1], _HIP_SQUARE * math.dist(hips, top), 0, _HIP_PIXELS)
+    is_in_view = 0 <= hips[0] < frame.geometry.width and 0 <= hips[1] < frame.geometry.height
+    pixels = region.cut_out(frame, around_hips, _HIP_PIXELS, cv2.BORDER_REPLICATE)
+    return bool(is_in_view and pixels.std(axis=(0, 1)).max() < _BLANK)

@@ -53,6 +53,14 @@ def test_hands_that_slice_are_no_person(tmp_path):
     assert not extract_poses(tmp_path / "a.mp4").found.any()
 
 
+@needs_shared_data
+def test_a_title_card_is_no_person():
+    clip = CLIPS / "push_up_08.mov"
+    found = [pose is not None for pose in load_engine().track(islice(read_frames(clip), 40))]
+    assert not any(found[:22])
+    assert all(found[24:])  # where nobody has been for a while, the detector looks at every third frame
+
+
 def test_the_search_backs_off_where_there_is_nobody(tmp_path, monkeypatch):
     runs, run = [], finder._Network.run
     monkeypatch.setattr(finder._Network, "run", lambda *given: runs.append(given[1].index) or run(*given))
