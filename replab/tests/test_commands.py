@@ -23,6 +23,8 @@ import json
 from django.apps import apps
 for app in ("jobs", "accounts", "datasets", "ml", "annotator"):
     for model in apps.get_app_config(app).get_models():
+        if model.__name__ == "FileHold":  # it lasts as long as a request or a job, and is in no backup
+            continue
         print(json.dumps(list(model.objects.order_by("pk").values()), default=str, sort_keys=True))
 """
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -93,7 +94,7 @@ def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: 
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
-    free = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holding(dataset))
+    free: QuerySet[Any] = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holding(dataset))
     on_it = set(holders(dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0

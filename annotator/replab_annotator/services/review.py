@@ -53,8 +53,13 @@ def next_to_review(dataset: Dataset, user: User, after: int | None = None) -> in
         # A clip that was passed over with no edit is free for the next reviewer.
         reviews_under_way().filter(dataset=dataset, author=user, marks=None).update(held_until=None)
         if clip_id:
-            copy = {"clip_id": clip_id, "dataset": dataset, "author": user, "is_review": True}
-            Annotation.objects.update_or_create(**copy, defaults={"held_until": lease_end()})
+            Annotation.objects.update_or_create(
+                clip_id=clip_id,
+                dataset=dataset,
+                author=user,
+                is_review=True,
+                defaults={"held_until": lease_end()},
+            )
     return clip_id
 
 
