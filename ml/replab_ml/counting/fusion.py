@@ -12,7 +12,7 @@ from replab_ml.methods.cadence.rhythm import Stretch
 from replab_ml.methods.cadence.visibility import is_visible
 from replab_vision.flow.sequence import Flow
 
-SURE_OF_ACTION = 0.55
+SURE_OF_ACTION = 0.6
 _CLEAR_POSES = 0.7  # the repetitions' mean confidence
 _CLEAR_PIXELS = 0.5  # a stretch's strength
 _STEADY_PIXELS = 0.55  # a stretch this regular holds no getting ready
