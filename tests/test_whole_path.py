@@ -8,11 +8,12 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import PASSWORD, SHARED_DATA, needs_shared_data
+from tests.support import PASSWORD, SHARED_DATA, needs_shared_data, wait_until
 from tests.support.chromium import sign_in
 from tests.support.holding import HoldingInstallation
 
 pytestmark = needs_shared_data
+SUGGESTIONS = "from replab_annotator.models import Suggestion; print(Suggestion.objects.count())"
 SLOW_MS = 600_000
 
 
@@ -76,12 +77,14 @@ def test_frames_marked_in_the_browser_are_the_frames_in_the_exported_table(insta
         expect(page.locator("#activity")).to_contain_text("Prepare squat_06.mp4", timeout=SLOW_MS)
     expect(page.get_by_role("cell", name="347")).to_be_visible(timeout=SLOW_MS)
 
+    wait_until(lambda: installation.python(SUGGESTIONS) == "1", what="the suggestions")
     page.get_by_role("link", name="squat_06.mp4").click()
     page.wait_for_selector("#workbench[data-ready]")
     for frame, keys in ((7, "s1"), (29, "2"), (51, "s1"), (73, "2"), (346, "e")):
         press_on(page, frame, keys)
     expect(page.locator("#save-state")).to_have_attribute("data-state", "saved")
     page.keyboard.press("Enter")
+    page.get_by_role("button", name="Submit without them").click()  # the other squats are suggested
     page.wait_for_url("**/labelling/")
 
     archive = download_release(page)
@@ -95,7 +98,7 @@ def test_training_on_a_published_release_ends_at_its_leaderboard(installation, p
     sign_in(page, installation.serve().url)
 
     create_dataset(page, "Import a release", "fitness")
-    page.locator("input[type=file]").set_input_files(archive)
+    page.get_by_label("Choose an archive or tables").set_input_files(archive)
     page.get_by_role("button", name="Import", exact=True).click(timeout=SLOW_MS)
     page.get_by_role("link", name="Cut a release").click(timeout=SLOW_MS)
     page.get_by_role("button", name="Cut the release").click()
@@ -109,9 +112,9 @@ def test_training_on_a_published_release_ends_at_its_leaderboard(installation, p
     page.get_by_role("link", name="See the leaderboard").click(timeout=SLOW_MS)
 
     board = page.get_by_role("table", name="Leaderboard")
-    for method in ("gmfl-net", "constant"):
+    for method, usable in (("GMFL-Net (RepLab's recipe)", 76), ("Constant", 85)):
         row = board.get_by_role("row").filter(has_text=method)
-        expect(row).to_contain_text("76 of 85")
+        expect(row).to_contain_text(f"{usable} of 85")
         mae, obo = (float(cell.split()[0]) for cell in row.locator(".lead").all_text_contents())
         assert 0 < mae < 1
         assert 0.2 < obo < 1
