@@ -19,7 +19,7 @@ from replab_jobs.models import UPKEEP, Job
 from replab_jobs.services import cancel, enqueue, new_job
 
 CLIPS_AT_ONCE = 1000
-CLIPS_PER_TRANSACTION = 250  # on SQLite, every save waits for each transaction
+CLIPS_PER_TRANSACTION = 100  # on SQLite, every save waits for each transaction
 
 
 def worked_on(clips: QuerySet[Clip]) -> int:
