@@ -44,7 +44,9 @@ class DatasetsConfig(AppConfig):
 
     def ready(self) -> None:
         for kind, (queue, handler) in JOBS.items():
-            register(kind, queue, f"replab_datasets.services.{handler}")
+            register(
+                kind, queue, f"replab_datasets.services.{handler}", mostly_writes=kind.startswith("delete-")
+            )
         register_columns("datasets.Video", "sha256", "proxy", "poster", "thumbnails", "poses", "flow")
         register_columns("datasets.Clip", "video", "damaged_video", "poses", "key_poses")
         register_columns("datasets.YouTubeVideo", "video")

@@ -1,4 +1,4 @@
-"""The process that does one job: `python -m replab_jobs.child JOB CLAIM DEVICE PARENT`."""
+"""The process that does one job: `python -m replab_jobs.child JOB CLAIM DEVICE PARENT NICENESS`."""
 
 import os
 import signal
@@ -16,7 +16,8 @@ def _end_with(parent: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def main(job_id: str, claim_number: str, device: str, parent: str) -> None:
+def main(job_id: str, claim_number: str, device: str, parent: str, niceness: str) -> None:
+    os.nice(int(niceness))
     threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
     django.setup()
     from replab_jobs.claims import Claim

@@ -26,6 +26,8 @@ class JobKind:
     handler: str
     """`module:function`, imported only where the job runs. It is called as `handler(job, **payload)`
     with a `RunningJob`, must be safe to run twice, and may return a result that fits in JSON."""
+    mostly_writes: bool = False
+    """It keeps its priority: on SQLite, every save would wait while it waited for a core."""
 
 
 @dataclass(frozen=True)
@@ -54,5 +56,5 @@ class FinalError(UserError):
 KINDS: dict[str, JobKind] = {}
 
 
-def register(name: str, queue: Queue, handler: str) -> None:
-    KINDS[name] = JobKind(queue, handler)
+def register(name: str, queue: Queue, handler: str, *, mostly_writes: bool = False) -> None:
+    KINDS[name] = JobKind(queue, handler, mostly_writes)

@@ -57,8 +57,6 @@ def worker_programs(queues: Sequence[Queue], wanted_device: str) -> dict[str, Ca
 
 
 def _consume(queues: list[str], device: str) -> None:
-    if Queue.INTERACTIVE not in queues:
-        os.nice(10)  # pages stay quick while every core is busy
     warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles as root, and we accept none
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or each would announce its shutdown
     app = celery_app()

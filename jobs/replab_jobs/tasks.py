@@ -13,9 +13,11 @@ from celery import shared_task
 from celery.signals import worker_shutting_down
 from django.conf import settings
 from django.db import close_old_connections, connection
+from django.db.models import Q
 
 from replab_jobs.broker import TASK_NAME, celery_app
 from replab_jobs.claims import DATABASE_ERRORS, HEARTBEAT_SECONDS, Claim, process_name, recover
+from replab_jobs.kinds import KINDS, Queue
 from replab_jobs.turns import give_way_if_slow, take_next
 
 _stopping = threading.Event()
@@ -61,7 +63,7 @@ def _clear_ended_attempts() -> None:
 
 
 def _watch(claim: Claim, scratch: str) -> None:
-    arguments = (claim.job_id, claim.number, celery_app().conf.job_device, os.getpid())
+    arguments = (claim.job_id, claim.number, celery_app().conf.job_device, os.getpid(), _niceness(claim))
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", "replab_jobs.child", *map(str, arguments)],
         # A job shares its cores, where torch's threads would lose much of their time spinning for each other.
@@ -86,6 +88,12 @@ def _watch(claim: Claim, scratch: str) -> None:
             claim.hand_back("Its worker was stopped.")
         else:
             recover(claim.row, _describe_exit(child.returncode))
+
+
+def _niceness(claim: Claim) -> int:
+    """Background work gives way, so that pages stay quick while every core is busy."""
+    writers = [name for name, kind in KINDS.items() if kind.mostly_writes]
+    return 0 if claim.row.filter(Q(queue=Queue.INTERACTIVE) | Q(kind__in=writers)).exists() else 10
 
 
 def _describe_exit(status: int) -> str:
