@@ -32,7 +32,8 @@ class PolicyForm(forms.ModelForm):
         super().__init__(data, instance=policy_of(dataset))
         models: Any = self.fields["run"]
         newest = trained_runs(dataset).values_list("pk", flat=True)[:MOST_RUNS]
-        models.queryset = Run.objects.filter(pk__in=[*newest, self.instance.run_id]).only("method", "variant")
+        offered = Run.objects.filter(pk__in=[*newest, self.instance.run_id])
+        models.queryset = offered.only("kind", "method", "settings", "variant")
         models.empty_label = "PhaseNet, as it comes with RepLab"
         models.label_from_instance = lambda run: f"Run {run.pk}: {run}"
 
