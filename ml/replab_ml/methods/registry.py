@@ -48,8 +48,10 @@ def _load(name: str, location: str) -> Callable[[], Method[Any]] | str:
 
 
 def method_names() -> list[str]:
-    """Of the methods that load."""
-    return [name for name, location in _locations().items() if callable(_load(name, location))]
+    """Ours, which are not imported for this, and the plug-ins that load."""
+    return [
+        name for name, location in _locations().items() if name in BUILT_IN or callable(_load(name, location))
+    ]
 
 
 def plugin_problems() -> list[str]:
