@@ -16,7 +16,6 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 
-from replab_core.digest import sha256_of
 from replab_core.errors import UserError
 
 LEAST_FREE_BYTES = 2**30
@@ -83,11 +82,10 @@ def pose_networks() -> str:
     from replab_vision.pose import weights
     from replab_vision.pose.engines import load_engine
 
-    for name, sha256 in weights.SHA256.items():
-        cached = weights.cache_folder() / name
+    for name in weights.SHA256:
         if os.environ.get(weights.FOLDER_VARIABLE):
             weights.network_file(name)
-        elif not cached.exists() or sha256_of(cached) != sha256:
+        elif not weights.is_cached(name):
             return f"They are fetched for the first video. With no network, set {weights.FOLDER_VARIABLE}."
     return f"They load, as {load_engine().name}."
 

@@ -43,6 +43,10 @@ def network_file(name: str) -> Path:
     return path
 
 
+def is_cached(name: str) -> bool:
+    return _is_intact(cache_folder() / name)
+
+
 def _is_intact(path: Path) -> bool:
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256[path.name]
 

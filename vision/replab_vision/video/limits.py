@@ -22,7 +22,6 @@ PICTURE_CODECS = {
     ".tif": "tiff",
     ".tiff": "tiff",
 }
-UPLOAD_SUFFIXES = (*VIDEO_SUFFIXES, ".zip")  # a browser sends a folder of numbered pictures as a zip
 # The margin lets a picture just past the limit be measured, so that the refusal can give its size.
 BOUNDED_DECODER = {"max_pixels": str(2 * MAX_PIXELS)}
 
