@@ -13,8 +13,6 @@ from django.db.models.functions import Now
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets import storage
-from replab_datasets.formats.reading.countix import showing
-from replab_datasets.formats.reading.imported import Span
 from replab_datasets.models import Clip, Dataset, Video
 from replab_datasets.models.downloads import Download, DownloadState, YouTubeVideo
 from replab_datasets.records import Split
@@ -25,6 +23,7 @@ from replab_datasets.services.sources import (
     UNKNOWN_SPAN,
     add_links,
     cut_clips,
+    is_another_span,
     keeps_its_span,
     placed_source,
     source_of,
@@ -82,8 +81,7 @@ def plan_downloads(dataset: Dataset, *, actions: Iterable[str] = (), split: str 
     downloads, waiting, kept, losing, unplaced = [], 0, 0, 0, 0
     clips = _chosen(dataset, actions, split).exclude(youtube_id="").annotate(asked=F("download__state"))
     for clip in clips if span else clips.filter(video=None):
-        source = source_of(clip)
-        changes = bool(span and source and source.repetition_span and showing(source, Span(span)) != source)
+        changes = is_another_span(source_of(clip), span)
         kept += changes and keeps_its_span(clip)
         if clip.video_id:
             continue

@@ -63,12 +63,17 @@ def keeps_its_span(clip: Clip) -> bool:
     return bool(clip.video_id or clip.poses) or clip.accepted_labels not in (None, published)
 
 
+def is_another_span(source: Source | None, span: str) -> bool:
+    """Whether `span` is a part of this Countix row other than the one that its clip shows."""
+    return bool(span and source and source.repetition_span and showing(source, Span(span)) != source)
+
+
 def source_showing(clip: Clip, span: str) -> Source | None:
     """The clip's source, were it given that span of its Countix row. An empty span is the clip's own."""
     source = source_of(clip)
-    if not span or source is None or source.repetition_span is None or keeps_its_span(clip):
-        return source
-    return showing(source, Span(span))
+    if source and is_another_span(source, span) and not keeps_its_span(clip):
+        return showing(source, Span(span))
+    return source
 
 
 def cut_clips(
