@@ -49,12 +49,17 @@ def collect_soon() -> None:
 
 def run_collect(job: RunningJob) -> dict[str, int]:
     Job.objects.filter(kind="collect", state__in=(JobState.DONE, JobState.FAILED)).delete()
+    return {"files": collect_or_wait(job.progress, seconds=5)}
+
+
+def collect_or_wait(progress: Progress, seconds: float) -> int:
+    """For a job, which goes back in the queue for `seconds` while collection is paused."""
     if holds.stopping_jobs().exists():
         raise Later(1, "Waiting for a cancelled job to stop")
     try:
-        return {"files": collect(job.progress)}
+        return collect(progress)
     except Paused:
-        raise Later(5, "Waiting for a backup or a release to end") from None
+        raise Later(seconds, "Waiting for a backup or a release to end") from None
 
 
 def collect(progress: Progress = ignore_progress) -> int:

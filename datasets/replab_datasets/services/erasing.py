@@ -10,7 +10,7 @@ from replab_core.collector import collector_paused
 from replab_core.digest import sha256_of
 from replab_core.errors import Conflict, UserError
 from replab_core.progress import within
-from replab_datasets import holds, storage
+from replab_datasets import storage
 from replab_datasets.events import clips_withdrawn
 from replab_datasets.formats.fields import value_key
 from replab_datasets.formats.releases.snapshot import StoredClip
@@ -21,7 +21,7 @@ from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.leftovers import discard_waiting
 from replab_datasets.services.releases import check_again, snapshot_of
 from replab_datasets.services.searching import FieldValue, parse_condition
-from replab_jobs.kinds import Later, RunningJob
+from replab_jobs.kinds import RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import new_job
 
@@ -134,12 +134,7 @@ def run_erase(job: RunningJob, dataset_id: int, clip_ids: list[int], erased: lis
         while not _withdraw(release_id, set(clip_ids)):
             job.progress(0.4, "Another erasure changed the release. Trying again")
     discard_waiting(dataset.uploads.all())
-    if holds.stopping_jobs().exists():
-        raise Later(1, "Waiting for a cancelled job to stop")
-    try:
-        collecting.collect(within(job.progress, 0.5, 1))
-    except collecting.Paused:
-        raise Later(2, "Waiting for a backup or a release to end") from None
+    collecting.collect_or_wait(within(job.progress, 0.5, 1), seconds=2)
     _empty_the_database_log()
     return {"clips": len(clip_ids), "files_kept": sum(map(storage.exists, erased))}
 
