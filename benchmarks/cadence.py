@@ -4,7 +4,6 @@ import io
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import zipfile
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from scipy.io import loadmat
 
 from benchmarks.changed_videos import NO_COUNT, SAME_COUNT, pictures_of, write_roughly
 from benchmarks.looped_video import RATE, repeat, write_loop
+from benchmarks.running import run_parts
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.reader import read
 from replab_ml.methods.cadence.rhythm import find_rhythm
@@ -130,9 +130,4 @@ def rest(folder: Path) -> None:
 PARTS = {"hour": hour, "speed": speed, "copies": copies, "poses": poses, "rest": rest}
 
 if __name__ == "__main__":
-    if not SHARED_DATA.is_dir():
-        print(f"This needs the clips in {SHARED_DATA}.")
-        sys.exit()
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or PARTS:
-            PARTS[part](Path(scratch))
+    run_parts(PARTS)

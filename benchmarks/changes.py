@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.running import start_in_process
 from benchmarks.timing import timed
 from tests.support.confirming import confirm
 from tests.support.installation import Installation
@@ -59,18 +60,9 @@ def time_commands(installation, name):
 
 
 def main(installation, sizes):
-    from replab.bootstrap import start
-
-    start()
-    from django.contrib.auth.models import User
-    from django.test import Client
-
+    client, owner = start_in_process()
     from benchmarks.busy_dataset import fill
-    from replab.webserver import load_application
 
-    load_application()
-    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner")
-    client.force_login(owner)
     for size in sizes:
         dataset = fill(size, owner)
         print(f"{size:,} clips")

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 
 from benchmarks.changed_videos import pictures_of, write_roughly
 from benchmarks.looped_video import RATE, repeat, write_loop
+from benchmarks.running import run_parts
 from benchmarks.workouts import CLIPS, SETS, workouts
 from replab_datasets.actions import STANDARD_ACTIONS, names_by_spelling, spelling_key
 from replab_ml.metrics import score
@@ -114,9 +114,4 @@ def rates(folder: Path) -> None:
 PARTS = {"speed": speed, "videos": videos, "workouts": joined_workouts, "rates": rates}
 
 if __name__ == "__main__":
-    if not SHARED_DATA.is_dir():
-        print(f"This needs the clips in {SHARED_DATA}.")
-        sys.exit()
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or PARTS:
-            PARTS[part](Path(scratch))
+    run_parts(PARTS)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 
 from benchmarks.pages import time_address
+from benchmarks.running import start_in_process
 from benchmarks.timing import timed
 from tests.support.confirming import confirm
 
@@ -38,18 +39,9 @@ def time_accepting(client, dataset):
 
 
 def main(sizes):
-    from replab.bootstrap import start
-
-    start()
-    from django.contrib.auth.models import User
-    from django.test import Client
-
+    client, owner = start_in_process()
     from benchmarks.busy_dataset import fill
-    from replab.webserver import load_application
 
-    load_application()
-    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner")
-    client.force_login(owner)
     for size in sizes:
         dataset = fill(size, owner)
         print(f"\n{f'{size:,} clips':66}first ms  p95 ms  queries")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import requests
 
+from benchmarks.running import start_in_process
 from tests.support.installation import Installation
 
 SIZES = ((10, 1), (8_611, 500), (100_000, 500))  # clips and runs
@@ -87,18 +88,9 @@ def time_address(client, address):
 
 
 def time_pages(sizes):
-    from replab.bootstrap import start
-
-    start()
-    from django.contrib.auth.models import User
-    from django.test import Client
-
+    client, owner = start_in_process(is_superuser=True)
     from benchmarks.busy_dataset import add_runs, fill, release_twice
-    from replab.webserver import load_application
 
-    load_application()
-    client, owner = Client(HTTP_HOST="localhost"), User.objects.create_user("owner", is_superuser=True)
-    client.force_login(owner)
     for clips, runs in sizes:
         dataset = fill(clips, owner)
         before, release = release_twice(dataset)
