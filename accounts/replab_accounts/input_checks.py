@@ -18,7 +18,8 @@ def check_input(value: Any, name: str = "The request", depth: int = 0) -> None:
     if depth > MAX_DEPTH:
         raise UserError(f"{name} is nested more than {MAX_DEPTH} deep.")
     if isinstance(value, dict):
-        for key, inner in value.lists() if isinstance(value, MultiValueDict) else value.items():
+        items = value.lists() if isinstance(value, MultiValueDict) else value.items()
+        for key, inner in items:
             _check_text(key, "A field's name")
             check_input(inner, f"“{key[:50]}”", depth + 1)
     elif isinstance(value, list):

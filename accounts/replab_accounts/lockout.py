@@ -16,10 +16,11 @@ FROM_ALL_ADDRESSES = 100
 
 
 def failure_limit(request: HttpRequest, credentials: dict[str, Any] | None) -> int:
+    """For one address. A limit of 0 pauses signing in to the account from all of them."""
     recent = AccessAttempt.objects.filter(
         username=get_client_username(request, credentials),
         attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME,
     )
-    # An address that goes on after its pause has guessed nothing more.
+    # Attempts from an address that is paused already are refused unchecked, so they are not guesses.
     guesses = recent.aggregate(guesses=Sum(Least("failures_since_start", FROM_ONE_ADDRESS), default=0))
     return FROM_ONE_ADDRESS if guesses["guesses"] < FROM_ALL_ADDRESSES else 0

@@ -15,9 +15,9 @@ from replab_jobs.services import cancel
 
 def setup_token() -> str | None:
     """The secret of the link that creates the owner's account, for as long as there is no account."""
-    return (
-        None if User.objects.exists() else salted_hmac("setup", "owner", algorithm="sha256").hexdigest()[:32]
-    )
+    if User.objects.exists():
+        return None
+    return salted_hmac("setup", "owner", algorithm="sha256").hexdigest()[:32]
 
 
 def is_setup_token(token: str) -> bool:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For code that builds millions of values and no cycles. Python would search them over and over."""
+    """Turns off garbage collection, for code that builds millions of values and no reference cycles."""
     was_on = gc.isenabled()
-    if was_on:  # or a thread could turn it off just after another turned it on, and leave it so
+    # A thread that found it off leaves it alone. It could otherwise undo another's `enable` for good.
+    if was_on:
         gc.disable()
     try:
         yield

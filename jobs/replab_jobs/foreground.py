@@ -70,7 +70,7 @@ def _heartbeats(claim: Claim) -> Iterator[None]:
         connection.close()
 
     thread = threading.Thread(target=beat, daemon=True)
-    # Another connection cannot see a job that is saved in an open transaction, and nor can a sweeper.
+    # A job saved in an open transaction needs no heartbeat: neither that thread nor a sweeper can see it.
     if not connection.in_atomic_block:
         thread.start()
     try:

@@ -27,7 +27,7 @@ class JobKind:
     """`module:function`, imported only where the job runs. It is called as `handler(job, **payload)`
     with a `RunningJob`, must be safe to run twice, and may return a result that fits in JSON."""
     mostly_writes: bool = False
-    """It keeps its priority: on SQLite, every save would wait while it waited for a core."""
+    """Not run at low priority: on SQLite it would hold the write lock while it waited for a core."""
 
 
 @dataclass(frozen=True)

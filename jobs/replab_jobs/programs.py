@@ -58,7 +58,7 @@ def worker_programs(queues: Sequence[Queue], wanted_device: str) -> dict[str, Ca
 
 def _consume(queues: list[str], device: str) -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # it is about pickles as root, and we accept none
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or each would announce its shutdown
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Celery announces each process's shutdown on stdout
     app = celery_app()
     app.conf.job_queues, app.conf.job_device = queues, device
     CeleryWorker(

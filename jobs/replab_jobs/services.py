@@ -35,7 +35,7 @@ def new_job(
 
     A job of the queue `train` whose payload has the `device` "auto" waits for a GPU worker, if one is alive.
     """
-    waits_in: str = CUDA_QUEUE if needs_cuda else queue or KINDS[kind].queue
+    waits_in: str = CUDA_QUEUE if needs_cuda else (queue or KINDS[kind].queue)
     if waits_in == Queue.TRAIN and payload.get("device") == "auto":
         waits_in = queue_for_any_device()
     return Job(
@@ -97,7 +97,7 @@ def cancel(jobs: QuerySet[Job], for_good: bool = False) -> int:
 
 
 def retry(job: Job) -> None:
-    """It is then the job of whoever asks for this."""
+    """The job then belongs to whoever asked for the retry."""
     if job.failed_for_good:
         raise Conflict(f"Trying again cannot help. {job.error or 'What it worked on is gone or replaced.'}")
     _check_limit(job.queue)
@@ -127,7 +127,10 @@ def dismiss(jobs: QuerySet[Job]) -> None:
 
 
 def dismiss_earlier_attempts(done: Job) -> None:
-    """Work with no key is known by its title. So is a failed file, since a whole copy has another key."""
+    """Attempts are matched by key, or by title if they have none.
+
+    One that failed for good is matched by title too: a sound copy of a damaged file has another key.
+    """
     same_work = Q(title=done.title) & (Q(key="") | Q(failed_for_good=True))
     if done.key:
         same_work |= Q(key=done.key)

@@ -20,6 +20,8 @@ from replab_jobs.claims import DATABASE_ERRORS, HEARTBEAT_SECONDS, Claim, proces
 from replab_jobs.kinds import KINDS, Queue
 from replab_jobs.turns import give_way_if_slow, take_next
 
+BACKGROUND_NICENESS = 10
+
 _stopping = threading.Event()
 
 
@@ -93,7 +95,8 @@ def _watch(claim: Claim, scratch: str) -> None:
 def _niceness(claim: Claim) -> int:
     """Background work gives way, so that pages stay quick while every core is busy."""
     writers = [name for name, kind in KINDS.items() if kind.mostly_writes]
-    return 0 if claim.row.filter(Q(queue=Queue.INTERACTIVE) | Q(kind__in=writers)).exists() else 10
+    keeps_priority = claim.row.filter(Q(queue=Queue.INTERACTIVE) | Q(kind__in=writers)).exists()
+    return 0 if keeps_priority else BACKGROUND_NICENESS
 
 
 def _describe_exit(status: int) -> str:

@@ -20,7 +20,7 @@ PATIENCE = timedelta(seconds=1)
 
 def take_next(queues: Sequence[str], worker: str) -> Claim | None:
     while (job_id := _next_in_turn(queues, worker)) is not None:
-        if claim := Claim.take(job_id, worker):  # or another process was quicker
+        if claim := Claim.take(job_id, worker):  # None if another process was quicker
             return claim
     return None
 
@@ -40,8 +40,10 @@ def _next_in_turn(queues: Sequence[str], worker: str) -> int | None:
             if here[person, kind] < LONG_JOBS_OF_A_KIND
         ]
     running_of = Counter(running.values_list("requested_by", flat=True))
-    turns = [(running_of[person], _last_served(person, queues), job_id) for person, _, job_id in oldest]
-    return min(turns)[-1] if turns else None
+    ranks = {
+        job_id: (running_of[person], _last_served(person, queues), job_id) for person, _, job_id in oldest
+    }
+    return min(ranks, key=lambda job_id: ranks[job_id], default=None)
 
 
 def _last_served(person: int | None, queues: Sequence[str]) -> float:
