@@ -1,5 +1,8 @@
 import hashlib
+import re
 from pathlib import Path
+
+SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 def sha256_of(content: bytes | Path) -> str:

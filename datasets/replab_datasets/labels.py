@@ -128,6 +128,15 @@ class Labels:
         )
 
 
+def has_pose_marks(labels: Labels | None) -> bool:
+    return labels is not None and bool(labels.pose1 or labels.pose2)
+
+
+def same_pose_marks(one: Labels, other: Labels) -> bool:
+    """On the same frames, in whatever order."""
+    return set(one.pose1) == set(other.pose1) and set(one.pose2) == set(other.pose2)
+
+
 def _timeline_order(mark: Mark) -> tuple[int, bool, str]:
     # On one frame, an end closes the earlier cycle before a start opens the next.
     return mark.frame, mark.kind is not MarkKind.END, mark.kind

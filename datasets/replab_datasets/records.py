@@ -1,6 +1,6 @@
 """A dataset as plain values: what imports read, releases freeze, exports write and runs learn from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -56,3 +56,11 @@ class Collection:
     actions: tuple[ActionSpec, ...]
     clips: tuple[ClipRecord, ...]
     synthetic: bool = False
+
+
+def free_occurrence(taken: Container[tuple[str, str, int]], split: str, name: str, start: int = 0) -> int:
+    """The first from `start` on whose (split, name, occurrence) is not taken."""
+    occurrence = start
+    while (split, name, occurrence) in taken:
+        occurrence += 1
+    return occurrence

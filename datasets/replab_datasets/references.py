@@ -3,7 +3,6 @@
 An app declares its files in `AppConfig.ready()`. A file that is not declared will be deleted.
 """
 
-import re
 from collections.abc import Iterator
 from datetime import timedelta
 from pkgutil import resolve_name
@@ -12,13 +11,14 @@ from django.apps import apps
 from django.db.models import Model
 from django.utils import timezone
 
+from replab_core.digest import SHA256
+
 RETRY_WITHIN = timedelta(days=7)
 
 COLUMNS: dict[str, tuple[str, ...]] = {}
 _FUNCTIONS: set[str] = set()
 _RESULT_KINDS: set[str] = set()
 
-_SHA256 = re.compile(r"[0-9a-f]{64}")
 # Keys of a job's payload or result whose values keep no file: what users named things, and what was erased.
 _NOT_FILES = ("name", "file", "action", "erased")
 
@@ -47,7 +47,7 @@ def hashes_in(value: object) -> set[str]:
         value = [each for key, each in value.items() if key not in _NOT_FILES]
     if isinstance(value, list):
         return set().union(*map(hashes_in, value))
-    return {value} if isinstance(value, str) and _SHA256.fullmatch(value) else set()
+    return {value} if isinstance(value, str) and SHA256.fullmatch(value) else set()
 
 
 def files_of(model: type[Model]) -> Iterator[str]:

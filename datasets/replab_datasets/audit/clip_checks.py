@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.formats.writing.pairing import in_turn, lone_bounds
-from replab_datasets.labels import Labels
+from replab_datasets.labels import Labels, has_pose_marks
 from replab_datasets.records import Source, Split
 from replab_vision.video.limits import USUAL_RATE
 
@@ -69,7 +69,7 @@ def _cycles(labels: Labels) -> Findings:
 
 def _count(labels: Labels, split: Split) -> Findings:
     if labels.count is None:
-        if split is Split.TEST or not (labels.pose1 or labels.pose2):
+        if split is Split.TEST or not has_pose_marks(labels):
             yield "no-count", "It has no count and no cycles."
     elif labels.cycles and labels.count != len(labels.cycles):
         yield "count-mismatch", f"Its count is {labels.count}, and it has {len(labels.cycles)} cycles."

@@ -7,6 +7,7 @@ from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_facts import ClipFacts
 from replab_datasets.audit.codes import Found
 from replab_datasets.formats.fields import value_key
+from replab_datasets.labels import has_pose_marks
 from replab_datasets.records import Split
 
 # A finding goes to the first split's clip. Validation takes all of its own, so that the findings on test
@@ -119,8 +120,8 @@ def check_key_poses(audited: Sequence[ClipFacts]) -> Iterator[Found]:
     splits = {split for split, _ in names}
     for position, facts in enumerate(audited):
         clip = facts.clip
-        is_marked = clip.labels is not None and bool(clip.labels.pose1 or clip.labels.pose2)
-        if is_marked and clip.split in splits and not clip.poses and (clip.split, clip.name) not in names:
+        has_poses = clip.poses or (clip.split, clip.name) in names
+        if clip.split in splits and has_pose_marks(clip.labels) and not has_poses:
             yield Found(position, "no-key-poses", "It has pose marks, but no key poses and no pose sequence.")
 
 

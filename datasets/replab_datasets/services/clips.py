@@ -7,9 +7,9 @@ from django.db.models import Max, QuerySet
 
 from replab_core.errors import UserError
 from replab_datasets.formats.fields import clean_fields, field_name
-from replab_datasets.labels import Labels
+from replab_datasets.labels import Labels, same_pose_marks
 from replab_datasets.models import Action, Clip, ClipState, Dataset
-from replab_datasets.records import Split
+from replab_datasets.records import Split, free_occurrence
 from replab_datasets.services.bulk import update_rows
 
 
@@ -21,15 +21,11 @@ def accept_labels(clip: Clip, labels: Labels) -> None:
     last = max({mark.frame for mark in labels.marks()} - earlier, default=0)
     if clip.frame_count and last >= clip.frame_count:
         raise UserError(f"{clip} has a mark on frame {last}, but its last frame is {clip.frame_count - 1}.")
-    if (clip.video_id or clip.poses) and _pose_marks(labels) != _pose_marks(before):
+    if (clip.video_id or clip.poses) and not same_pose_marks(labels, before):
         clip.key_poses = ""  # they show the marks as they were imported; releases keep their copies
     clip.labels, clip.count = labels.to_json(), labels.count
     clip.state, clip.note = ClipState.ACCEPTED, ""
     clip.save(update_fields=["labels", "count", "state", "note", "key_poses"])
-
-
-def _pose_marks(labels: Labels) -> tuple[set[int], set[int]]:
-    return set(labels.pose1), set(labels.pose2)
 
 
 def set_state(clip: Clip, state: ClipState, note: str = "") -> None:
@@ -73,11 +69,12 @@ def move_clips(dataset: Dataset, moves: Iterable[tuple[int, Split]]) -> int:
     lock_dataset(dataset)
     wanted = dict(moves)
     rows = list(dataset.clips.values_list("pk", "split", "name", "occurrence"))
-    taken, moved = {row[1:] for row in rows}, []
-    for pk, old_split, name, occurrence in rows:
-        if (split := str(wanted.get(pk, old_split))) != old_split:
-            while (split, name, occurrence) in taken:
-                occurrence += 1
+    taken = {(split, name, occurrence) for _, split, name, occurrence in rows}
+    moved = []
+    for pk, old_split, name, old_occurrence in rows:
+        split = str(wanted.get(pk, old_split))
+        if split != old_split:
+            occurrence = free_occurrence(taken, split, name, old_occurrence)
             taken.add((split, name, occurrence))
             moved.append((split, occurrence, pk))
     update_rows(Clip, ("split", "occurrence"), moved)

@@ -11,13 +11,13 @@ from replab_datasets import storage
 from replab_datasets.actions import ActionSpec
 from replab_datasets.audit.clip_facts import Coverage
 from replab_datasets.formats.reading.finding import Candidate
-from replab_datasets.formats.reading.imported import Imported, Vocabulary, kinetics_label, some, stem_of
+from replab_datasets.formats.reading.imported import Imported, Vocabulary, kinetics_label, note_on, stem_of
 from replab_datasets.formats.reading.merging import Merger, OnConflict
 from replab_datasets.formats.reading.placing import place_in_dataset
 from replab_datasets.formats.releases.snapshot import StoredClip, json_lines
 from replab_datasets.labels import Origin
 from replab_datasets.models import ClipState, Dataset
-from replab_datasets.records import ClipRecord, Source
+from replab_datasets.records import ClipRecord, Source, free_occurrence
 from replab_datasets.services.import_matching import match_clips, row_of, splits_of
 from replab_datasets.services.live_clips import LiveClip, live_clips
 
@@ -110,8 +110,8 @@ def make_plan(
             _merge(plan, live, theirs, staged, on_conflict)
             continue
         plan.new_from.append(row_of(theirs))
-        while theirs.key in taken:  # by a namesake
-            theirs = replace(theirs, occurrence=theirs.occurrence + 1)
+        if theirs.key in taken:  # by a namesake
+            theirs = replace(theirs, occurrence=free_occurrence(taken, *theirs.key))
         taken.add(theirs.key)
         plan.new.append(theirs)
     # A table of ids or classes also speaks of clips that this import does not list.
@@ -138,12 +138,10 @@ def _differences_kept(pairs: Sequence[tuple[StoredClip, StoredClip]]) -> Iterato
         for theirs, ours in pairs
         if theirs.source and ours.source and theirs.source.span != ours.source.span
     ]
-    for what, names in (
-        ("Clips that were moved to another split, and stay there", moved),
-        ("Clips that keep the span they have, and its labels", other_cuts),
-    ):
-        if names:
-            yield f"{what} ({len(names):,}): {some(names)}."
+    if moved:
+        yield note_on("Clips that were moved to another split, and stay there", moved)
+    if other_cuts:
+        yield note_on("Clips that keep the span they have, and its labels", other_cuts)
 
 
 def _renamed(clip: StoredClip, vocabulary: Vocabulary) -> StoredClip:

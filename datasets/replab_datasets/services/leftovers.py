@@ -1,6 +1,5 @@
 """Clear what is left beside the stored files: old counts and archives, uploads, scratch files and caches."""
 
-import re
 import shutil
 import time
 from contextlib import suppress
@@ -12,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from replab_core.digest import SHA256
 from replab_core.errors import Conflict
 from replab_datasets import storage
 from replab_datasets.models import Video
@@ -26,7 +26,6 @@ ABANDONED_AFTER = timedelta(days=1)
 
 # Folders of the cache where a file's name holds the hash of the stored file that it was made from.
 _DERIVED = ("files", "features", "audit", "cards")
-_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 def forget_old_work() -> None:
@@ -73,7 +72,7 @@ def clear_this_machine(kept: set[str]) -> None:
 def _clear_caches(kept: set[str]) -> None:
     for folder in _DERIVED:
         for path in (settings.REPLAB_CACHE / folder).glob("*"):
-            source = _SHA256.search(path.name)
+            source = SHA256.search(path.name)
             # It may have been stored since `kept` was listed.
             if source and source[0] not in kept and not storage.exists(source[0]):
                 path.unlink(missing_ok=True)

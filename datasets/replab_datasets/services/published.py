@@ -1,11 +1,11 @@
 """Fetch a published release from its authors' repository."""
 
-import hashlib
 import http.client
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
+from replab_core.digest import sha256_of
 from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_datasets.formats.reading.entry import Entry
@@ -54,7 +54,7 @@ def fetch(name: str, folder: Path, progress: Progress) -> Entry:
     root = find_root(archive.unpacked(folder))
     for path, sha256 in published.checksums.items():
         file = root and root.find(*path.split("/"))
-        if file is None or hashlib.sha256(file.path.read_bytes()).hexdigest() != sha256:
+        if file is None or sha256_of(file.path) != sha256:
             raise UserError(f"{published.url} is not the pinned release: {path} is missing or has changed.")
     return archive
 

@@ -13,7 +13,7 @@ from replab_datasets.formats.reading.imported import Span
 from replab_datasets.formats.releases.snapshot import source_from_json, source_to_json
 from replab_datasets.models import Action, Clip, ClipState, Dataset, Video
 from replab_datasets.models.downloads import Download
-from replab_datasets.records import Source, Split
+from replab_datasets.records import Source, Split, free_occurrence
 from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.videos import set_video, store_video
 from replab_datasets.youtube.links import parse_sources
@@ -41,15 +41,16 @@ def add_links(
     lock_dataset(dataset)
     existing = list(dataset.clips.only("dataset", "split", "name", "occurrence", "source"))
     known = {(source.youtube_id, source.span) for source in map(source_of, existing) if source}
-    taken = {(clip.name, clip.occurrence) for clip in existing if clip.split == split}
+    taken = {(clip.split, clip.name, clip.occurrence) for clip in existing}
     clips = []
-    for source in (source for source in sources if (source.youtube_id, source.span) not in known):
+    for source in sources:
+        if (source.youtube_id, source.span) in known:
+            continue
         part = "_{:.0f}-{:.0f}".format(*(1000 * edge for edge in source.span)) if source.span else ""
         clip = Clip(dataset=dataset, split=split, name=f"{source.youtube_id}{part}.mp4", action=action)
         clip.source, clip.youtube_id = source_to_json(source), source.youtube_id
-        while (clip.name, clip.occurrence) in taken:
-            clip.occurrence += 1
-        taken.add((clip.name, clip.occurrence))
+        clip.occurrence = free_occurrence(taken, split, clip.name)
+        taken.add((split, clip.name, clip.occurrence))
         clips.append(clip)
     if clips:
         forget_official_split(dataset)

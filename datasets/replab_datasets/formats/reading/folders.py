@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.imported import MAX_ACTION_NAME, ImportBuilder, split_called
-from replab_datasets.formats.reading.placing import free_key
-from replab_datasets.records import ClipRecord, Split
+from replab_datasets.records import ClipRecord, Split, free_occurrence
 from replab_vision.video.limits import VIDEO_SUFFIXES
 from replab_vision.video.listing import are_frames
 
@@ -39,19 +38,20 @@ def read_videos(root: Entry, videos: Sequence[Entry], builder: ImportBuilder) ->
     for video in videos:
         folders = PurePosixPath(video.shown_as).relative_to(root.shown_as).parts[:-1]
         folders = (root.name, *folders) if is_telling and video != root else folders
-        split = next(filter(None, map(split_called, folders)), None)
+        folder_split = next(filter(None, map(split_called, folders)), None)
         spelling = _action_folder(folders, builder)
         action = builder.vocabulary.name_of(spelling)
         if max(len(action), len(spelling)) > MAX_ACTION_NAME:
             raise UserError(
                 f"The folder of {video.shown_as} has a name of over {MAX_ACTION_NAME} characters."
             )
-        key = free_key(builder, split or builder.options.split or Split.TRAIN, video.name)
+        split = folder_split or builder.options.split or Split.TRAIN
+        key = (split, video.name, free_occurrence(builder.clips, split, video.name))
         builder.clips[key] = ClipRecord(
             *key, action, video=video.as_file(), spelling=spelling if action else ""
         )
         builder.paths[key] = PurePosixPath(video.shown_as)
-        if split is None:
+        if folder_split is None:
             builder.unplaced.add(key)
 
 

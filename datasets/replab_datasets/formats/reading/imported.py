@@ -156,6 +156,11 @@ def some(names: Sequence[str], shown: int = 3) -> str:
     return ", ".join(names[:shown]) + more
 
 
+def note_on(what: str, names: Sequence[str]) -> str:
+    """Such as `Clips with no video (5): a, b, c and 2 more.`"""
+    return f"{what} ({len(names):,}): {some(names)}."
+
+
 def _words(text: str) -> list[str]:
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).casefold()
     # Letters, digits and marks, which are the vowels of many scripts.
@@ -212,7 +217,7 @@ class ImportBuilder:
         self._oddities.setdefault(oddity, []).append(where)
 
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{what} ({len(where):,}): {some(where)}." for what, where in self._oddities.items())
+        return tuple(note_on(what, where) for what, where in self._oddities.items())
 
     def action_in(self, row: Row, column: str | int) -> tuple[str, str]:
         """The action's name, and its spelling in the table."""

@@ -5,12 +5,10 @@ from enum import StrEnum
 from typing import TypeVar
 
 from replab_datasets.formats.releases.snapshot import StoredClip
-from replab_datasets.labels import Labels, Mark, MarkKind
+from replab_datasets.labels import POSES, Labels, has_pose_marks, same_pose_marks
 from replab_datasets.records import Source
 
 Value = TypeVar("Value")
-
-_POSE_KINDS = (MarkKind.POSE1, MarkKind.POSE2)
 
 
 class OnConflict(StrEnum):
@@ -99,27 +97,21 @@ class Merger:
 
 
 def _key_poses(clip: StoredClip, labels: Labels | None) -> str:
-    """They go with the pose marks that they came with, and not with corrected ones."""
-    own_marks = _pose_marks(clip.labels)
-    return "" if own_marks and own_marks != _pose_marks(labels) else clip.key_poses
-
-
-def _pose_marks(labels: Labels | None) -> set[tuple[MarkKind, int]]:
-    marks = labels.marks() if labels else ()
-    return {(mark.kind, mark.frame) for mark in marks if mark.kind in _POSE_KINDS}
+    """The clip's key poses, unless `labels` has other pose marks than those that they came with."""
+    own = clip.labels or Labels()
+    is_corrected = has_pose_marks(own) and not same_pose_marks(own, labels or Labels())
+    return "" if is_corrected else clip.key_poses
 
 
 def _says(labels: Labels) -> tuple:
     return labels.pose1, labels.pose2, labels.cycles, labels.count
 
 
-def _credits(labels: Labels, of_poses: bool) -> tuple[Mark, ...]:
-    return tuple(mark for mark in labels.credits if (mark.kind in _POSE_KINDS) == of_poses)
-
-
 def _pose_part(labels: Labels) -> Labels:
-    return Labels(labels.pose1, labels.pose2, credits=_credits(labels, True))
+    credits = tuple(mark for mark in labels.credits if mark.kind in POSES)
+    return Labels(labels.pose1, labels.pose2, credits=credits)
 
 
 def _cycle_part(labels: Labels) -> Labels:
-    return Labels(cycles=labels.cycles, stated_count=labels.stated_count, credits=_credits(labels, False))
+    credits = tuple(mark for mark in labels.credits if mark.kind not in POSES)
+    return Labels(cycles=labels.cycles, stated_count=labels.stated_count, credits=credits)

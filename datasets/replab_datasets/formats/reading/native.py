@@ -1,6 +1,5 @@
 """Reads RepLab's own format, which is trusted no more than any other."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
+from replab_core.digest import sha256_of
 from replab_core.errors import UserError
 from replab_datasets.actions import ActionSpec, spelling_key
 from replab_datasets.formats.fields import MAX_FIELD_NAME, clean_fields
@@ -168,10 +168,7 @@ def _loader(root: Entry, sha256: str, checked: Callable[[bytes], Any]) -> Callab
 def _load(file: Entry, checked: Callable[[bytes], Any]) -> Any:
     try:
         data = _bytes(file)
-        _need(
-            file.name.startswith(hashlib.sha256(data).hexdigest()),
-            "its name is not its SHA-256, so it is damaged",
-        )
+        _need(file.name.startswith(sha256_of(data)), "its name is not its SHA-256, so it is damaged")
         return checked(data)
     except (*_MALFORMED, SafetensorError) as error:
         raise UserError(f"{file.shown_as} is not a pose file: {_cause(error)}.") from error

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
 from replab_datasets.formats.reading.clock import OVERRUN_SECONDS, Clock
 from replab_datasets.formats.reading.finding import Candidate, Finder
 from replab_datasets.formats.reading.imported import (
-    ClipKey,
     ImportBuilder,
     Imported,
     Vocabulary,
@@ -19,7 +17,7 @@ from replab_datasets.formats.reading.imported import (
 )
 from replab_datasets.formats.reading.mention import Interval, Mention
 from replab_datasets.labels import Labels
-from replab_datasets.records import ClipRecord, Split
+from replab_datasets.records import ClipRecord, Split, free_occurrence
 
 _NO_CLIP = frozenset({"", "total", "totals", "sum", "mean", "average"})  # lines that end a spreadsheet
 _NO_ACTION = frozenset(
@@ -54,8 +52,8 @@ def place_in_import(builder: ImportBuilder) -> None:
         if split := splits.get(candidates[key]):
             builder.unplaced.remove(key)
             clip = builder.clips.pop(key)
-            key = free_key(builder, split, clip.name)
-            builder.clips[key] = replace(clip, split=split, occurrence=key[2])
+            moved = replace(clip, split=split, occurrence=free_occurrence(builder.clips, split, clip.name))
+            builder.clips[key_of(moved)] = moved
 
 
 def place_in_dataset(imported: Imported, known: Sequence[Candidate] = ()) -> Imported:
@@ -90,10 +88,6 @@ def place_in_dataset(imported: Imported, known: Sequence[Candidate] = ()) -> Imp
         mentions=(),
         targets={position: candidate.id for position, candidate in enumerate(said, len(own))},
     )
-
-
-def free_key(builder: ImportBuilder, split: Split, name: str) -> ClipKey:
-    return next(key for occurrence in count() if (key := (split, name, occurrence)) not in builder.clips)
 
 
 class _Placer:

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from replab_core.progress import Progress, ignore_progress
-from replab_datasets.formats.reading.imported import some, stem_of
+from replab_datasets.formats.reading.imported import note_on, stem_of
 from replab_datasets.formats.releases.snapshot import Files, Snapshot, StoredClip
 from replab_datasets.formats.writing.spreadsheet import csv_bytes
-from replab_datasets.labels import Origin
+from replab_datasets.labels import Origin, has_pose_marks
 from replab_vision.video.limits import VIDEO_SUFFIXES
 
 Output = Iterator[tuple[str, bytes | Path]]
@@ -99,21 +99,16 @@ class Writing:
         return probe(self.files(clip.video), clip.name).suffix
 
     def notes(self) -> list[str]:
-        notes = [f"{what} ({len(clips):,}): {some(clips)}." for what, clips in self.left_out.items()]
+        notes = [note_on(what, clips) for what, clips in self.left_out.items()]
         if renamed := [f"{entry['clip']} → {entry['as']}" for entry in self.renamed]:
-            notes.append(
-                f"Clips renamed, for a safe file name of their own ({len(renamed):,}): {some(renamed)}."
-            )
+            notes.append(note_on("Clips renamed, for a safe file name of their own", renamed))
         return notes + self.advice
 
 
 NO_VIDEO = "Videos that the release lacks"
 
 _PARTS = {
-    "pose marks": (
-        "Pose marks left out",
-        lambda clip: clip.labels and (clip.labels.pose1 or clip.labels.pose2),
-    ),
+    "pose marks": ("Pose marks left out", lambda clip: has_pose_marks(clip.labels)),
     "cycles": ("Cycles left out", lambda clip: clip.labels and clip.labels.cycles),
     "poses": ("Pose sequences left out", lambda clip: clip.poses),
     "key poses": ("Key poses left out", lambda clip: clip.key_poses),

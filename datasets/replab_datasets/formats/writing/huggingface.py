@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from replab_datasets.formats.releases.snapshot import StoredClip, json_lines
+from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing.exporting import NO_VIDEO, Output, Writing
 from replab_datasets.formats.writing.metadata import field_names
 from replab_datasets.formats.writing.names import file_names
-from replab_datasets.formats.writing.native import CLIPS_FILE, pose_files
+from replab_datasets.formats.writing.native import clips_file, pose_files
 from replab_datasets.formats.writing.outsiders import without_user_names
 from replab_datasets.labels import Labels
 from replab_datasets.records import Split
@@ -26,7 +26,7 @@ Row = tuple[StoredClip, str]
 def write_huggingface(writing: Writing) -> Output:
     clips = writing.snapshot.clips
     writing.written = len(clips)
-    fields = field_names([(clip, clip.name) for clip in clips])
+    fields = field_names(clips)
     rows = list(zip(clips, _video_names(writing), strict=True))
     by_split = {split: [row for row in rows if row[0].split is split] for split in Split}
     by_split = {split: own for split, own in by_split.items() if own}
@@ -57,8 +57,7 @@ def write_huggingface(writing: Writing) -> Output:
     }
     writing.hub_config = config | ({"features": _features(fields)} if is_video_folder else {})
     # With these, RepLab reads the export back.
-    writing.columns[CLIPS_FILE] = ("split", "name", "occurrence", "action", "spelling")
-    yield CLIPS_FILE, json_lines(without_user_names(clip).to_json() for clip in clips)
+    yield clips_file(writing, map(without_user_names, clips))
     yield from pose_files(writing)
 
 

@@ -1,21 +1,22 @@
 """Writes `metadata.csv`: a row for each clip, with its fields and whatever else the format lacks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing.exporting import Named, Output
 from replab_datasets.formats.writing.spreadsheet import csv_for_people
 
 METADATA_FILE = "metadata.csv"
 
 
-def field_names(named: Named) -> list[str]:
-    return sorted({name for clip, _ in named for name in clip.fields})
+def field_names(clips: Iterable[StoredClip]) -> list[str]:
+    return sorted({name for clip in clips for name in clip.fields})
 
 
 def write_metadata(named: Named, extras: Sequence[str] = ()) -> Output:
     """`extras` are `action` and `count`. With neither, a release with no fields needs no table."""
-    fields = field_names(named)
+    fields = field_names(clip for clip, _ in named)
     if not (fields or extras):
         return
     seen: Counter[tuple[str, str]] = Counter()

@@ -66,16 +66,20 @@ def file_names(
     return names
 
 
+def names_in_one_folder(clips: Iterable[StoredClip]) -> list[str]:
+    """For a layout where all splits share a folder."""
+    return file_names((replace(clip, split=Split.TEST) for clip in clips), lambda clip: True)
+
+
 def exported_names(clips: Sequence[StoredClip]) -> list[set[str]]:
     """The names that our exports give each clip of a release, with and without videos."""
-    every_split_in_one_folder = (replace(clip, split=Split.TEST) for clip in clips)
     namings = (
         file_names(clips, lambda clip: True),
         file_names(clips, lambda clip: False),
         file_names(clips, lambda clip: bool(clip.video)),
         file_names(clips, lambda clip: bool(clip.poses)),
         file_names(clips, lambda clip: bool(clip.poses or clip.video)),
-        file_names(every_split_in_one_folder, lambda clip: True),
+        names_in_one_folder(clips),
     )
     return [{clip.name, *names} for clip, *names in zip(clips, *namings, strict=True)]
 

@@ -16,7 +16,7 @@ from replab_datasets.formats.writing.names import file_names, safe_name
 from replab_datasets.formats.writing.pairing import whole_pairs
 from replab_datasets.formats.writing.repcount import COUNT_TITLES, count_row, has_count_row, mark_rows
 from replab_datasets.formats.writing.spreadsheet import csv_bytes
-from replab_datasets.labels import Labels
+from replab_datasets.labels import Labels, has_pose_marks
 from replab_datasets.records import Split
 from replab_vision.pose.npy import VALUES_PER_POSE
 from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace
@@ -85,9 +85,7 @@ class PoseLayout:
 
 
 def _has_pose_row(clip: StoredClip) -> bool:
-    return (
-        clip.split is Split.TRAIN and clip.labels is not None and bool(clip.labels.pose1 or clip.labels.pose2)
-    )
+    return clip.split is Split.TRAIN and has_pose_marks(clip.labels)
 
 
 def _shape(clip: StoredClip, is_first: bool) -> tuple[bool, bool, bool]:

@@ -1,7 +1,6 @@
 """Writes QUVA's layout: for each clip, an array of the frames at which its cycles end."""
 
 import io
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,14 +9,13 @@ from replab_datasets.formats.reading.imported import stem_of
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing.exporting import Output, Writing
 from replab_datasets.formats.writing.metadata import write_metadata
-from replab_datasets.formats.writing.names import file_names
+from replab_datasets.formats.writing.names import names_in_one_folder
 from replab_datasets.labels import Labels
-from replab_datasets.records import Split
 
 
 def write_quva(writing: Writing) -> Output:
     clips = [clip for clip in writing.snapshot.clips if _holds(writing, clip)]
-    named = writing.name(clips, quva_names(clips))
+    named = writing.name(clips, names_in_one_folder(clips))
     for clip, name in named:
         cycles = (clip.labels or Labels()).cycles
         ends = [end for _, end in cycles]
@@ -31,11 +29,6 @@ def write_quva(writing: Writing) -> Output:
     writing.cannot_hold(clips, "pose marks", "poses", "key poses", "source", "credits")
     yield from write_metadata(named, ["action"])  # The layout itself has no splits and no actions.
     yield from writing.videos(named, folder="videos")
-
-
-def quva_names(clips: list[StoredClip]) -> list[str]:
-    """All splits share one folder."""
-    return file_names((replace(clip, split=Split.TEST) for clip in clips), lambda clip: True)
 
 
 def _holds(writing: Writing, clip: StoredClip) -> bool:

@@ -8,7 +8,7 @@ from replab_datasets.formats.writing.exporting import Output, Writing
 from replab_datasets.formats.writing.metadata import write_metadata
 from replab_datasets.formats.writing.names import file_names, safe_cell
 from replab_datasets.formats.writing.pairing import lone_bounds
-from replab_datasets.labels import Labels
+from replab_datasets.labels import Labels, has_pose_marks
 from replab_datasets.records import Split
 
 MarkRow = tuple[Sequence[object], Sequence[int]]
@@ -41,7 +41,7 @@ def write_repcount(writing: Writing) -> Output:
 def has_count_row(clip: StoredClip) -> bool:
     """A published row with nothing in it is still a row."""
     labels = clip.labels
-    return labels is not None and (labels.count is not None or not (labels.pose1 or labels.pose2))
+    return labels is not None and (labels.count is not None or not has_pose_marks(labels))
 
 
 def count_row(writing: Writing, clip: StoredClip, action: str, name: str) -> MarkRow:
