@@ -39,8 +39,9 @@ class PublishedSet:
         splits = _fingerprints()[self.key]
 
         def is_in_place(clip: Clip) -> bool:
-            if found := [splits[each] for each in fingerprints_of(clip) if each in splits]:
-                return any(clip.split in each for each in found)
+            published_in = [split for row in fingerprints_of(clip) for split in splits.get(row, ())]
+            if published_in:
+                return clip.split in published_in
             if clip.labels is None and clip.key_poses:
                 return True  # The pose layout has key poses of clips that no row lists.
             return clip.split is Split.TEST and bool(re.fullmatch(self.unlisted_test_names, clip.name))
@@ -48,7 +49,7 @@ class PublishedSet:
         return all(map(is_in_place, clips))
 
 
-# Of two that share the rows at hand, the earlier is taken.
+# Where two sets match equally many rows, the earlier one is taken.
 PUBLISHED_SETS = (
     PublishedSet("repcount", "RepCount", "Labels from RepCount (Hu et al.).", 152),
     PublishedSet(
@@ -101,12 +102,12 @@ def recognise(clips: Sequence[Clip]) -> PublishedSet | None:
         if found := everything.intersection(fingerprints_of(clip)):
             rows.update(key for key, own in known.items() if not own.keys().isdisjoint(found))
     best = max(PUBLISHED_SETS, key=lambda published: rows[published.key])
-    enough = min(ENOUGH_ROWS, max(len(clips) / 2, 2))
+    enough = min(ENOUGH_ROWS, max(len(clips) / 2, 2))  # half of a small import will do, but never one row
     return best if rows[best.key] >= enough else None
 
 
 def published_split(clips: Sequence[Clip]) -> PublishedSplit | None:
-    """For the clips of a release. Whether they are still in their published splits, its flag says."""
+    """For the clips of a release. It does not check that they are in their published splits."""
     published = recognise(clips)
     test_clips = sum(clip.split is Split.TEST and clip.labels is not None for clip in clips)
     if published is None or test_clips > published.test_clips:

@@ -50,7 +50,10 @@ def is_archive(name: str) -> bool:
 
 
 def unpack(archive: Path, name: str, into: Path, videos_on_demand: bool = False) -> dict[Path, str]:
-    """Gives the empty files that stand for a zip's videos on demand, each with its name in the zip."""
+    """With `videos_on_demand`, a zip's videos become empty files, which `unpack_video` fills later.
+
+    Gives those files, each with its name in the zip.
+    """
     limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_ALLOWED_BYTES, archive.stat().st_size * MAX_GROWTH))
     is_zip = name.lower().endswith(".zip")
     members = _zip_members(archive) if is_zip else _tar_members(archive)
@@ -90,7 +93,7 @@ def _naming_damage(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGED as error:
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error).split("\n")[0]
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise UserError(f"{name} could not be unpacked: {cause}") from error
 
 
@@ -115,7 +118,7 @@ def _zip_members(path: Path) -> Iterator[_Member]:
     with zipfile.ZipFile(path) as archive:
         for info in archive.infolist():
             if not info.filename.endswith(("/", "\\")):
-                is_link = stat.S_ISLNK(info.external_attr >> 16)
+                is_link = stat.S_ISLNK(info.external_attr >> 16)  # the upper half holds the Unix mode
                 yield _Member(info.filename, info.file_size, not is_link, partial(archive.open, info))
 
 

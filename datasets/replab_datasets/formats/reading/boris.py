@@ -27,14 +27,14 @@ def read_boris(table: Table, builder: ImportBuilder) -> None:
         bounds = bounds_in(row, "Start (s)", "Stop (s)", row.seconds)
         if bounds is None:
             raise row.error("Start (s)", "the cell has no number.")
-        start, end = (seconds - (_start_of(row, video) if lists_videos else 0) for seconds in bounds)
+        video_start = _start_of(row, video) if lists_videos else 0
+        start, end = (seconds - video_start for seconds in bounds)
         is_point = row.text("Behavior type").upper() == "POINT"
         mention = observations[observation].setdefault(
             video, Mention(video, row.place, in_seconds=True, has_other_events=True)
         )
-        mention.intervals.append(
-            Interval(start, None if is_point else end, builder.action_in(row, "Behavior")[1])
-        )
+        _, behaviour = builder.action_in(row, "Behavior")
+        mention.intervals.append(Interval(start, None if is_point else end, behaviour))
         subject = row.text("Subject")
         if subject.casefold() not in _NO_SUBJECT:
             subjects[observation, video].setdefault(spelling_key(subject), subject)
@@ -45,9 +45,9 @@ def read_boris(table: Table, builder: ImportBuilder) -> None:
         for video, mention in mentions.items():
             if not lists_videos:
                 mention.playlist = Playlist(tuple(in_order), lengths[observation])
-            own = subjects[observation, video]
+            own = list(subjects[observation, video].values())
             if len(own) == 1:
-                mention.fields = {"subject": own.popitem()[1]}
+                mention.fields = {"subject": own[0]}
             elif own:
                 builder.note("Videos with events of several subjects, all taken as one's", video)
             builder.mentions.append(mention)
@@ -57,6 +57,7 @@ def _start_of(row: Row, video: str) -> float:
     """When the video starts on the observation's clock. Events are timed by the first player."""
 
     def of_first_player(column: str) -> list[str]:
+        """From a cell such as `player #1:a.mp4;b.mp4|player #2:c.mp4`."""
         at = row.table.position(column)
         cell = row.cells[at] if at is not None and at < len(row.cells) else ""
         return re.sub(r"^player #\d+:\s*", "", cell.split("|")[0]).split(";")

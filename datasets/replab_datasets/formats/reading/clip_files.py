@@ -24,10 +24,9 @@ def attach_files(root: Entry, builder: ImportBuilder) -> None:
     used = set()
     for key, clip in builder.clips.items():
         pose_folder, video_folder = pose_folders[clip.split], video_folders.get(clip.split)
-        poses = pose_folder and _pose_file(pose_folder, clip.name)
-        video = video_folder and (
-            video_folder.find(clip.name) or by_stem.get((clip.split, stem_of(clip.name)))
-        )
+        poses = _pose_file(pose_folder, clip.name) if pose_folder else None
+        video = video_folder.find(clip.name) if video_folder else None
+        video = video or by_stem.get((clip.split, stem_of(clip.name)))
         if poses:
             used.add(poses.path)
             clip = replace(clip, poses=partial(_read_poses, poses))

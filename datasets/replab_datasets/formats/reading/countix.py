@@ -50,6 +50,7 @@ def clip_name(source: Source) -> str:
 
 
 def showing(source: Source, span: Span) -> Source:
+    """The source of a clip that shows this part of the video."""
     spans = {Span.REPETITION: source.repetition_span, Span.KINETICS: source.kinetics_span, Span.WHOLE: None}
     return replace(source, span=spans[span])
 

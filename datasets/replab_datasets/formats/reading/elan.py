@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from replab_core.errors import UserError
@@ -35,13 +36,22 @@ class _Annotation:
     document: str  # the .eaf file, in an export of several
 
 
+class _Columns(NamedTuple):
+    """Where a row with no header has its values."""
+
+    notation: str  # of `begin` and `end`
+    begin: int
+    end: int
+    annotation: int
+
+
 def is_header(cells: Cells) -> bool:
     return _notation_in(cells) is not None
 
 
 def find_plain_table(file: TableFile) -> Table | None:
     """It has no header, so nothing but ELAN's own lines about files may come before its rows."""
-    table = file.find(lambda cells: _time_columns(cells) is not None, headed=False)
+    table = file.find(lambda cells: _columns_of(cells) is not None, headed=False)
     others = [cells for cells in table.above if "".join(cells).strip()] if table else []
     return table if all(cells[0].startswith("#") for cells in others) else None
 
@@ -55,11 +65,13 @@ def read_elan(table: Table, builder: ImportBuilder) -> None:
     for row in table:
         if not "".join(row.cells[1:]).strip():  # In an export of several documents, these lines part them.
             named = _video_in([row.cells], table.name)
-            video = video if is_after_media_line else named or stem_of(row.cells[0].strip().lstrip("#"))
+            if not is_after_media_line:  # only a document's first media file counts
+                video = named or stem_of(row.cells[0].strip().lstrip("#"))
             is_after_media_line = bool(named)
             continue
         is_after_media_line = False
-        for annotation in _by_tier(row) if table.header else [_plain(row)]:
+        annotations = _by_tier(row) if table.header else [_plain(row)]
+        for annotation in annotations:
             name = video or stem_of(annotation.document) or own_name
             mention = mentions.setdefault(
                 name, Mention(name, row.place, in_seconds=True, has_other_events=True)
@@ -109,24 +121,26 @@ def _by_tier(row: Row) -> Iterator[_Annotation]:
     if bounds is None:
         return
     tiers = [at for at, title in enumerate(header) if not _NOT_A_TIER.fullmatch(spelling_key(title))]
-    # An annotation may have no text, and then only a table of one tier says whose it is.
-    for at in [at for at in tiers if row.text(at)] or tiers[:1]:
+    filled = [at for at in tiers if row.text(at)]
+    # The row of an annotation with no text does not show its tier, so the first is taken.
+    for at in filled or tiers[:1]:
         yield _Annotation(*bounds, header[at].strip(), row.text(at), row.text("File"))
 
 
 def _plain(row: Row) -> _Annotation:
     """The tier, perhaps a participant, each time in each notation, the annotation, and perhaps the file."""
-    columns = _time_columns(row.cells)
+    columns = _columns_of(row.cells)
     if columns is None:
         raise row.error(0, "the row has no begin and end time.")
-    notation, begin_at, end_at, after_times = columns
-    start, end = bounds_in(row, begin_at, end_at, partial(_seconds, row, notation)) or (0, 0)
-    document = next((cell.strip() for cell in row.cells[after_times:] if cell.strip().endswith(".eaf")), "")
-    return _Annotation(start, end, row.text(0), row.text(after_times), document)
+    seconds = partial(_seconds, row, columns.notation)
+    start, end = bounds_in(row, columns.begin, columns.end, seconds) or (0, 0)
+    after_times = map(str.strip, row.cells[columns.annotation :])
+    document = next((cell for cell in after_times if cell.endswith(".eaf")), "")
+    return _Annotation(start, end, row.text(0), row.text(columns.annotation), document)
 
 
-def _time_columns(cells: Cells) -> tuple[str, int, int, int] | None:
-    """The notation to read, its columns for the begin and the end, and the column after all the times."""
+def _columns_of(cells: Cells) -> _Columns | None:
+    """The begin, the end and any duration each take a column per notation, in the same order."""
 
     def notation_of(cell: str) -> str:
         return next((name for name, pattern in _NOTATIONS.items() if pattern.fullmatch(cell.strip())), "")
@@ -137,13 +151,14 @@ def _time_columns(cells: Cells) -> tuple[str, int, int, int] | None:
     notations = list(takewhile(bool, map(notation_of, cells[first : first + 3 * len(_NOTATIONS)])))
     if not notations or notations[0] == "timecode" or notations[0] not in notations[1:]:
         return None
-    width = notations.index(notations[0], 1)  # the columns of one time
+    width = notations.index(notations[0], 1)  # the end starts where the first notation comes again
     begin, end, duration = (notations[at : at + width] for at in (0, width, 2 * width))
+    # What looks like a duration is the annotation, if no cell follows it.
     has_duration = duration == begin and first + 3 * width < len(cells)
-    after_times = first + width * (3 if has_duration else 2)
-    return (
-        (begin[0], first, first + width, after_times) if end == begin and after_times < len(cells) else None
-    )
+    annotation = first + width * (3 if has_duration else 2)
+    if end != begin or annotation >= len(cells):
+        return None
+    return _Columns(notations[0], begin=first, end=first + width, annotation=annotation)
 
 
 def _seconds(row: Row, notation: str, column: str | int) -> float | None:

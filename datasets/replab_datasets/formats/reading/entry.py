@@ -54,7 +54,8 @@ class Entry:
     def at(cls, path: Path) -> Self:
         if not (path.is_file() or path.is_dir()):
             raise UserError(f"There is no file or folder at {path}.")
-        return cls(path, path.name if path.name not in ("", "..") else path.resolve().name)
+        has_name = path.name not in ("", "..")
+        return cls(path, path.name if has_name else path.resolve().name)
 
     @property
     def name(self) -> str:
@@ -74,10 +75,10 @@ class Entry:
     def _folded_children(self) -> dict[str, Self]:
         return {folded(name): child for name, child in self.children.items()}
 
-    def find(self, *names: str) -> Self | None:
+    def find(self, name: str, *deeper: str) -> Self | None:
         """Looks names up in listings, in any letter case, so that no name from a table can lead outside."""
-        child = self.children.get(names[0]) or self._folded_children.get(folded(names[0]))
-        return child.find(*names[1:]) if child and names[1:] else child
+        child = self.children.get(name) or self._folded_children.get(folded(name))
+        return child.find(*deeper) if child and deeper else child
 
     def unpacked(self, scratch: Path | None, videos_on_demand: bool = False) -> Self:
         unpacked = _Unpacked(self.path, scratch)
@@ -89,7 +90,8 @@ class Entry:
         return type(self)(unpacked.folder, self.shown_as, unpacked)
 
     def as_file(self) -> FileRef:
-        return FileRef(partial(self._fetch, self._unpacked.packed.get(self.path) if self._unpacked else None))
+        member = self._unpacked.packed.get(self.path) if self._unpacked else None
+        return FileRef(partial(self._fetch, member))
 
     def _fetch(self, member: str | None) -> Path:
         if member and self._unpacked:

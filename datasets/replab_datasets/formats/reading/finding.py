@@ -35,13 +35,14 @@ class Finder:
     def named(self, name: str) -> list[Candidate]:
         """By its name, or else by what other tools make of a video's name."""
         alike = self._by_words.get(_words(name), [])
-        files = [each for each in alike if not each.is_made_by_table or stem_of(name) == name]
+        # A table's `a.mp4` and `a.avi` are two clips. Only a bare `a` may loosely fit one that it has made.
+        loose = [each for each in alike if not each.is_made_by_table or stem_of(name) == name]
         stem = folded(stem_of(name))
         return (
             [each for each in alike if each.clip.name == name]
-            or [each for each in files if folded(each.clip.name) == folded(name)]
-            or [each for each in files if folded(stem_of(each.clip.name)) == stem]
-            or [each for each in files if each.clip.video and not self._is_own_export]
+            or [each for each in loose if folded(each.clip.name) == folded(name)]
+            or [each for each in loose if folded(stem_of(each.clip.name)) == stem]
+            or [each for each in loose if each.clip.video and not self._is_own_export]
         )
 
     def find(self, mention: Mention) -> Candidate | None:
@@ -80,7 +81,7 @@ def _words(name: str) -> str:
 
 
 def _is_same_place(ours: PurePosixPath, theirs: PurePosixPath) -> bool:
-    """Either may start further up."""
+    """Their folders agree as far up as both go. Either path may start further up than the other."""
     pairs = list(zip(reversed(ours.parts[:-1]), reversed(theirs.parts[:-1]), strict=False))
     return bool(pairs) and all(folded(one) == folded(other) for one, other in pairs)
 

@@ -34,10 +34,11 @@ def files_under(entry: Entry, depth: int = MAX_DEPTH) -> Iterator[Entry]:
 
 def read_videos(root: Entry, videos: Sequence[Entry], builder: ImportBuilder) -> None:
     """The root's own name counts only if it is a split's or a known action's."""
-    is_telling = root.path.is_dir() and (split_called(root.name) or builder.vocabulary.knows(root.name))
+    root_counts = root.path.is_dir() and (split_called(root.name) or builder.vocabulary.knows(root.name))
     for video in videos:
         folders = PurePosixPath(video.shown_as).relative_to(root.shown_as).parts[:-1]
-        folders = (root.name, *folders) if is_telling and video != root else folders
+        if root_counts and video != root:
+            folders = (root.name, *folders)
         folder_split = next(filter(None, map(split_called, folders)), None)
         spelling = _action_folder(folders, builder)
         action = builder.vocabulary.name_of(spelling)
@@ -59,4 +60,5 @@ def _action_folder(folders: Sequence[str], builder: ImportBuilder) -> str:
     """Where there are also folders for people or days, a known action's goes first, and then the nearest."""
     named = [name for name in folders if not split_called(name) and name.casefold() not in _NO_ACTION]
     known = [name for name in named if builder.vocabulary.knows(name)]
-    return (known or named or [""])[-1]
+    candidates = known or named
+    return candidates[-1] if candidates else ""

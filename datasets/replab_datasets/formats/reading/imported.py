@@ -74,7 +74,9 @@ class ReadOptions:
         fps: float | None = None,
     ) -> Self:
         """From the choices of the command, the page or the API. `classes` has commas between."""
-        named = [*filter(None, map(str.strip, classes.split(","))), *(PRESETS[preset] if preset else ())]
+        named = [name.strip() for name in classes.split(",") if name.strip()]
+        if preset:
+            named += PRESETS[preset]
         return cls(actions, Split(split) if split else None, named, Span(span), fps=fps)
 
 
@@ -127,7 +129,7 @@ def kinetics_label(labels: KineticsLabels, source: Source | None) -> str:
 
 
 def stem_of(name: str) -> str:
-    """Without a file's ending. `v1.2 squat` has none."""
+    """Without a file's ending, such as `.mp4` or `.3gp`. `v1.2` has none."""
     return re.sub(r"(?<=.)\.(?=\d?[A-Za-z])[A-Za-z0-9]{2,4}$", "", name)
 
 
@@ -139,7 +141,7 @@ def split_named(text: str) -> Split | None:
 
 
 def split_called(name: str) -> Split | None:
-    """For a folder among actions' folders, where `weight training` is no split."""
+    """The split that the whole name stands for, as `test` or `TestSet` do and `weight training` does not."""
     return _SPLIT_WORDS.get(spelling_key(name).removesuffix("set"))
 
 
@@ -199,7 +201,9 @@ class Vocabulary:
 
 class ImportBuilder:
     def __init__(self, options: ReadOptions, is_one_table: bool, is_own_export: bool = False) -> None:
-        self.options, self._is_one_table, self.is_own_export = options, is_one_table, is_own_export
+        self.options = options
+        self.is_own_export = is_own_export
+        self._is_one_table = is_one_table
         self.vocabulary = Vocabulary(options.actions)
         self.clips: dict[ClipKey, ClipRecord] = {}
         self.without_row: set[ClipKey] = set()
@@ -212,8 +216,13 @@ class ImportBuilder:
         self.unplaced: set[ClipKey] = set()
         self._oddities: dict[str, list[str]] = {}
 
+    @property
+    def tables_make_clips(self) -> bool:
+        """Not beside someone's own videos, where a name that fits none of them is a slip."""
+        return self.is_own_export or not self.paths
+
     def note(self, oddity: str, where: str) -> None:
-        """Like oddities become one line, with their number and the first few places."""
+        """Notes of the same oddity become one line, with their number and the first few places."""
         self._oddities.setdefault(oddity, []).append(where)
 
     def notes(self) -> tuple[str, ...]:
@@ -236,7 +245,8 @@ class ImportBuilder:
     def split_of(self, table_name: str, otherwise: Split | None = None) -> Split:
         """Among several tables a name goes before the chosen split, which would otherwise merge them all."""
         named, chosen = split_named(PurePosixPath(table_name).name), self.options.split
-        split = (chosen or named if self._is_one_table else named or chosen) or otherwise
+        first, second = (chosen, named) if self._is_one_table else (named, chosen)
+        split = first or second or otherwise
         if split is None:
             raise UserError(
                 f"{table_name} does not say which split it holds. Choose one (--split), "

@@ -53,9 +53,11 @@ def _mention(task: dict[str, Any], where: str, builder: ImportBuilder) -> Mentio
         builder.note("Tasks with several annotations, given the ground truth or else the latest", name)
     annotations.sort(key=lambda each: (bool(each.get("ground_truth")), each.get("updated_at") or ""))
     intervals = []
-    for region in annotations[-1]["result"] if annotations else ():
+    regions = annotations[-1]["result"] if annotations else ()
+    for region in regions:
         if region["type"] == "timelinelabels":
-            label = _text("".join(region["value"].get("timelinelabels", [])[:1]), MAX_ACTION_NAME)
+            first_label = "".join(region["value"].get("timelinelabels", [])[:1])
+            label = _text(first_label, MAX_ACTION_NAME)
             for frames in region["value"]["ranges"]:
                 start, end = sorted((_frame(frames["start"]), _frame(frames["end"])))
                 intervals.append(Interval(start / (fps or 1), end / (fps or 1), label))
@@ -78,8 +80,9 @@ def _video_name(task: dict[str, Any]) -> str:
     if not videos:
         raise ValueError("its data names no video")
     video = videos[0]
-    is_upload = "upload" in video.parts or task.get("file_upload")
-    return _text(_UPLOAD_PREFIX.sub("", video.name) if is_upload else "/".join(video.parts[-3:]), MAX_TEXT)
+    if "upload" in video.parts or task.get("file_upload"):
+        return _text(_UPLOAD_PREFIX.sub("", video.name), MAX_TEXT)
+    return _text("/".join(video.parts[-3:]), MAX_TEXT)  # with two folders, which may tell namesakes apart
 
 
 def _text(text: str, limit: int) -> str:

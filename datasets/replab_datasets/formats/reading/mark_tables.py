@@ -8,7 +8,7 @@ from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
 from replab_datasets.formats.reading.imported import ImportBuilder, split_in
 from replab_datasets.formats.reading.table import Row, Table
-from replab_datasets.labels import Labels, Mark, MarkKind
+from replab_datasets.labels import Labels, Mark, MarkKind, has_pose_marks
 from replab_datasets.records import ClipRecord, Split
 
 COLUMNS = ("type", "name")
@@ -64,7 +64,8 @@ Pair = tuple[int | None, int | None]
 
 def _pairs(marks: dict[int, int]) -> list[Pair]:
     """A mark's column says what it is, so an empty cell shifts nothing that follows it."""
-    return [(marks.get(2 * n - 1), marks.get(2 * n)) for n in dict.fromkeys((at + 1) // 2 for at in marks)]
+    filled_pairs = dict.fromkeys((number + 1) // 2 for number in marks)  # L1 and L2 are pair 1
+    return [(marks.get(2 * pair - 1), marks.get(2 * pair)) for pair in filled_pairs]
 
 
 def _pose_labels(row: Row, pairs: list[Pair], builder: ImportBuilder) -> Labels:
@@ -95,13 +96,14 @@ def _cycle_labels(row: Row, pairs: list[Pair], builder: ImportBuilder) -> Labels
 
 def _joined(earlier: ClipRecord, later: ClipRecord, row: Row) -> ClipRecord:
     """One clip from its row of pose marks and its row of cycles."""
-    a, b = earlier.labels or Labels(), later.labels or Labels()
     if earlier.action and later.action and earlier.action != later.action:
         raise row.error(
             "type", f"{later.name} is {later.spelling} here and {earlier.spelling} in another table."
         )
-    poses, cycles = (a, b) if row.table.has("count") else (b, a)
-    if a != b and (cycles.pose1 or cycles.pose2 or poses.count is not None):
+    of_poses, of_cycles = (earlier, later) if row.table.has("count") else (later, earlier)
+    poses, cycles = of_poses.labels or Labels(), of_cycles.labels or Labels()
+    rows_overlap = has_pose_marks(cycles) or poses.count is not None
+    if rows_overlap and poses != cycles:
         raise row.error("name", f"another table gives {later.name} other labels. Import one table at a time.")
     labels = replace(cycles, pose1=poses.pose1, pose2=poses.pose2)
     return replace(earlier if earlier.action else later, labels=labels)

@@ -29,13 +29,11 @@ class Merger:
         spellings = [clip.spelling for clip in (ours, theirs) if clip.action == action and clip.spelling]
         source = self._source(ours.source, theirs.source)
         # A count, like a frame number, holds for one cut of the video alone.
-        same_cut = not (source and theirs.source) or source.span == theirs.source.span
-        labels = self._labels(ours.labels, theirs.labels if same_cut else None, worked_on)
-        has_sequence = any(clip.video or clip.poses for clip in (ours, theirs))
-        our_key_poses, their_key_poses = (
-            _key_poses(clip, labels) if clip.key_poses and has_sequence else clip.key_poses
-            for clip in (ours, theirs)
-        )
+        is_other_cut = source and theirs.source and source.span != theirs.source.span
+        labels = self._labels(ours.labels, None if is_other_cut else theirs.labels, worked_on)
+        our_key_poses, their_key_poses = ours.key_poses, theirs.key_poses
+        if any(clip.video or clip.poses for clip in (ours, theirs)):  # from which new ones can be taken
+            our_key_poses, their_key_poses = _key_poses(ours, labels), _key_poses(theirs, labels)
         return StoredClip(
             *ours.key,
             action=action,
@@ -89,7 +87,7 @@ class Merger:
 
     def _part(self, part: str, ours: Labels, theirs: Labels) -> Labels:
         same_count = ours.count is not None and ours.count == theirs.count
-        if _says(ours) == _says(theirs) or (same_count and not theirs.cycles):
+        if _without_credits(ours) == _without_credits(theirs) or (same_count and not theirs.cycles):
             return ours  # A table knows nothing of who placed a mark, and may give the count alone.
         if same_count and not ours.cycles:
             return theirs
@@ -98,12 +96,14 @@ class Merger:
 
 def _key_poses(clip: StoredClip, labels: Labels | None) -> str:
     """The clip's key poses, unless `labels` has other pose marks than those that they came with."""
+    if not clip.key_poses:
+        return ""
     own = clip.labels or Labels()
     is_corrected = has_pose_marks(own) and not same_pose_marks(own, labels or Labels())
     return "" if is_corrected else clip.key_poses
 
 
-def _says(labels: Labels) -> tuple:
+def _without_credits(labels: Labels) -> tuple[object, ...]:
     return labels.pose1, labels.pose2, labels.cycles, labels.count
 
 

@@ -26,7 +26,8 @@ def is_header(cells: Cells) -> bool:
 def could_be_header(cells: Cells) -> bool:
     """With another title for the column of names. Asked only where such a table is expected."""
     has_name = any(has_columns(cells, [title]) for title in NAME_COLUMNS)
-    return has_name and sum(map(bool, map(str.strip, cells))) > 1 and not _holds_marks(cells)
+    titles = [cell for cell in cells if cell.strip()]
+    return has_name and len(titles) > 1 and not _holds_marks(cells)
 
 
 def _holds_marks(cells: Cells) -> bool:
@@ -36,8 +37,7 @@ def _holds_marks(cells: Cells) -> bool:
 def read_metadata(table: Table, builder: ImportBuilder) -> None:
     name_column = next(filter(table.has, NAME_COLUMNS))
     columns = _field_columns(table, name_column, builder)
-    # Beside videos, a name that fits none of them is a slip.
-    makes_clips = (table.has("action") or table.has("count")) and (builder.is_own_export or not builder.paths)
+    makes_clips = (table.has("action") or table.has("count")) and builder.tables_make_clips
     folder = builder.folder_of(table.name)
     default_split = builder.split_of(table.name, otherwise=Split.TRAIN)
     for row in table:

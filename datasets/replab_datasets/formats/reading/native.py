@@ -43,7 +43,10 @@ class Manifest:
 def read_manifest(root: Entry) -> Manifest | None:
     """Every export of ours has one, whatever its format."""
     file = root.find("manifest.json")
-    if file is None or b'"made_by": "RepLab"' not in (text := _bytes(file)):
+    if file is None:
+        return None
+    text = _bytes(file)
+    if b'"made_by": "RepLab"' not in text:
         return None
     try:
         manifest = json.loads(text)
@@ -62,9 +65,8 @@ def read_manifest(root: Entry) -> Manifest | None:
         for action in actions:
             _texts(MAX_ACTION_NAME, action.name)
             _texts(MAX_SENTENCE, action.pose1, action.pose2, *action.spellings)
-        _need(
-            len({spelling_key(action.name) for action in actions} - {""}) == len(actions), "an action repeats"
-        )
+        distinct_names = {spelling_key(action.name) for action in actions} - {""}
+        _need(len(distinct_names) == len(actions), "an action repeats")
     except _MALFORMED as error:
         raise UserError(f"{file.shown_as} cannot be read: {_cause(error)}.") from error
     return Manifest(about, actions, video_paths)
@@ -143,7 +145,9 @@ def _check_clip(clip: StoredClip) -> None:
     if (labels := clip.labels) is not None:
         _need(isinstance(labels, Labels), "the labels are not an object")
         _wholes(*labels.pose1, *labels.pose2, *(frame for cycle in labels.cycles for frame in cycle))
-        _wholes(*(mark.frame for mark in labels.credits), *{labels.stated_count} - {None})
+        _wholes(*(mark.frame for mark in labels.credits))
+        if labels.stated_count is not None:
+            _wholes(labels.stated_count)
         _texts(MAX_TEXT, *(text for mark in labels.credits for text in (mark.by, mark.model)))
     if clip.source:
         _check_source(clip.source)
@@ -151,7 +155,8 @@ def _check_clip(clip: StoredClip) -> None:
 
 def _check_source(source: Source) -> None:
     _need(YOUTUBE_ID.fullmatch(source.youtube_id), f"{source.youtube_id!r:.40} is not a YouTube id")
-    _wholes(*{source.repetition_count} - {None})
+    if source.repetition_count is not None:
+        _wholes(source.repetition_count)
     for start, end in filter(None, (source.span, source.kinetics_span, source.repetition_span)):
         _need(0 <= start < end <= MAX_SECONDS, f"{start:g} to {end:g} is not a span of seconds in a video")
 

@@ -19,7 +19,7 @@ from replab_datasets.formats.reading.mention import Interval, Mention
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Split, free_occurrence
 
-_NO_CLIP = frozenset({"", "total", "totals", "sum", "mean", "average"})  # lines that end a spreadsheet
+_SUMMARY_ROWS = frozenset({"", "total", "totals", "sum", "mean", "average"})  # they end a spreadsheet
 _NO_ACTION = frozenset(
     {"", "rep", "reps", "repetition", "repetitions", "cycle", "cycles", "default", "unknown"}
 )
@@ -106,20 +106,24 @@ class _Placer:
             kept = {label: own for label, own in by_label.items() if self._is_chosen(label)}
             if by_label and not kept:
                 self._builder.note("Clips of other classes, left out", mention.written)
-            elif len(kept.keys() - {""}) > 1 and len(self.finder.named(mention.path.name)) > 1:
+            elif len(kept.keys() - {""}) > 1 and self._fits_several_clips(mention):
                 yield from (replace(mention, intervals=own) for own in kept.values())
             else:
                 yield replace(mention, intervals=[interval for own in kept.values() for interval in own])
+
+    def _fits_several_clips(self, mention: Mention) -> bool:
+        return len(self.finder.named(mention.path.name)) > 1
 
     def _is_chosen(self, label: str) -> bool:
         return not self._chosen or not label or label in self._chosen
 
     def make_clip(self, mention: Mention) -> Candidate | None:
-        is_summary = spelling_key(mention.written) in _NO_CLIP and not self._builder.is_own_export
+        is_summary = spelling_key(mention.written) in _SUMMARY_ROWS and not self._builder.is_own_export
         if is_summary or not mention.makes_clip:
             return None
         folders = [part for part in mention.path.parts[:-1] if self._builder.vocabulary.knows(part)]
-        mention.action = mention.action or "".join(folders[-1:])
+        if folders and not mention.action:
+            mention.action = folders[-1]
         if not self._is_chosen(self._name_of(mention.action)):
             return None
         split = mention.split or mention.default_split
@@ -129,7 +133,7 @@ class _Placer:
         return candidate
 
     def applied(self, mention: Mention, clip: ClipRecord, to: ClipRecord) -> ClipRecord:
-        """`clip` is the one that it names, and `to` what the import has said of that one so far."""
+        """Adds the mention to `to`, which is what the import has said so far of the `clip` that it names."""
         for name, value in mention.fields.items():
             if to.fields.get(name, value) != value:
                 raise _contradiction(mention, f"the {name} {value}", to.fields[name])
@@ -137,16 +141,21 @@ class _Placer:
         if self._name_of(mention.action):
             to = replace(to, action=self._name_of(mention.action), spelling=mention.action)
         intervals = self._of_one_action(mention, to.action or clip.action)
-        spellings = {self._name_of(each.label): each.label for each in intervals if not _is_plain(each)}
+        spellings = self._spellings(intervals)
         if len(spellings) == 1:
-            to = self._with_action(mention, spellings.popitem()[1], clip, to)
+            to = self._with_action(mention, spellings[0], clip, to)
         return replace(to, labels=self._labels(mention, intervals, clip, to.labels))
+
+    def _spellings(self, intervals: Sequence[Interval]) -> list[str]:
+        """One for each different label of the intervals, but for plain ones."""
+        by_name = {self._name_of(each.label): each.label for each in intervals if not _is_plain(each)}
+        return list(by_name.values())
 
     def _labels(
         self, mention: Mention, intervals: Sequence[Interval], clip: ClipRecord, earlier: Labels | None
     ) -> Labels | None:
         stated_count = mention.count
-        if intervals and intervals[0].end is None:
+        if intervals and intervals[0].end is None:  # then all are points, which only give a count
             stated_count, intervals = len(intervals), []
         cycles = self._cycles(mention, intervals, clip)
         if not cycles and stated_count is None:
@@ -170,11 +179,11 @@ class _Placer:
         own = [each for each in everything if _is_plain(each) or self._name_of(each.label) == action]
         kept = own if own and mention.has_other_events else everything
         kept = [each for each in kept if each.end is not None] or kept
-        labels = {self._name_of(each.label): each.label for each in kept if not _is_plain(each)}
+        labels = self._spellings(kept)
         # Someone may choose several words for a repetition, such as good and poor, but not several actions.
-        actions = [label for label in labels.values() if self._builder.vocabulary.knows(label)]
-        if len(actions if self._chosen else labels) > 1:
-            listed = some(list(labels.values()), 8)
+        actions = [label for label in labels if self._builder.vocabulary.knows(label)]
+        if len(actions) > 1 or (len(labels) > 1 and not self._chosen):
+            listed = some(labels, 8)
             raise UserError(
                 f"{mention.where}: {mention.written} has intervals with several labels ({listed}). "
                 "Correct them, or choose those that mark repetitions (--classes, or “Keep only”)."
@@ -220,7 +229,9 @@ class _Placer:
         lengths = [self._length_of(replace(mention, written=name, intervals=[])) for name in names]
         offset = sum(lengths[: names.index(mention.written)])
         unnamed = mention.playlist.seconds - sum(lengths)
-        if unnamed > OVERRUN_SECONDS * len(names) and first - offset >= unnamed:
+        has_unnamed_videos = unnamed > OVERRUN_SECONDS * len(names)  # a video with no events has no row
+        could_follow_them = first - offset >= unnamed
+        if has_unnamed_videos and could_follow_them:
             raise UserError(
                 f"{mention.where}: the observation lasts {unnamed:.0f} s longer than the videos that it "
                 f"names, so where {mention.written} starts in it is unknown. Export it with a newer BORIS."

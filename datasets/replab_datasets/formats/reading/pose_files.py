@@ -80,7 +80,8 @@ def _in_skeleton_order(joints: Sequence[Name]) -> list[Name]:
         if joint[-1].isdigit():
             numbered[joint[:-1]].append(joint)
     for prefix, group in numbered.items():
-        if len(group) in (JOINT_COUNT, COCO_COUNT) and ("world" not in prefix or len(numbered) == 1):
+        is_second_choice = "world" in prefix and len(numbered) > 1  # MediaPipe's copy of the pose in metres
+        if len(group) in (JOINT_COUNT, COCO_COUNT) and not is_second_choice:
             return sorted(group, key=lambda joint: int(joint[-1]))
     return list(joints)
 
@@ -112,11 +113,12 @@ def _read_titled(table: Table) -> PoseSequence | Joints:
     positions = np.frombuffer(cells).reshape(-1, len(order), len(values))
     rows = np.argsort(numbers) if numbers else np.arange(len(positions))
     seconds = np.array(times)[rows] if times else None
+    are_rising = seconds is not None and (np.diff(seconds) > 0).all()
     return poses_from(
         positions[rows],
         table.name,
         numbers=np.array(numbers)[rows] if numbers else None,
-        times=seconds if seconds is not None and (np.diff(seconds) > 0).all() else None,
+        times=seconds if are_rising else None,
     )
 
 

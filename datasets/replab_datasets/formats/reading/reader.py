@@ -65,10 +65,14 @@ def read_together(
             read_native(root.entry, table, manifest, builder)
             return _finish(name, "replab", builder, manifest.about)
     builder.vocabulary = Vocabulary(options.actions, offered=manifest.actions if manifest else ())
-    found = [(_read_published if root.is_published else _read_own)(root.entry, builder) for root in roots]
+    found = [
+        _read_published(root.entry, builder) if root.is_published else _read_own(root.entry, builder)
+        for root in roots
+    ]
     layouts = [each.layout for each in found]
     layouts.append(read_tables([table for each in found for table in each.tables], builder))
-    for file in (file for each in found for file in each.timelines):
+    timelines = [file for each in found for file in each.timelines]
+    for file in timelines:
         read_label_studio(file, builder)
         layouts.append("label-studio")
     for root in roots:
@@ -127,7 +131,8 @@ def _read_own(root: Entry, builder: ImportBuilder) -> _Found:
     read_videos(root, videos, builder)
     layout = "folder" if videos else ""
     if root.path.is_file():
-        return _Found(layout, [] if videos or timelines else [recognise_named(root)], timelines)
+        tables = [] if videos or timelines else [recognise_named(root)]
+        return _Found(layout, tables, timelines)
     builder.tops.append(root.shown_as)
     tables = list(recognise_found(filter(is_table, files), builder, beside_videos=bool(videos)))
     if not (videos or tables or timelines):
@@ -162,9 +167,8 @@ def _finish(name: str, layout: str, builder: ImportBuilder, about: About) -> Imp
     order = list(Split)
     clips = tuple(sorted(builder.clips.values(), key=lambda clip: order.index(clip.split)))
     # An export's actions come with their descriptions, also for the clips that its tables are yet to make.
-    used = {clip.action for clip in clips} | {
-        builder.vocabulary.name_of(each.action) for each in builder.mentions
-    }
+    used = {clip.action for clip in clips}
+    used |= {builder.vocabulary.name_of(mention.action) for mention in builder.mentions}
     check_size(name, clips)
     for clip in clips:
         if not clip.action:
@@ -172,11 +176,11 @@ def _finish(name: str, layout: str, builder: ImportBuilder, about: About) -> Imp
     return Imported(
         layout,
         Collection(builder.vocabulary.specs(used), clips, about.synthetic),
-        builder.notes(),
-        frozenset(builder.without_row & builder.clips.keys()),
-        builder.youtube_ids,
-        builder.kinetics_labels,
-        about,
+        notes=builder.notes(),
+        without_row=frozenset(builder.without_row & builder.clips.keys()),
+        youtube_ids=builder.youtube_ids,
+        kinetics_labels=builder.kinetics_labels,
+        about=about,
         options=builder.options,
         is_own_export=builder.is_own_export,
         mentions=builder.mentions,

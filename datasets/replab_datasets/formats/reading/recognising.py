@@ -55,6 +55,8 @@ _METADATA = Kind(
 _HEADED = (*_REPETITIONS, *_OF_YOUTUBE, _METADATA, _MARKS)
 # Key poses go to the clips of rows, and repetitions to the clips of metadata.
 _READING_ORDER = (*_PUBLISHED, _KEY_POSES, _METADATA, *_REPETITIONS)
+# An import's layout is named after the first of these that it has.
+_LAYOUT_ORDER = (_KEY_POSES, *_PUBLISHED, *_REPETITIONS, _METADATA)
 
 
 def find_root(top: Entry) -> Entry | None:
@@ -110,20 +112,22 @@ def read_tables(found: Sequence[Recognised], builder: ImportBuilder) -> str:
         kind.read(table, builder)
     kinds = {kind for kind, _ in found}
     if any(kind is _MARKS and table.has("L1") and not table.has("count") for kind, table in found):
-        kinds.add(_KEY_POSES)
-    return next(
-        (kind.layout for kind in (_KEY_POSES, *_PUBLISHED, *_REPETITIONS, _METADATA) if kind in kinds), ""
-    )
+        kinds.add(_KEY_POSES)  # a table of pose marks makes it the pose layout too
+    return next((kind.layout for kind in _LAYOUT_ORDER if kind in kinds), "")
 
 
 def _holds_dataset(folder: Entry) -> bool:
     if folder.find(CLIPS_FILE) or mat_files(folder) or cycle_files(folder):
         return True
-    for file in table_files(folder):
-        recognised = _recognise_quietly(file, beside_videos=False)
-        if recognised[0] in (*_PUBLISHED, _KEY_POSES) if recognised else _is_expected(file):
-            return True
-    return False
+    return any(map(_is_of_published_layout, table_files(folder)))
+
+
+def _is_of_published_layout(file: Entry) -> bool:
+    recognised = _recognise_quietly(file, beside_videos=False)
+    if recognised is None:
+        return _is_expected(file)
+    kind, _ = recognised
+    return kind in (*_PUBLISHED, _KEY_POSES)
 
 
 def _is_expected(file: Entry) -> bool:
@@ -136,7 +140,8 @@ def _recognise(file: TableFile) -> Recognised | None:
         return next((kind for kind in _HEADED if kind.heads(cells)), None)
 
     table = file.find(lambda cells: kind_of(cells) is not None)
-    if table and (kind := kind_of(table.header)):
+    kind = kind_of(table.header) if table else None
+    if table and kind:
         return kind, table
     if table := file.find(is_key_pose_row, headed=False):
         return _KEY_POSES, table
@@ -152,27 +157,30 @@ def _as_metadata(file: TableFile) -> Recognised | None:
 def _recognise_quietly(file: Entry, beside_videos: bool) -> Recognised | None:
     try:
         opened = TableFile(file.path, file.shown_as)
-        return _recognise(opened) or (_as_metadata(opened) if beside_videos else None)
+        if recognised := _recognise(opened):
+            return recognised
+        return _as_metadata(opened) if beside_videos else None
     except UserError:
         return None
 
 
 def _unknown_table(file: TableFile) -> str:
     """Names the column that is missing, where the header is one short of a known one."""
-    near = [
-        (table.first_row, -len(kind.columns), kind.title, missing)
-        for kind in _HEADED
-        for missing in kind.columns
-        if len(kind.columns) > 1
-        and (table := file.find(partial(has_columns, columns={*kind.columns} - {missing})))
-    ]
+    near = []
+    for kind in _HEADED:
+        for missing in kind.columns:
+            others = set(kind.columns) - {missing}
+            table = file.find(partial(has_columns, columns=others)) if others else None
+            if table:
+                rank = (table.first_row, -len(others))  # the topmost header, and then the fullest match
+                near.append((rank, kind.title, missing))
     if file.find(partial(has_columns, columns=("start", "end"))):
         return (
             f"{file.name} does not say whether start and end are frames or seconds. Call the columns "
             "start_frame and end_frame, or start_seconds and end_seconds."
         )
     if near:
-        *_, title, missing = min(near)
+        _, title, missing = min(near)
         return f"{file.name} looks like a table of {title}, but has no column called {missing}."
     expected = "; ".join(f"{', '.join(kind.columns)} ({kind.title})" for kind in _HEADED)
     return f"{file.name} is not a known table. Its header needs one of these sets of columns: {expected}."

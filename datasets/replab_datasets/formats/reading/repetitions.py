@@ -36,12 +36,13 @@ def read_repetitions(table: Table, builder: ImportBuilder) -> None:
         bounds = frames or bounds_in(row, "start_seconds", "end_seconds", row.seconds)
         if bounds is None:
             continue
-        if mention.intervals and mention.in_seconds != (frames is None):
+        in_seconds = frames is None
+        if mention.intervals and mention.in_seconds != in_seconds:
             raise row.error("start_frame", f"{written} has some rows in frames and some in seconds.")
-        mention.in_seconds = frames is None
+        mention.in_seconds = in_seconds
         mention.intervals.append(Interval(*bounds, label, row.whole("pose1"), row.whole("pose2")))
     for mention in mentions.values():
-        mention.makes_clip = not mention.in_seconds and (builder.is_own_export or not builder.paths)
+        mention.makes_clip = builder.tables_make_clips and not mention.in_seconds
         builder.mentions.append(mention)
 
 

@@ -115,7 +115,8 @@ class Row:
         text = self.text(column).replace("−", "-")
         if text.casefold() in _NO_VALUE:
             return None
-        if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+        if not math.isfinite(value):
             raise self.error(column, f"“{text}” is not a number.")
         if "," in text and not self.table.decimal_comma:
             self._refuse_thousands(column, text)
@@ -132,7 +133,7 @@ class Row:
         """A count or a frame number: `12` or `12.0`, and never below 0."""
         # Plain digits first: a table of marks has millions of them.
         text = self.cells[column] if type(column) is int and column < len(self.cells) else self.text(column)
-        if text.isascii() and text.isdigit() and len(text) < 9:
+        if text.isascii() and text.isdigit() and len(text) < 9:  # and so below MAX_WHOLE
             return int(text)
         value = self.decimal(column)
         if value is None:
@@ -193,7 +194,10 @@ class TableFile:
         if zipfile.is_zipfile(path):
             self._readings = [_Reading(rows) for rows in sheets_of(path, name)]
         else:
-            self._readings = [_Reading(partial(_delimited, path, name, mark), mark == ";") for mark in ",;\t"]
+            self._readings = [
+                _Reading(partial(_delimited, path, name, delimiter), decimal_comma=delimiter == ";")
+                for delimiter in ",;\t"
+            ]
 
     def find(self, starts: Callable[[Cells], bool], headed: bool = True) -> Table | None:
         """The table from the first row that `starts` it: its header, or without one its first row of data."""
@@ -222,7 +226,9 @@ def _delimited(path: Path, name: str, delimiter: str) -> Iterator[Cells]:
                     f"{name} has a row of over {MAX_ROW_LENGTH:,} characters, which is the limit."
                 )
             yield line
-        yield _END  # Strict quoting would refuse a space after a quote. A quote left open swallows this line.
+        # A quote that is left open swallows this line, and so shows itself. The reader's strict mode would
+        # find it too, but refuses a space after a closing quote.
+        yield _END
 
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)

@@ -42,6 +42,7 @@ def read_ucfrep(root: Entry, builder: ImportBuilder) -> None:
         stem = file.name[: -len(".mat")]
         match = _UCF_NAME.fullmatch(stem)
         spelling = actions.get(stem, "")
+        # The spelling in the file's name is kept, unless a list gives the clip another action.
         if match and builder.vocabulary.name_of(spelling) in ("", builder.vocabulary.name_of(match[1])):
             spelling = match[1]
         cycles = tuple(pairwise(int(bound) - 1 for bound in bounds))
@@ -57,12 +58,14 @@ def read_ucfrep(root: Entry, builder: ImportBuilder) -> None:
 def _listed_actions(root: Entry) -> dict[str, str]:
     """`repetition_label/ACTION.txt` names each of that action's clips on a line of its own."""
     folder = (root.find("annotations") or root).find("repetition_label")
-    return {
-        line.strip(): stem_of(file.name)
-        for name, file in (folder.children.items() if folder else ())
-        if name.endswith(".txt") and file.path.is_file()
-        for line in file.path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    }
+    if folder is None:
+        return {}
+    actions: dict[str, str] = {}
+    for name, file in folder.children.items():
+        if name.endswith(".txt") and file.path.is_file():
+            lines = file.path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            actions |= dict.fromkeys(map(str.strip, lines), stem_of(file.name))
+    return actions
 
 
 def _bounds(files: Sequence[Entry]) -> list[list[float]]:

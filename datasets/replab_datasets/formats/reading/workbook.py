@@ -48,12 +48,13 @@ def _filled_width(archive: zipfile.ZipFile, sheet: str, name: str) -> int:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal cells, column, width
         tag = tag.rpartition(":")[2]
-        if tag == "c":
+        if tag == "c":  # a cell, whose `r` is an address such as B7
             letters = attributes.get("r", "").rstrip("0123456789")
-            cells, column = cells + 1, column_index_from_string(letters) if letters else column + 1
+            column = column_index_from_string(letters) if letters else column + 1
+            cells += 1
             if cells > MAX_COLUMNS:
                 raise UserError(f"{name} has a row of more than {MAX_COLUMNS:,} cells, which is the limit.")
-        elif tag in ("v", "is"):
+        elif tag in ("v", "is"):  # a value, or an inline string
             width = max(width, column)
         elif tag == "row":
             cells = column = 0
@@ -72,7 +73,8 @@ def _rows(path: Path, name: str, index: int, width: int) -> Iterator[list[str]]:
         sheet = load_workbook(file, read_only=True, data_only=True).worksheets[index]
         sheet.reset_dimensions()  # some programs write wrong ones, which would cut the table short
         for values in sheet.iter_rows(max_col=width, values_only=True):
-            yield [] if values.count(None) == len(values) else [_cell_text(value) for value in values]
+            is_empty = values.count(None) == len(values)
+            yield [] if is_empty else [_cell_text(value) for value in values]
 
 
 def _cell_text(value: object) -> str:
