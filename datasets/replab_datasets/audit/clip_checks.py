@@ -38,32 +38,30 @@ def _pose_marks(labels: Labels) -> Findings:
         return  # With marks missing, the others cannot be expected to take turns.
     step_back = _step_back(in_turn(first, second))
     if step_back and _step_back(in_turn(second, first)):  # a clip may begin in either pose
-        yield (
-            "marks-out-of-order",
-            f"Taking pose I and II in turn, frame {step_back[1]} follows {step_back[0]}.",
-        )
+        before, after = step_back
+        yield "marks-out-of-order", f"Taking pose I and II in turn, frame {after} follows {before}."
 
 
 def _step_back(frames: Sequence[int]) -> tuple[int, int] | None:
-    return next(((a, b) for a, b in pairwise(frames) if b < a), None)
+    """The first two neighbours that are in falling order."""
+    return next(((before, after) for before, after in pairwise(frames) if after < before), None)
 
 
 def _cycles(labels: Labels) -> Findings:
-    for mark in lone_bounds(labels)[:1]:
-        yield "unpaired-mark", f"The cycle {mark.kind} on frame {mark.frame} belongs to no cycle."
+    if lone := lone_bounds(labels):
+        yield "unpaired-mark", f"The cycle {lone[0].kind} on frame {lone[0].frame} belongs to no cycle."
     cycles = labels.cycles
     if backwards := [(start, end) for start, end in cycles if end < start]:
         yield "marks-out-of-order", "A cycle starts on frame {} and ends on frame {}.".format(*backwards[0])
     elif step_back := _step_back([start for start, _ in cycles]):
-        yield (
-            "marks-out-of-order",
-            f"The cycle from frame {step_back[1]} follows the one from {step_back[0]}.",
-        )
+        before, after = step_back
+        yield "marks-out-of-order", f"The cycle from frame {after} follows the one from {before}."
     if empty := [start for start, end in cycles if start == end]:
         yield "empty-cycle", f"Cycles of length 0: {len(empty)}, the first on frame {empty[0]}."
-    for (a, b), (c, d) in pairwise(sorted(cycle for cycle in cycles if cycle[0] < cycle[1])):
-        if c < b:
-            yield "overlapping-cycles", f"The cycles {a}–{b} and {c}–{d} overlap."
+    forwards = sorted((start, end) for start, end in cycles if start < end)
+    for (start, end), (next_start, next_end) in pairwise(forwards):
+        if next_start < end:
+            yield "overlapping-cycles", f"The cycles {start}–{end} and {next_start}–{next_end} overlap."
             break
 
 

@@ -10,9 +10,9 @@ from replab_datasets.formats.fields import value_key
 from replab_datasets.labels import has_pose_marks
 from replab_datasets.records import Split
 
-# A finding goes to the first split's clip. Validation takes all of its own, so that the findings on test
-# clips are exactly those that training has seen.
-_SPLIT_PAIRS = ((Split.TEST, Split.TRAIN), (Split.VALID, Split.TRAIN), (Split.VALID, Split.TEST))
+# A match between validation and test is the validation clip's finding, so that the test clips with findings
+# are exactly those that training has seen.
+_COMPARED_WITH = {Split.TRAIN: [], Split.VALID: [Split.TRAIN, Split.TEST], Split.TEST: [Split.TRAIN]}
 
 Key = Callable[[ClipFacts], Hashable]
 """Clips with the same key belong together. One whose key is false belongs with none."""
@@ -35,16 +35,19 @@ def _youtube_id(facts: ClipFacts) -> str:
 
 def _span(facts: ClipFacts) -> Hashable:
     source = facts.clip.source
-    span = source and (source.repetition_span or source.span)
-    return span and (_youtube_id(facts), span)
+    if source is None:
+        return None
+    span = source.repetition_span or source.span
+    return (source.youtube_id, span) if span else None
 
 
 def _across_splits(audited: Sequence[ClipFacts], key: Key) -> Iterator[tuple[int, ClipFacts]]:
     """The position of each clip that has a match in another split, with that match."""
+    # Reversed, so that the first clip with a value is the one that stays.
     first = {(facts.clip.split, value): facts for facts in reversed(audited) if (value := key(facts))}
     for position, facts in enumerate(audited):
-        for own, other in _SPLIT_PAIRS:
-            if facts.clip.split is own and (match := first.get((other, key(facts)))):
+        for other_split in _COMPARED_WITH[facts.clip.split]:
+            if match := first.get((other_split, key(facts))):
                 yield position, match
                 break
 
@@ -53,8 +56,10 @@ def _repeats(audited: Sequence[ClipFacts], key: Key) -> Iterator[tuple[int, Clip
     """The position of each clip that repeats an earlier one of its split, with that one."""
     first: dict[Hashable, ClipFacts] = {}
     for position, facts in enumerate(audited):
-        if (value := key(facts)) and first.setdefault((facts.clip.split, value), facts) is not facts:
-            yield position, first[facts.clip.split, value]
+        if value := key(facts):
+            earliest = first.setdefault((facts.clip.split, value), facts)
+            if earliest is not facts:
+                yield position, earliest
 
 
 def shared_sources(audited: Sequence[ClipFacts]) -> list[Found]:
@@ -140,8 +145,9 @@ def check_actions(audited: Sequence[ClipFacts], actions: Sequence[ActionSpec]) -
             )
             yield Found(first[action.name, next(iter(used))], "unknown-action", message)
         written = [(spelling, clips) for spelling, clips in used.most_common() if spelling]
-        for spelling, clips in written[1:]:
-            message = (
-                f"“{spelling}” is read as {action.name}, mostly written “{written[0][0]}”. Clips: {clips:,}."
-            )
+        if not written:
+            continue
+        (usual, _), *rarer = written
+        for spelling, clips in rarer:
+            message = f"“{spelling}” is read as {action.name}, mostly written “{usual}”. Clips: {clips:,}."
             yield Found(first[action.name, spelling], "spelling-varies", message)

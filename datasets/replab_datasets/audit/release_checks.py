@@ -39,7 +39,7 @@ def check_release(
         "overview": list(overview(audited, about.split_by)),
         "test_clips_seen_in_training": len(seen_in_training),
         "test_clips_seen_in_validation": len(seen_in_validation),
-        "published": published and asdict(published) | {"sentence": published.sentence},
+        "published": {**asdict(published), "sentence": published.sentence} if published else None,
     }
     # Methods learn from validation clips too. A published split is kept with its leaks, which its card gives.
     leaks = [] if published else sorted({*seen_in_training, *seen_in_validation})

@@ -47,15 +47,20 @@ def overview(audited: Sequence[ClipFacts], split_by: str = "") -> Iterator[str]:
             yield f"{1 - found / frames:.1%} of the {frames:,} {_SPLIT_TITLES[split]} frames have no pose."
     if unknown := sum(clip.source is None for clip in clips):
         yield f"{unknown:,} of {len(clips):,} clips have no YouTube id, so a shared source could go unseen."
-    if split_by and (lacking := sum(split_by not in clip.fields for clip in clips)):
+    lacking = sum(split_by not in clip.fields for clip in clips) if split_by else 0
+    if lacking:
         yield f"The split is by {split_by}, which {lacking:,} clips lack, so a shared one could go unseen."
     both = [clip.labels for clip in clips if clip.labels and clip.labels.pose1 and clip.labels.cycles]
     pairs = sum(min(len(labels.pose1), len(labels.pose2)) for labels in both)
-    if pairs < (cycles := sum(len(labels.cycles) for labels in both)):
+    cycles = sum(len(labels.cycles) for labels in both)
+    if pairs < cycles:
         yield f"Pose marks cover only some repetitions: {pairs:,} pairs for {cycles:,} cycles."
-    if unmatched := sum(
-        facts.key_pose_count != len(labels.pose1) + len(labels.pose2)
-        for facts in audited
-        if facts.key_pose_count and (labels := facts.clip.labels)
-    ):
+    if unmatched := sum(map(_key_poses_differ_from_marks, audited)):
         yield f"In {unmatched:,} clips the key poses do not match the marks one to one. They are kept apart."
+
+
+def _key_poses_differ_from_marks(facts: ClipFacts) -> bool:
+    labels = facts.clip.labels
+    if labels is None or not facts.key_pose_count:
+        return False
+    return facts.key_pose_count != len(labels.pose1) + len(labels.pose2)

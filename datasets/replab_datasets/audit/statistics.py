@@ -67,8 +67,11 @@ def _duration(audited: Sequence[ClipFacts]) -> dict[str, int]:
 def _seconds(facts: ClipFacts) -> float:
     if facts.rate:
         return facts.frame_count / facts.rate
-    span = facts.clip.source and facts.clip.source.span
-    return span[1] - span[0] if span else 0
+    source = facts.clip.source
+    if source is None or source.span is None:
+        return 0
+    start, end = source.span
+    return end - start
 
 
 def _within(count: int | None, low: int, high: int | None) -> bool:

@@ -13,7 +13,9 @@ from replab_datasets.formats.releases.snapshot import About
 NO_CREDIT = "No credit is stated."
 NO_LICENCE = "No licence is stated."
 
+# An underscore is markup unless it stands between two letters or digits.
 _MARKUP = re.compile(r"([\\`*\[\]<>|#&~!$]|(?<![^\W_])_|_(?![^\W_]))")
+# Up to where the backslash goes: after a list item's number, or before a sign that starts the line.
 _LINE_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[=+:-]))")
 
 
@@ -37,15 +39,11 @@ def statistics_table(summary: Mapping[str, Any]) -> tuple[list[str], list[list[s
     totals = summary["totals"]
     header = ["Action", *(f"{total['split']} {what}" for total in totals for what in ("videos", "events"))]
 
-    def row(title: str, cells: Sequence[Mapping[str, int]]) -> list[str]:
-        return [
-            title,
-            *(
-                f"{cell[what]:,}" if cell["videos"] else "–"
-                for cell in cells
-                for what in ("videos", "events")
-            ),
-        ]
+    def row(title: str, splits: Sequence[Mapping[str, int]]) -> list[str]:
+        cells = [title]
+        for split in splits:
+            cells += [f"{split['videos']:,}", f"{split['events']:,}"] if split["videos"] else ["–", "–"]
+        return cells
 
     rows = [row(each["action"] or "no action", each["splits"]) for each in summary["actions"]]
     return header, [*rows, row("Total", totals)]
@@ -95,10 +93,9 @@ def _marks(summary: Mapping[str, Any]) -> str:
     marks, accepted, adjusted = summary["marks"], summary["marks_accepted"], summary["marks_adjusted"]
     if not marks:
         return "None."
-    share = f"{marks:,}, of which {(accepted + adjusted) / marks:.1%} began as a model's suggestions"
-    return share + (
-        f" ({accepted:,} taken as they were, {adjusted:,} moved)." if accepted + adjusted else "."
-    )
+    suggested = accepted + adjusted
+    details = f" ({accepted:,} taken as they were, {adjusted:,} moved)" if suggested else ""
+    return f"{marks:,}, of which {suggested / marks:.1%} began as a model's suggestions{details}."
 
 
 def markdown_text(text: str) -> str:
@@ -116,6 +113,7 @@ def markdown_card(edition: Edition, about: About, format_name: str, notes: Seque
         ["---", *["---:"] * (len(header) - 1)],
         *([markdown_text(cell) for cell in row] for row in rows),
     ]
+    audit = [*(f"{title}: {number:,}" for title, number in findings(summary)), *summary["overview"]]
     sections = [
         f"# {markdown_text(str(edition))}",
         markdown_text(about.description),
@@ -126,8 +124,7 @@ def markdown_card(edition: Edition, about: About, format_name: str, notes: Seque
         _bullets([f"**{title}.** {text}" for title, text in facts(summary, about)]),
         *(f"![{title}](charts/{name}.svg)" for name, (title, _) in charts(summary).items()),
         "## Audit",
-        _bullets([*(f"{title}: {number:,}" for title, number in findings(summary)), *summary["overview"]])
-        or "It found nothing.",
+        _bullets(audit) or "It found nothing.",
         "## This export",
         f"The format is `{format_name}`. The figures above are the whole release's. `manifest.json` "
         "lists every clip whose video is missing and all that the format could not hold. "

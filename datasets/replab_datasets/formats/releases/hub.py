@@ -33,17 +33,15 @@ def card_header(edition: Edition, about: About, config: Mapping[str, Any]) -> st
 
 def citation(edition: Edition, about: About) -> bytes:
     """In the Citation File Format 1.2.0."""
+    credited = list(dict.fromkeys(line for line in about.credit.splitlines() if line))
+    authors = credited or [f"The makers of {edition.dataset}"]
     entries = {
         "cff-version": "1.2.0",
         "message": "If you use this dataset, please cite it.",
         "type": "dataset",
         "title": edition.dataset,
         "abstract": about.description,
-        "authors": [
-            {"name": line}
-            for line in dict.fromkeys(filter(None, about.credit.splitlines()))
-            or [f"The makers of {edition.dataset}"]
-        ],
+        "authors": [{"name": author} for author in authors],
         "version": str(edition.number),
         "date-released": edition.published.isoformat(),
         "license": _LICENCES.get(spelling_key(about.licence)),

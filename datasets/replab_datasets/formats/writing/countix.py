@@ -26,7 +26,7 @@ def write_countix(writing: Writing) -> Output:
         else:
             writing.leave_out("Clips left out, since they have no YouTube id with a counted span", clip)
     for split, stem in _STEMS.items():
-        members = [row for row in rows if row[0].split is split]
+        members = [(clip, source) for clip, source in rows if clip.split is split]
         yield writing.table(f"{stem}.csv", _table(members, None if split is Split.TEST else dialect))
     # The published test table has no classes, so they go where a reader of Kinetics would look.
     classes: dict[tuple[object, ...], str] = {}
@@ -54,7 +54,8 @@ def _counted_source(clip: StoredClip) -> Source | None:
     if source is None:
         return None
     span = source.repetition_span or source.span
-    count = clip.count if span == source.span and clip.count is not None else source.repetition_count
+    has_own_count = span == source.span and clip.count is not None
+    count = clip.count if has_own_count else source.repetition_count
     if span is None or count is None:
         return None
     return Source(source.youtube_id, source.span, source.kinetics_span, span, count)
@@ -65,7 +66,9 @@ def _class(clip: StoredClip, dialect: dialects.Dialect) -> str:
 
 
 def _table(rows: Sequence[_Row], dialect: dialects.Dialect | None) -> Iterator[list[object]]:
-    yield [COLUMNS[0], *(["class"] if dialect else []), *COLUMNS[1:]]
+    """Without a `dialect`, it has no column of classes."""
+    video_id, *others = COLUMNS
+    yield [video_id, "class", *others] if dialect else [video_id, *others]
     for clip, source in rows:
         window = map(_short, source.kinetics_span) if source.kinetics_span else ("", "")
         span = map(_six_places, source.repetition_span or ())
@@ -78,5 +81,6 @@ def _short(seconds: float) -> float:
 
 
 def _six_places(seconds: float) -> str:
+    """As in the published tables, unless that would round it."""
     text = f"{seconds:.6f}"
     return text if float(text) == seconds else repr(seconds)

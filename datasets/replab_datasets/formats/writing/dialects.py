@@ -43,7 +43,7 @@ class Dialect:
 
     def spelling(self, action: str, imported_as: str) -> str:
         """A row that came from this format goes back as it came, unless its action was changed since."""
-        is_own = imported_as in self._own or action not in self.listed
-        if imported_as and is_own and self._vocabulary.name_of(imported_as) == action:
+        fits_format = imported_as in self._own or action not in self.listed
+        if imported_as and fits_format and self._vocabulary.name_of(imported_as) == action:
             return imported_as
         return self.listed.get(action, action)

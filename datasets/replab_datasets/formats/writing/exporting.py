@@ -87,7 +87,8 @@ class Writing:
                 self.leave_out(NO_VIDEO, clip)
 
     def video_name(self, clip: StoredClip, name: str) -> str:
-        return name + self.video_suffix(clip) if stem_of(name) == name else name
+        has_suffix = stem_of(name) != name
+        return name if has_suffix else name + self.video_suffix(clip)
 
     def video_suffix(self, clip: StoredClip) -> str:
         """The one in the clip's name, or else the usual one for its container."""

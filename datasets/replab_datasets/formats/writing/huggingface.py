@@ -28,7 +28,7 @@ def write_huggingface(writing: Writing) -> Output:
     writing.written = len(clips)
     fields = field_names(clips)
     rows = list(zip(clips, _video_names(writing), strict=True))
-    by_split = {split: [row for row in rows if row[0].split is split] for split in Split}
+    by_split = {split: [(clip, file) for clip, file in rows if clip.split is split] for split in Split}
     by_split = {split: own for split, own in by_split.items() if own}
     is_video_folder = all(
         any(PurePosixPath(file).suffix.lower() in _KNOWN_SUFFIXES for _, file in own)

@@ -22,7 +22,7 @@ def safe_name(name: str) -> str:
     name = _UNSAFE.sub("_", name)
     if not name or name.startswith((".", "~$")) or starts_like_formula(name) or _WINDOWS_DEVICE.match(name):
         name = f"_{name}"
-    if len(name) * 4 > MAX_STEM_BYTES:
+    if len(name) * 4 > MAX_STEM_BYTES:  # a character takes up to 4 bytes
         stem = stem_of(name)
         name = stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ") + name[len(stem) :]
     return name
@@ -39,27 +39,27 @@ def file_names(
     has_file: Callable[[StoredClip], bool],
     shape: Callable[[StoredClip, bool], Hashable] = lambda clip, is_first: None,
 ) -> list[str]:
-    """A name for each clip. Clips keep one name between them unless that would mix up their files.
+    """A name for each clip. Namesakes keep their name unless a reader would then mix them up.
 
-    Two with no file still need the same `shape`, which is told whether the clip is the first of its name.
+    That happens if either has a file, or if they differ in `shape(clip, is_first_of_its_name)`, which says
+    what tables a clip has rows in. The later one then gets a number.
     """
     wanted = [(clip, safe_name(clip.name)) for clip in clips]
     taken = {(clip.split, _slot(name)) for clip, name in wanted}
-    holders: dict[tuple[str, str], tuple[StoredClip, str]] = {}
-    spares: dict[tuple[str, str], Iterator[int]] = {}
+    firsts: dict[tuple[str, str], tuple[StoredClip, str]] = {}
+    unused_numbers: dict[tuple[str, str], Iterator[int]] = {}
     names = []
     for clip, name in wanted:
         slot = (clip.split, _slot(name))
-        first, first_name = holders.setdefault(slot, (clip, name))
+        first, first_name = firsts.setdefault(slot, (clip, name))
         if first is not clip and (
             has_file(first)
             or has_file(clip)
             or (name == first_name and shape(first, True) != shape(clip, False))
         ):
             stem = stem_of(name)
-            candidates = (
-                f"{stem}_{number}{name[len(stem) :]}" for number in spares.setdefault(slot, count(2))
-            )
+            suffix = name.removeprefix(stem)
+            candidates = (f"{stem}_{number}{suffix}" for number in unused_numbers.setdefault(slot, count(2)))
             name = next(each for each in candidates if (clip.split, _slot(each)) not in taken)
             taken.add((clip.split, _slot(name)))
         names.append(name)

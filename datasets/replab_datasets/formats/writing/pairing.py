@@ -34,10 +34,11 @@ def marked_repetitions(labels: Labels) -> list[MarkedRepetition]:
     poses += [(frame, MarkKind.POSE2) for frame in labels.pose2]
     loose: list[MarkedRepetition] = []
     for frame, kind in sorted(poses):
-        begun = bisect_right(starts, frame)
+        begun = bisect_right(starts, frame)  # how many cycles have started by this frame
         this_and_next = in_cycles[max(begun - 1, 0) : begun + 1]
         if home := next((one for one in this_and_next if one.has_room_for(kind, frame)), None):
             home.poses[kind] = frame
+        # It completes the last loose pose, unless a cycle starts between the two.
         elif loose and kind not in loose[-1].poses and bisect_right(starts, loose[-1].frame) == begun:
             loose[-1].poses[kind] = frame
         else:

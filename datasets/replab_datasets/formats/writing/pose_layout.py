@@ -167,7 +167,9 @@ def _key_poses(writing: Writing, clip: StoredClip, sequence: PoseSequence | None
             writing.leave_out("Marked clips with no key poses, since they have no poses in pixels", clip)
         return None
     found = sequence.found
-    usable = [mark for mark in marks if mark[2] < len(found) and found[mark[2]]]
+    usable = [
+        (number, salient, frame) for number, salient, frame in marks if frame < len(found) and found[frame]
+    ]
     if len(usable) < len(marks):
         writing.leave_out("Key poses left out where nobody was found on the marked frame", clip)
     numbers, salient, frames = np.array(usable, np.int64).reshape(-1, 3).T

@@ -12,6 +12,8 @@ from replab_core.errors import UserError
 Put = Callable[[str, bytes | Path], None]
 
 _TEXT = (".csv", ".json", ".jsonl", ".md", ".svg", ".txt", ".cff", "SHA256SUMS")
+_MADE_ON_UNIX = 3
+_READABLE_FILE = 0o100644 << 16  # a zip keeps the Unix mode in the upper half of a member's attributes
 
 
 def sink(target: Path) -> AbstractContextManager[Put]:
@@ -58,7 +60,7 @@ def _zip(target: Path) -> Iterator[Put]:
 
             def put(name: str, content: bytes | Path) -> None:
                 info = zipfile.ZipInfo(name)  # dated 1980, so that the same export gives the same bytes
-                info.create_system, info.external_attr = 3, 0o100644 << 16
+                info.create_system, info.external_attr = _MADE_ON_UNIX, _READABLE_FILE
                 if isinstance(content, Path):
                     info.file_size = content.stat().st_size
                     with content.open("rb") as source, archive.open(info, "w") as member:

@@ -17,7 +17,7 @@ from replab_datasets.records import Split
 from replab_vision.pose.npy import MAX_FRAMES
 
 _FOLDERS = {Split.TRAIN: "train", Split.TEST: "val"}
-_HEADER = b"MATLAB 5.0 MAT-file, written by RepLab".ljust(116)
+_HEADER = b"MATLAB 5.0 MAT-file, written by RepLab".ljust(116)  # a MAT-file starts with 116 bytes of text
 
 
 def write_ucfrep(writing: Writing) -> Output:
@@ -47,13 +47,14 @@ def write_ucfrep(writing: Writing) -> Output:
 
 def _holds(writing: Writing, clip: StoredClip) -> bool:
     cycles = clip.labels.cycles if clip.labels else ()
+    are_joined = all(end == next_start for (_, end), (next_start, _) in pairwise(cycles))
     if clip.split not in _FOLDERS:
         writing.leave_out("Validation clips left out, since the format's val is the test set", clip)
     elif not cycles:
         writing.leave_out("Clips left out, since they have no cycles", clip)
-    elif any(a[1] != b[0] for a, b in pairwise(cycles)) or any(end < start for start, end in cycles):
+    elif not are_joined or any(end < start for start, end in cycles):
         writing.leave_out("Clips left out, since a cycle does not start where the one before ends", clip)
-    elif cycles[-1][1] - cycles[0][0] > MAX_FRAMES:
+    elif sum(end - start for start, end in cycles) > MAX_FRAMES:
         writing.leave_out(f"Clips left out, since their cycles span over {MAX_FRAMES:,} frames", clip)
     else:
         return True
@@ -82,17 +83,19 @@ def _offsets(bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each labelled frame, how far on and how far back the same phase lies, or -1."""
     following, preceding = np.full((2, bounds[-1] - bounds[0] + 1), -1, np.int32)
     starts, lengths = bounds - bounds[0], np.diff(bounds)
-    for k, (this, next_) in enumerate(pairwise(lengths)):
-        shorter, longer = sorted((this, next_))
+    for cycle, (length, next_length) in enumerate(pairwise(lengths)):
+        shorter, longer = sorted((length, next_length))
         if 10 * longer > 13 * shorter and longer - shorter > 2:
-            continue  # The published files match no cycles that are so unlike.
-        following[starts[k] : starts[k + 1]] = _ramp(this, next_, this)[:-1]
-        preceding[starts[k + 1] : starts[k + 2]] = _ramp(this, next_, next_)[:-1]
-        if k == len(lengths) - 2:
-            preceding[-1] = next_
+            continue  # The published files match no cycles that differ by over 30% and over 2 frames.
+        start, next_start, next_end = starts[cycle : cycle + 3]
+        # From one cycle's start to the next, the offset goes evenly from the one's length to the other's.
+        following[start:next_start] = _ramp(length, next_length, steps=length)
+        preceding[next_start:next_end] = _ramp(length, next_length, steps=next_length)
+        if cycle == len(lengths) - 2:  # the last frame starts no cycle, so no ramp covers it
+            preceding[-1] = next_length
     return following, preceding
 
 
 def _ramp(first: int, last: int, steps: int) -> np.ndarray:
-    """Halves round up, as in MATLAB."""
-    return np.floor(first + (last - first) * np.arange(steps + 1) / max(steps, 1) + 0.5)
+    """`steps` whole values that stop one step short of `last`. Halves round up, as in MATLAB."""
+    return np.floor(first + (last - first) * np.arange(steps) / max(steps, 1) + 0.5)
