@@ -25,7 +25,7 @@ EVERY_FILE = "*"
 LONGEST_HOLD = timedelta(days=1)
 LONGEST_PAUSE = timedelta(minutes=30)
 TIME_TO_STOP = timedelta(seconds=3)  # a cancelled job runs on until its next heartbeat
-_POSTGRESQL_LOCK = 0x5265704C6162
+_POSTGRESQL_LOCK = 0x5265704C6162  # any number would do; this one spells RepLab
 
 _this_thread = threading.local()
 
@@ -47,7 +47,7 @@ def release(**_: object) -> None:
 
 @contextmanager
 def collection_paused() -> Iterator[Callable[[], object]]:
-    """For work that reads rows now and needs their files later. Long work calls what this gives, to renew."""
+    """For work that reads rows now and needs their files later. Gives a function that renews the pause."""
     holder = secrets.token_hex(16)
     pause = FileHold.objects.filter(holder=holder)
     _record([FileHold(sha256=EVERY_FILE, holder=holder, until=Now() + LONGEST_PAUSE)])

@@ -25,4 +25,4 @@ def media_hash(clip: Clip, kind: str) -> str:
 
 def media_url(clip: Clip, kind: str) -> str:
     sha256 = media_hash(clip, kind)
-    return sha256 and f"{reverse('api-media', args=[clip.pk, kind])}?v={version_of(sha256)}"
+    return f"{reverse('api-media', args=[clip.pk, kind])}?v={version_of(sha256)}" if sha256 else ""

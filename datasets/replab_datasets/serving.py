@@ -27,7 +27,9 @@ def serve(request: HttpRequest, sha256: str, content_type: str, download_as: str
     keeps = request.GET.get("v") == version_of(sha256)
     etag = f'"{sha256}"'
     response = get_conditional_response(request, etag) or _file_response(request, sha256, etag, content_type)
-    response["Content-Disposition"], response["Accept-Ranges"], response["ETag"] = disposition, "bytes", etag
+    response["Content-Disposition"] = disposition
+    response["Accept-Ranges"] = "bytes"
+    response["ETag"] = etag
     response["Cache-Control"] = "private, max-age=86400, immutable" if keeps else "private, no-cache"
     return response
 
@@ -47,7 +49,8 @@ def _file_response(request: HttpRequest, sha256: str, etag: str, content_type: s
     response = FileResponse(
         _Part(path, start, end), status=status, content_type=content_type, headers=headers
     )
-    response["Content-Length"], response.block_size = end - start, 2**18
+    response["Content-Length"] = end - start
+    response.block_size = 2**18
     return response
 
 

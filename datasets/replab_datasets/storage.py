@@ -83,10 +83,10 @@ def written_before(name: str, time: datetime) -> bool:
 def stored_hashes() -> Iterator[str]:
     if is_local() and not Path(location()).exists():
         return
-    for folder in default_storage.listdir("")[0]:
-        yield from (
-            name for name in default_storage.listdir(folder)[1] if name.startswith(folder) and len(name) == 64
-        )
+    folders, _ = default_storage.listdir("")
+    for folder in folders:
+        _, names = default_storage.listdir(folder)
+        yield from (name for name in names if name.startswith(folder) and len(name) == 64)
 
 
 def put(file: Any) -> str:

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -84,7 +83,8 @@ class Demo(Endpoint):
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request) -> Response:
         """Make a small synthetic dataset. The job's result holds its id."""
-        return Response(JobSerializer(start_demo(self.user)[1]).data, status=202)
+        _, job = start_demo(self.user)
+        return Response(JobSerializer(job).data, status=202)
 
 
 class OneDataset(Endpoint):
@@ -130,7 +130,7 @@ class Actions(Endpoint):
 class OneAction(Endpoint):
     serializer_class = ActionSerializer
 
-    def action_for(self, dataset_id: int, action_id: int) -> Any:
+    def action_for(self, dataset_id: int, action_id: int) -> Action:
         return get_object_or_404(dataset_for(self.user, dataset_id, Role.OWNER).actions, pk=action_id)
 
     def patch(self, request: Request, dataset_id: int, action_id: int) -> Response:

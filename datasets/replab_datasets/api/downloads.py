@@ -89,7 +89,7 @@ def _overview(dataset: Dataset) -> Response:
         "by_action": counts,
         "pause": gate.pause if gate else "",
         "last_failure": downloads.last_failure(dataset),
-        "paused_until": gate and gate.opens_at,
+        "paused_until": gate.opens_at if gate else None,
         "job": downloads.download_jobs(dataset).filter(state__in=ACTIVE).first(),
     }
     return Response(DownloadsSerializer(overview).data)

@@ -12,14 +12,15 @@ from replab_datasets.records import Split
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 
 WIDTH, HEIGHT, RATE = 480, 360, 24
+_SQUATTING = Stance(lean=35, thigh_forward=85, shin_forward=-30, leg_out=10, arm_forward=35, elbow=85)
 # Pose I, pose II, the frames in a repetition, and how far the figure may turn from the camera.
 EXERCISES = {
-    "squat": (Stance(), Stance(35, 85, -30, 10, 35, 8, 85), 30, (35, 70)),
+    "squat": (Stance(), _SQUATTING, 30, (35, 70)),
     "jumping_jack": (Stance(), Stance(leg_out=20, arm_out=165), 22, (0, 20)),
     "front_raise": (Stance(), Stance(arm_forward=88), 32, (35, 70)),
 }
 # Each action's clips: the split, and whether it comes labelled.
-PLAN = (*[(Split.TRAIN, True)] * 3, *[(Split.TEST, True)] * 2, (Split.TRAIN, False))
+PLAN = 3 * [(Split.TRAIN, True)] + 2 * [(Split.TEST, True)] + [(Split.TRAIN, False)]
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,12 @@ def demo_clips() -> Iterator[DemoClip]:
 
 
 def _repetitions(random: np.random.Generator, period: int) -> tuple[np.ndarray, Labels]:
+    """How far each frame is from pose I (0) towards pose II (1), and the labels of that movement."""
+    count = random.integers(3, 7)
     # Even lengths put pose II exactly on a frame.
-    lengths = 2 * np.round(period / 2 * random.uniform(0.85, 1.15, random.integers(3, 7))).astype(int)
-    bounds = (random.integers(5, 15) + np.cumsum([0, *lengths])).tolist()
+    lengths = 2 * np.round(period / 2 * random.uniform(0.85, 1.15, count)).astype(int)
+    first_start = random.integers(5, 15)
+    bounds = (first_start + np.cumsum([0, *lengths])).tolist()
     depth = np.zeros(bounds[-1] + 8)
     placed = [(MarkKind.END, bounds[-1])]
     for start, end in pairwise(bounds):

@@ -46,6 +46,7 @@ def landmarks(pose1: Stance, pose2: Stance, depth: np.ndarray) -> np.ndarray:
         joints["foot_index"] = joints["ankle"] + 0.15 * ahead + 0.03 * across + (0, 0.07, 0)
         for part, position in joints.items():
             points[:, JOINT[f"{side}_{part}"]] = position
+    # It was built around the hips. Moving it in y and z keeps the feet planted instead.
     return points - points[:, [JOINT["left_foot_index"]]] * (0, 1, 1)
 
 
@@ -59,4 +60,5 @@ def as_seen(points: np.ndarray, turn_degrees: float, pixels_per_metre: float, fe
 
 
 def _limb(forward: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """(frames, 3) unit vectors, from angles in radians."""
     return np.stack([np.sin(out), np.cos(out) * np.cos(forward), -np.cos(out) * np.sin(forward)], axis=1)

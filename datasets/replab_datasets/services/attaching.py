@@ -83,7 +83,7 @@ def run_attach(job: RunningJob, dataset_id: int, sha256: str, name: str) -> dict
     attached = _attach(dataset, {PurePath(name): storage.local_path(sha256)}, job.progress)
     if attached.problems:
         raise UserError(" ".join(attached.problems))
-    clips = f"{attached.clips:,} clip{'s' * (attached.clips != 1)}"
+    clips = "1 clip" if attached.clips == 1 else f"{attached.clips:,} clips"
     return {"clips": attached.clips, "message": f"{PurePath(name).name} is now the video of {clips}."}
 
 
@@ -151,10 +151,12 @@ def _wrong_length(clip: Clip, match: Match, seconds: float) -> str:
         return ""
     lasts = f"{match.file} lasts {seconds:.1f} s"
     if match.is_clip and source.span:
-        length = source.span[1] - source.span[0]
+        start, end = source.span
+        length = end - start
         return f"{lasts}, and its span {length:.1f} s." if abs(seconds - length) > 2 * SLACK else ""
     if match.window:
-        too_long = seconds > match.window[1] - match.window[0] + 2 * SLACK
+        start, end = match.window
+        too_long = seconds > end - start + 2 * SLACK
         return f"{lasts}, longer than its name says, so where it starts is unknown." if too_long else ""
     if source.kinetics_span:
         start, end = source.kinetics_span
@@ -179,7 +181,10 @@ def _wrong_frames(clip: Clip, path: Path, name: str, estimate: float) -> str:
             return f"{name} has {frames:,} frames, and the clip has a mark on frame {last_mark:,}."
         return ""
 
-    return misfit(round(estimate)) and misfit(sum(1 for _ in read_frames(path, name)))
+    if not misfit(round(estimate)):
+        return ""
+    # Decoding is slow, so the frames are counted only where the header's estimate would refuse the file.
+    return misfit(sum(1 for _ in read_frames(path, name)))
 
 
 def _lines(clips: Mapping[int, Clip], problems: Mapping[int, str]) -> list[str]:

@@ -20,7 +20,7 @@ from replab_datasets.models.audits import Audit, Finding
 from replab_datasets.services.bulk import insert_rows
 from replab_datasets.services.clips import lock_dataset
 from replab_datasets.services.importing import known_actions
-from replab_datasets.services.live_clips import SET_ASIDE, facts_of, live_clips
+from replab_datasets.services.live_clips import SET_ASIDE, LiveClip, facts_of, live_clips
 from replab_jobs.kinds import RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
@@ -44,21 +44,25 @@ def audit_dataset(
     sentences = list(overview(audited, dataset.split_by)) if clips else []
     if with_model:
         records = [live.clip.record(storage.local_path) for live in clips]
+        of_all_checks = within(progress, 0.2, 1)
         for place, check in enumerate(MODEL_CHECKS):
-            share = within(
-                within(progress, 0.2, 1), place / len(MODEL_CHECKS), (place + 1) / len(MODEL_CHECKS)
-            )
+            share = within(of_all_checks, place / len(MODEL_CHECKS), (place + 1) / len(MODEL_CHECKS))
             try:
                 found = in_order([*found, *import_string(check)(records, share)])
             except UserError as error:
                 sentences.append(f"A check by the model was not run: {error}")
     _keep(dataset, ((clips[each.position].id, each) for each in found), sentences)
-    rows = (
-        (each.code, live.clip.split.value, live.clip.name, live.id, each.message)
-        for each in found
-        for live in [clips[each.position]]
-    )
-    return AuditResult([dict(zip(FIELDS, row, strict=True)) for row in rows], sentences)
+    return AuditResult([_described(each, clips[each.position]) for each in found], sentences)
+
+
+def _described(found: Found, live: LiveClip) -> dict[str, object]:
+    return {
+        "code": found.code,
+        "split": live.clip.split.value,
+        "clip": live.clip.name,
+        "clip_id": live.id,
+        "message": found.message,
+    }
 
 
 @transaction.atomic

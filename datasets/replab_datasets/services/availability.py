@@ -40,7 +40,8 @@ def _with_status(clips: QuerySet[Clip]) -> QuerySet[Any]:
 
 def counts_by_action(dataset: Dataset) -> dict[str, dict[str, int]]:
     """For each action in order of name ("" for none), how many clips have each status."""
-    clips, counts = dataset.clips.filter(youtube_id__gt=""), {}
+    clips = dataset.clips.filter(youtube_id__gt="")
+    counts = {}
     # In two steps, so that the first needs one index alone, and the second only the clips with no video.
     for action, listed, ready in clips.values_list("action").annotate(Count("pk"), Count("video")):
         counts[action] = dict.fromkeys(STATUSES, 0) | {READY: ready, NOT_ASKED: listed - ready}

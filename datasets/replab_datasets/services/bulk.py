@@ -15,7 +15,7 @@ def batches(items: Sequence[T], size: int) -> Iterator[list[T]]:
 
 
 def batches_with_pauses(items: Sequence[T], size: int) -> Iterator[list[T]]:
-    """For a transaction to each batch. SQLite keeps no queue of writers: each retries after up to 0.1 s."""
+    """For batches with a transaction each. The pause lets other writers in: SQLite's retry every 0.1 s."""
     for place, batch in enumerate(batches(items, size)):
         if place and connection.vendor == "sqlite":
             time.sleep(0.11)
@@ -34,7 +34,9 @@ def insert_rows(
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
     columns = [_quoted(field.column) for field in (*given, *others)]
     sql = f"INSERT INTO {_quoted(model._meta.db_table)} ({', '.join(columns)})"
-    sql += f" VALUES ({', '.join(['%s'] * len(columns))})" + " ON CONFLICT DO NOTHING" * skip_existing
+    sql += f" VALUES ({', '.join(['%s'] * len(columns))})"
+    if skip_existing:
+        sql += " ON CONFLICT DO NOTHING"
     with connection.cursor() as cursor:
         cursor.executemany(sql, [row + defaults for row in _adapted(given, rows)])
 

@@ -17,8 +17,8 @@ def accept_labels(clip: Clip, labels: Labels) -> None:
     """From now on, releases of this clip hold these labels."""
     before = clip.accepted_labels or Labels()
     # An import may have put marks past the end, and they must not keep others from being mended.
-    earlier = {mark.frame for mark in before.marks()}
-    last = max({mark.frame for mark in labels.marks()} - earlier, default=0)
+    new_frames = {mark.frame for mark in labels.marks()} - {mark.frame for mark in before.marks()}
+    last = max(new_frames, default=0)
     if clip.frame_count and last >= clip.frame_count:
         raise UserError(f"{clip} has a mark on frame {last}, but its last frame is {clip.frame_count - 1}.")
     if (clip.video_id or clip.poses) and not same_pose_marks(labels, before):

@@ -85,9 +85,8 @@ def describe_dataset(dataset: Dataset, **changes: str) -> None:
         with transaction.atomic():
             lock_dataset(dataset)
             if changes.get("name", dataset.name) != dataset.name:
-                Export.objects.filter(release__dataset=dataset).exclude(
-                    sha256=""
-                ).delete()  # they hold the name
+                # Finished archives hold the old name.
+                Export.objects.filter(release__dataset=dataset).exclude(sha256="").delete()
             Dataset.objects.filter(pk=dataset.pk).update(**changes)
     except IntegrityError as error:
         raise _name_taken(changes["name"]) from error

@@ -28,7 +28,8 @@ def worked_on(clips: QuerySet[Clip]) -> int:
 
 def delete_clips(dataset: Dataset, clips: QuerySet[Clip], *, with_labels: bool = False) -> Job | None:
     """Releases keep their copies. Many clips are left to a job, which this gives."""
-    if not with_labels and (labelled := worked_on(clips)):
+    labelled = 0 if with_labels else worked_on(clips)
+    if labelled:
         raise Conflict(f"{labelled} of these clips have been worked on. Confirm that their labels go too.")
     clip_ids = list(clips.values_list("pk", flat=True))
     if len(clip_ids) > CLIPS_AT_ONCE:
@@ -52,7 +53,8 @@ def remove_clips(dataset: Dataset, clip_ids: Sequence[int], progress: Progress =
         for few in batches_with_pauses(batch, CLIPS_PER_TRANSACTION):
             with transaction.atomic():
                 lock_dataset(dataset)
-                if Clip.objects.filter(pk__in=few).only("pk").delete()[0]:
+                deleted, _ = Clip.objects.filter(pk__in=few).only("pk").delete()
+                if deleted:
                     forget_official_split(dataset)
 
 

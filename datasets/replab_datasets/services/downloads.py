@@ -78,20 +78,27 @@ class Plan:
 
 def plan_downloads(dataset: Dataset, *, actions: Iterable[str] = (), split: str = "", span: str = "") -> Plan:
     """Empty choices mean every clip, with the span that it has."""
-    downloads, waiting, kept, losing, unplaced = [], 0, 0, 0, 0
     clips = _chosen(dataset, actions, split).exclude(youtube_id="").annotate(asked=F("download__state"))
-    for clip in clips if span else clips.filter(video=None):
-        changes = is_another_span(source_of(clip), span)
-        kept += changes and keeps_its_span(clip)
+    if not span:  # with one, the clips that have a video are counted too, as keeping their span
+        clips = clips.filter(video=None)
+    downloads = []
+    waiting = kept = losing = unplaced = 0
+    for clip in clips:
+        shows_another_span = is_another_span(source_of(clip), span)
+        is_kept = shows_another_span and keeps_its_span(clip)
+        if is_kept:
+            kept += 1
         if clip.video_id:
             continue
         if not placed_source(clip):
             unplaced += 1
             continue
         downloads.append(Download(clip=clip, span=span))
-        waiting += clip.asked in (None, DownloadState.WAITING)
-        losing += changes and clip.count is not None and not keeps_its_span(clip)
-    return Plan(downloads, waiting, kept, losing, unplaced)
+        if clip.asked in (None, DownloadState.WAITING):
+            waiting += 1
+        if shows_another_span and not is_kept and clip.count is not None:
+            losing += 1
+    return Plan(downloads, waiting, kept_their_span=kept, losing_their_count=losing, need_their_file=unplaced)
 
 
 @transaction.atomic
@@ -118,8 +125,10 @@ def _chosen(dataset: Dataset, actions: Iterable[str], split: str) -> QuerySet[Cl
     clips = search_clips(dataset, split=split)
     if not actions:
         return clips
-    named = Q(action__in=[find_action(dataset, name) for name in actions if name != NO_ACTION])
-    return clips.filter(named | Q(action=None) if NO_ACTION in actions else named)
+    wanted = Q(action__in=[find_action(dataset, name) for name in actions if name != NO_ACTION])
+    if NO_ACTION in actions:
+        wanted |= Q(action=None)
+    return clips.filter(wanted)
 
 
 @transaction.atomic
@@ -189,7 +198,8 @@ def download_here(
             between()
         except Later as later:
             if isinstance(later, pacing.Paused) and not wait:
-                said = f" The last answer: {reason}" if (reason := last_failure(dataset)) else ""
+                reason = last_failure(dataset)
+                said = f" The last answer: {reason}" if reason else ""
                 raise UserError(
                     f"{later} Nothing is lost: {left:,} still wait. Run this again.{said}"
                 ) from later
@@ -201,7 +211,8 @@ def download_next(dataset: Dataset, progress: Progress, cookies: Path | None = N
     """Settle one id's clips. False if none is waiting; raises Later if it is not our turn at YouTube."""
     waiting = waiting_in(dataset)
     ids = waiting.order_by("attempts", "pk").values_list("clip__youtube_id", flat=True)
-    youtube_id = ids.filter(clip__youtube_id__in=YouTubeVideo.objects.values("pk")).first() or ids.first()
+    already_fetched = ids.filter(clip__youtube_id__in=YouTubeVideo.objects.values("pk"))
+    youtube_id = already_fetched.first() or ids.first()
     if youtube_id is None:
         return False
     rows = waiting.filter(clip__youtube_id=youtube_id)
@@ -225,8 +236,8 @@ def download_next(dataset: Dataset, progress: Progress, cookies: Path | None = N
 def _whole_video(youtube_id: str, progress: Progress, cookies: Path | None) -> Video:
     if kept := YouTubeVideo.objects.filter(pk=youtube_id).first():
         return kept.video
-    if cookies is None and (named := os.environ.get(pacing.COOKIES_VARIABLE)):
-        cookies = Path(named)
+    if cookies is None and os.environ.get(pacing.COOKIES_VARIABLE):
+        cookies = Path(os.environ[pacing.COOKIES_VARIABLE])
     require_store()
     with pacing.turn(progress) as hold, storage.scratch_folder() as folder:
         from replab_datasets.youtube.fetch import fetch_video  # slow to import, and needed only in our turn

@@ -18,14 +18,15 @@ def row_of(clip: StoredClip) -> str:
 
 def splits_of(live: LiveClip) -> frozenset[Split]:
     """Where it is, and where it was imported."""
-    return frozenset({live.clip.split, Split(live.imported_as.partition(":")[0] or live.clip.split)})
+    imported_split, _, _ = live.imported_as.partition(":")
+    return frozenset({live.clip.split, Split(imported_split or live.clip.split)})
 
 
 def match_clips(imported: Imported, incoming: Sequence[StoredClip], existing: Sequence[LiveClip]) -> Matches:
     """None for a clip that is new. The records with a target come last."""
     by_id = {live.id: live for live in existing}
     targets = list(imported.targets.values())
-    if not {*targets} - {None} <= by_id.keys():
+    if any(target is not None and target not in by_id for target in targets):
         raise Conflict("Nothing was imported, since a clip that it names was deleted meanwhile. Try again.")
     own = incoming[: len(incoming) - len(targets)]
     taken = set(targets)
@@ -50,12 +51,13 @@ def _of_videos(imported: Imported, incoming: Sequence[StoredClip], existing: Seq
         return bool(clip.video) and clip.video == live.clip.video
 
     def is_same_place(clip: StoredClip, live: LiveClip) -> bool:
-        is_any_split = clip.key in imported.unplaced and not (imported.options.split or live.clip.video)
-        is_same_action = clip.action == live.clip.action or not (
-            live.clip.video or (clip.action and live.clip.action)
-        )
-        is_same_name = clip.name == live.clip.name or not live.clip.video
-        return is_same_name and is_same_action and (is_any_split or clip.split in splits_of(live))
+        ours = live.clip
+        if ours.video:
+            return clip.name == ours.name and clip.action == ours.action and clip.split in splits_of(live)
+        # A clip that waits for its video takes any file with its stem, unless the two contradict each other.
+        actions_differ = clip.action and ours.action and clip.action != ours.action
+        has_no_split = clip.key in imported.unplaced and not imported.options.split
+        return not actions_differ and (has_no_split or clip.split in splits_of(live))
 
     def is_same_clip(clip: StoredClip, live: LiveClip) -> bool:
         return is_same_file(clip, live) and is_same_place(clip, live)
@@ -67,10 +69,10 @@ def _of_videos(imported: Imported, incoming: Sequence[StoredClip], existing: Seq
     tests: tuple[Callable[[StoredClip, LiveClip], bool], ...] = (is_same_clip, is_same_file, is_same_place)
     for fits in tests:
         for position, clip in enumerate(incoming):
+            if matches[position]:
+                continue
             namesakes = free[stem_of(clip.name)]
-            if matches[position] is None and (
-                match := next((live for live in namesakes if fits(clip, live)), None)
-            ):
+            if match := next((live for live in namesakes if fits(clip, live)), None):
                 matches[position] = match
                 namesakes.remove(match)
     return matches

@@ -50,7 +50,8 @@ class Plan:
 def stage(imported: Imported, dataset: Dataset | None, progress: Progress, store: bool) -> Staged:
     """Done before the transaction, so that nobody waits for the database while files are copied."""
     if imported.mentions:
-        imported = place_in_dataset(imported, [*map(_candidate, live_clips(dataset) if dataset else ())])
+        known = [_candidate(live) for live in live_clips(dataset)] if dataset else []
+        imported = place_in_dataset(imported, known)
     staged, records = Staged(imported), imported.collection.clips
     _check_videos(records)
     put_bytes = storage.put_bytes if store else sha256_of
@@ -114,17 +115,18 @@ def make_plan(
             theirs = replace(theirs, occurrence=free_occurrence(taken, *theirs.key))
         taken.add(theirs.key)
         plan.new.append(theirs)
-    # A table of ids or classes also speaks of clips that this import does not list.
-    listed = {live.id for live in matches if live}
-    for other in existing if imported.has_lookups else ():
-        theirs = _completed(StoredClip(*other.clip.key), other.clip, imported, vocabulary)
-        if other.id not in listed and (theirs.source or theirs.action):
-            _merge(plan, other, theirs, staged, on_conflict)
-    if not (plan.new or plan.changed or plan.unchanged or plan.conflicts) and imported.has_lookups:
-        raise UserError(
-            "This table completes clips that a dataset has already, and it names none of this one's. "
-            "Import their labels first."
-        )
+    if imported.has_lookups:
+        # A table of ids or classes also speaks of clips that this import does not list.
+        listed = {live.id for live in matches if live}
+        for other in existing:
+            theirs = _completed(StoredClip(*other.clip.key), other.clip, imported, vocabulary)
+            if other.id not in listed and (theirs.source or theirs.action):
+                _merge(plan, other, theirs, staged, on_conflict)
+        if not (plan.new or plan.changed or plan.unchanged or plan.conflicts):
+            raise UserError(
+                "This table completes clips that a dataset has already, and it names none of this one's. "
+                "Import their labels first."
+            )
     used = {clip.action for clip in plan.new} | {clip.action for _, clip in plan.changed}
     plan.new_actions = vocabulary.specs(used - {action.name for action in actions})
     plan.notes = list(_differences_kept([(theirs, live.clip) for theirs, live in pairs if live]))
@@ -151,15 +153,17 @@ def _renamed(clip: StoredClip, vocabulary: Vocabulary) -> StoredClip:
 
 
 def _completed(clip: StoredClip, known: StoredClip, imported: Imported, vocabulary: Vocabulary) -> StoredClip:
+    """With the YouTube id and the class that the import's tables give it. `known` is the clip so far."""
     if not imported.has_lookups:
         return clip
     source = known.source
-    if not clip.source and (youtube_id := imported.youtube_ids.get(stem_of(clip.name))):
-        clip = replace(
-            clip, source=source if source and source.youtube_id == youtube_id else Source(youtube_id)
-        )
+    youtube_id = None if clip.source else imported.youtube_ids.get(stem_of(clip.name))
+    if youtube_id:
+        is_known = source and source.youtube_id == youtube_id
+        clip = replace(clip, source=source if is_known else Source(youtube_id))
     # Kinetics has renamed classes since Countix was made, so its table only fills gaps.
-    if not clip.action and (label := kinetics_label(imported.kinetics_labels, source)):
+    label = kinetics_label(imported.kinetics_labels, source)
+    if label and not clip.action:
         clip = replace(
             clip,
             action=known.action or vocabulary.name_of(label),
@@ -170,18 +174,14 @@ def _completed(clip: StoredClip, known: StoredClip, imported: Imported, vocabula
 
 def _merge(plan: Plan, live: LiveClip, theirs: StoredClip, staged: Staged, on_conflict: OnConflict) -> None:
     ours = live.clip
-    same_video = theirs.video in ("", ours.video)
-    if (
-        theirs.poses
-        and ours.poses
-        and ((live.has_video_poses and same_video) or not staged.coverage[theirs.poses].found)
-    ):
+    if theirs.poses and ours.poses:
         # Poses in pixels from the clip's own video beat published ones, and any beat none.
-        theirs = replace(theirs, poses="")
+        ours_are_from_video = live.has_video_poses and theirs.video in ("", ours.video)
+        if ours_are_from_video or not staged.coverage[theirs.poses].found:
+            theirs = replace(theirs, poses="")
     credits = ours.labels.credits if ours.labels else ()
-    worked_on = live.state not in (ClipState.TODO, ClipState.ACCEPTED) or any(
-        mark.origin is not Origin.IMPORTED for mark in credits
-    )
+    has_own_marks = any(mark.origin is not Origin.IMPORTED for mark in credits)
+    worked_on = has_own_marks or live.state not in (ClipState.TODO, ClipState.ACCEPTED)
     merger = Merger(overwrite=on_conflict is OnConflict.REPLACE)
     merged = merger.clip(ours, theirs, worked_on)
     if merger.differing:

@@ -100,9 +100,8 @@ def import_into(
     """`target` is a dataset, or the name of one to create. `conflicts_seen` is a preview's hash."""
     if isinstance(target, str):
         check_name(target, "A dataset")
-    staged = stage(
-        imported, None if isinstance(target, str) else target, within(progress, 0, 0.9), store=True
-    )
+    old_dataset = target if isinstance(target, Dataset) else None
+    staged = stage(imported, old_dataset, within(progress, 0, 0.9), store=True)
     imported = staged.imported
     progress(0.9, "Saving clips")
     with transaction.atomic():
@@ -112,11 +111,8 @@ def import_into(
         plan = make_plan(staged, existing, known_actions(dataset), on_conflict)
         if plan.conflicts and on_conflict is OnConflict.ASK:
             raise Conflict(_conflict_message(dataset, plan))
-        if (
-            plan.conflicts
-            and on_conflict is OnConflict.REPLACE
-            and conflicts_seen not in ("", plan.conflicts_hash())
-        ):
+        overwrites = plan.conflicts and on_conflict is OnConflict.REPLACE
+        if overwrites and conflicts_seen not in ("", plan.conflicts_hash()):
             raise Conflict(
                 f"Nothing was imported, since {dataset} has changed since the preview. Preview it again."
             )
@@ -129,10 +125,9 @@ def _create(name: str, imported: Imported) -> Dataset:
     """An export's own description of a standard action goes before the standard one."""
     own = imported.collection.actions
     taken = names_by_spelling(own)
-    rest = [spec for spec in STANDARD_ACTIONS if not names_by_spelling([spec]).keys() & taken.keys()]
-    return create_dataset(
-        name, actions=(*rest, *(spec for spec in own if spec.pose1 or spec.pose2 or spec.spellings))
-    )
+    standard = [spec for spec in STANDARD_ACTIONS if taken.keys().isdisjoint(names_by_spelling([spec]))]
+    described = [spec for spec in own if spec.pose1 or spec.pose2 or spec.spellings]
+    return create_dataset(name, actions=standard + described)
 
 
 def _conflict_message(dataset: Dataset, plan: Plan) -> str:
@@ -150,14 +145,16 @@ def _save(dataset: Dataset, staged: Staged, plan: Plan) -> None:
     def content(clip: StoredClip, was: LiveClip | None) -> tuple[Any, ...]:
         """The values of `_COLUMNS`."""
         state, frame_count = (was.state, was.frame_count) if was else (ClipState.TODO.value, 0)
-        if clip.labels != (was and was.clip.labels):
+        old_labels = was.clip.labels if was else None
+        if clip.labels != old_labels:
             state = ClipState.ACCEPTED.value
-        if clip.poses in staged.coverage and not (was and was.rate):
+        has_prepared_video = was and was.rate
+        if clip.poses in staged.coverage and not has_prepared_video:
             frame_count = staged.coverage[clip.poses].frames
         return (
             action_ids.get(clip.action),
             clip.spelling,
-            clip.labels and clip.labels.to_json(),
+            clip.labels.to_json() if clip.labels else None,
             clip.count,
             source_to_json(clip.source),
             clip.source.youtube_id if clip.source else "",
@@ -174,13 +171,9 @@ def _save(dataset: Dataset, staged: Staged, plan: Plan) -> None:
     )
     insert_rows(Clip, ("dataset", "split", "name", "occurrence", "imported_as", *_COLUMNS), new_rows)
     update_rows(Clip, _COLUMNS, ((*content(clip, was), was.id) for was, clip in plan.changed))
-    _adopt_files(
-        dataset,
-        [
-            *((StoredClip(*clip.key), clip) for clip in plan.new if clip.video or clip.poses),
-            *((was.clip, clip) for was, clip in plan.changed),
-        ],
-    )
+    before_and_after = [(StoredClip(*clip.key), clip) for clip in plan.new if clip.video or clip.poses]
+    before_and_after += [(was.clip, clip) for was, clip in plan.changed]
+    _adopt_files(dataset, before_and_after)
 
 
 def _add_actions(dataset: Dataset, specs: Sequence[ActionSpec]) -> dict[str, int]:

@@ -50,14 +50,16 @@ def clear_waiting_uploads() -> None:
     named = {file["stored"] for files in waiting for file in files}
     long_ago = timezone.now() - ABANDONED_AFTER
     with suppress(FileNotFoundError):  # nothing was ever uploaded
-        for name in (f"uploads/{each}" for each in default_storage.listdir("uploads")[1]):
+        _, uploaded = default_storage.listdir("uploads")
+        for name in (f"uploads/{each}" for each in uploaded):
             if name not in named and storage.written_before(name, long_ago):
                 default_storage.delete(name)
 
 
 def clear_this_machine(kept: set[str]) -> None:
     """`kept` holds the hashes of the files in the store."""
-    if kept or not Video.objects.exists():  # or else the store is out of sight, and its files are not gone
+    # A store that looks empty while there are videos is only out of reach, and its files are not gone.
+    if kept or not Video.objects.exists():
         _clear_caches(kept)
     # Workers clear their jobs' folders themselves.
     abandoned = [path for path in settings.REPLAB_SCRATCH.iterdir() if not path.name.startswith("job-")]

@@ -47,7 +47,7 @@ def live_clips(dataset: Dataset, lock: bool = False) -> list[LiveClip]:
 
 
 def _live_clip(row: Any) -> LiveClip:
-    labels = row.labels and Labels.from_json(row.labels)
+    labels = Labels.from_json(row.labels) if row.labels else None
     # Imported key poses show the imported marks. Once a person has set others, the video's poses count.
     is_corrected = row.key_poses and row.video and labels and _has_own_pose_marks(labels)
     clip = StoredClip(
@@ -90,14 +90,13 @@ def facts_of(
             count = len(storage.read_key_poses(key_poses))
             known[key_poses] = measured[key_poses] = Coverage(count, count)
     remember_coverage(measured)
-    known[""] = none = Coverage(0, 0)
     return [
         ClipFacts(
             live.clip,
             live.frame_count,
             live.rate,
-            coverage if (coverage := known[live.clip.poses]) is not none else None,
-            known[live.clip.key_poses].frames,
+            coverage=known[live.clip.poses] if live.clip.poses else None,
+            key_pose_count=known[live.clip.key_poses].frames if live.clip.key_poses else 0,
         )
         for live in clips
     ]

@@ -39,7 +39,8 @@ def find_invitation(secret: str) -> Invitation | None:
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
     """A member keeps the role that they have, if it is the higher one."""
-    if not open_invitations().filter(pk=invitation.pk).delete()[0]:
+    deleted, _ = open_invitations().filter(pk=invitation.pk).delete()
+    if not deleted:
         raise Conflict("This invitation has just been used. Ask for a new one.")
     member, _ = invitation.dataset.members.get_or_create(user=user, defaults={"role": invitation.role})
     if not Role(member.role).includes(Role(invitation.role)):
@@ -63,5 +64,5 @@ def set_role(member: Member, role: Role | None) -> None:
         member.role = role
         member.save(update_fields=["role"])
     is_in_a_team = member.user.memberships.exclude(role=Role.ENTRANT).exists()
-    if was_in_the_team or is_in_a_team:
+    if was_in_the_team or is_in_a_team:  # an entrant's leaving changes nothing about their account
         set_guest(member.user, not is_in_a_team)

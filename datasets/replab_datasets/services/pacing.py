@@ -54,7 +54,7 @@ def lift_pause() -> None:
 
 @contextmanager
 def turn(progress: Progress) -> Iterator[Progress]:
-    """Raises Later if it is not our turn. Reporting progress through what it gives keeps the turn."""
+    """Raises Later if it is not our turn. Gives a `Progress` that also keeps the turn from running out."""
     gate = DownloadGate.objects.get_or_create(pk=1, defaults={"opens_at": Now()})[0]
     row = DownloadGate.objects.filter(pk=1)
     if not row.filter(opens_at__lte=Now()).update(opens_at=Now() + _HOLD, pause=""):
@@ -81,7 +81,9 @@ def turn(progress: Progress) -> Iterator[Progress]:
 def _end_turn(row: QuerySet[DownloadGate], trouble: Trouble | None, strikes: int) -> None:
     if trouble in _BACK_OFF:
         first, longest, pause = _BACK_OFF[trouble]
-        seconds, strikes = min(first * 2 ** min(strikes, 16), longest), strikes + 1
+        doublings = min(strikes, 16)  # by then every wait is at its longest
+        seconds = min(first * 2**doublings, longest)
+        strikes += 1
         if trouble is Trouble.UNKNOWN and strikes < _FAILURES_IN_A_RUN:
             pause = ""
     else:

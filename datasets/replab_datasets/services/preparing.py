@@ -21,7 +21,7 @@ def run_prepare(job: RunningJob, sha256: str, name: str) -> None:
     try:
         prepare(video, name, job.progress)
     except BadVideo as error:
-        storage.verify(sha256)  # or the fault is the store's
+        storage.verify(sha256)  # raises if it was the store that damaged it
         _discard(video, can_be_repaired=isinstance(error, DamagedVideo))
         raise FinalError(str(error)) from error
 

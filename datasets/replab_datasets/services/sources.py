@@ -28,8 +28,10 @@ def source_of(clip: Clip) -> Source | None:
 def placed_source(clip: Clip) -> Source | None:
     """None where we cannot tell which part the clip is, so that no mark ever lands on the wrong frame."""
     source = source_of(clip)
+    if source is None or source.span or source.repetition_span:
+        return source
     is_published_cut = clip.labels is not None or clip.poses or clip.key_poses
-    return None if source and not (source.span or source.repetition_span) and is_published_cut else source
+    return None if is_published_cut else source
 
 
 @transaction.atomic
@@ -60,7 +62,7 @@ def add_links(
 def keeps_its_span(clip: Clip) -> bool:
     """Its video, its poses or someone's marks would not fit another."""
     source = source_of(clip)
-    published = source and published_labels(source)
+    published = published_labels(source) if source else None
     return bool(clip.video_id or clip.poses) or clip.accepted_labels not in (None, published)
 
 
@@ -103,7 +105,8 @@ def cut_clips(
             part = parts.get(clip)
             # A span may run past the video's end, but the repetitions that were counted in it may not.
             needed = source.repetition_span[1] - offset if source.repetition_span else 0
-            if part and (part not in ends or ends[part] < min(needed, part[1])):
+            is_cut_short = part and (part not in ends or ends[part] < min(needed, part[1]))
+            if is_cut_short:
                 problems[clip] = (
                     f"{shown_as} ends before this clip's span does, so it is not the video meant."
                 )

@@ -30,7 +30,7 @@ def split_anew(
         raise UserError("The test share must be above 0, and with the validation share below 1.")
     lock_dataset(dataset)
     clips = list(dataset.clips.defer("labels", "source").order_by("pk"))
-    by = by.strip() and field_name(by)
+    by = field_name(by) if by.strip() else ""
     shares, shuffler = {Split.TEST: test, Split.VALID: valid}, random.Random(seed)
     placed = _by_field(dataset, clips, by, shares, shuffler) if by else _by_action(clips, shares, shuffler)
     splits = {clip.pk: Split.TRAIN for clip in clips}
@@ -72,10 +72,11 @@ def _by_field(
     can_be_scored = _scoring_test(clips)
     groups = _groups(clips, by)
     shuffler.shuffle(groups)
+    # Clips that can be scored, by action: in each group, in all, and left for training.
     actions = [Counter(clip.action_id for clip in group if can_be_scored(clip)) for group in groups]
     totals = Counter(clip.action_id for clip in clips if can_be_scored(clip))
     training = totals.copy()
-    # A clip with no value could show anyone, so nothing is tested on it.
+    # Positions of the groups that may leave training. A clip with no value could show anyone, so it stays.
     free = [at for at, group in enumerate(groups) if actions[at] and any(by in clip.fields for clip in group)]
 
     def keeps_training(at: int) -> bool:
@@ -85,14 +86,16 @@ def _by_field(
         wanted = {action: share * number for action, number in totals.items()}
         taken: list[int] = []
         for at in free:
-            if len(taken) < len(free) - 1 and keeps_training(at) and _gain(actions[at], wanted) > 0:
+            leaves_a_group = len(taken) + 1 < len(free)
+            if leaves_a_group and keeps_training(at) and _gain(actions[at], wanted) > 0:
                 taken.append(at)
                 training -= actions[at]
                 for action, number in actions[at].items():
                     wanted[action] -= number
         if share and not taken and len(free) > 1:  # Every group is too large, so the best of them must do.
-            taken = [max(free, key=lambda at: (keeps_training(at), _gain(actions[at], wanted)))]
-            training -= actions[taken[0]]
+            best = max(free, key=lambda at: (keeps_training(at), _gain(actions[at], wanted)))
+            taken.append(best)
+            training -= actions[best]
         yield from ((groups[at], split) for at in taken)
         free = sorted({*free} - {*taken})
 
@@ -104,11 +107,12 @@ def _gain(actions: Counter[int | None], wanted: dict[int | None, float]) -> floa
 
 def _scoring_test(clips: Sequence[Clip]) -> Callable[[Clip], bool]:
     """A clip with no count, or with nothing to count from, is of use in training alone."""
-    has_input = any(clip.frame_count for clip in clips)
+    is_labels_only = not any(clip.frame_count for clip in clips)  # as Countix is, until its videos come
 
     def can_be_scored(clip: Clip) -> bool:
         lacks_count = clip.state == ClipState.ACCEPTED and clip.count is None
-        return not lacks_count and bool(clip.frame_count or clip.video_id or not has_input)
+        has_input = bool(clip.frame_count or clip.video_id)
+        return not lacks_count and (has_input or is_labels_only)
 
     return can_be_scored
 

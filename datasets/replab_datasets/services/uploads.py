@@ -59,11 +59,9 @@ def change_upload(upload: Upload, files: Sequence[File], options: Mapping[str, A
         if not upload.files:
             raise Conflict("There is nothing to preview, since the release has not been fetched.")
         cancel(Job.objects.filter(pk=upload.job_id or 0), for_good=True)
-        upload.files, upload.options, upload.report = (
-            upload.files + kept,
-            upload.options | dict(options),
-            None,
-        )
+        upload.files += kept
+        upload.options |= options
+        upload.report = None
         _queue(upload, "preview", f"Read {upload}")
     return upload
 
@@ -128,7 +126,9 @@ def _open(upload: Upload, lock: bool = False) -> Upload:
     """As it is now, if it can still be changed."""
     uploads = Upload.objects.select_for_update() if lock else Upload.objects.all()
     found = uploads.filter(pk=upload.pk).first()
-    if found is None or found.imported or (found.job and found.job.kind == "import" and found.job.is_active):
+    job = found.job if found else None
+    is_being_imported = job and job.kind == "import" and job.is_active
+    if found is None or found.imported or is_being_imported:
         raise Conflict("This import was confirmed or discarded already.")
     return found
 

@@ -29,7 +29,7 @@ _WAYS_TO_THE_DATASET = {
     "clip": "clip__dataset",
     "clips": "clips__dataset",
 }
-"""By a field that a model has."""
+"""The lookup from a model to its dataset, by the first of these fields that the model has."""
 
 
 def accounts_with_usage() -> QuerySet[Any]:

@@ -13,7 +13,7 @@ from replab_jobs.services import enqueue, new_job
 
 
 def require_store() -> None:
-    """For a job that only writes files. Without the store, it would put them where nobody finds them."""
+    """Raises if the store is out of reach. A job that reads no stored file would not notice by itself."""
     videos = Video.objects.exclude(proxy="").order_by("pk").values_list("pk", flat=True)
     known = list(videos[:20])
     if known and not any(map(storage.exists, known)):

@@ -59,7 +59,7 @@ def fetch_video(
 
     options = _OPTIONS | {
         "paths": {"home": str(folder)},
-        "cookiefile": cookies and str(copy_cookies(cookies, folder)),
+        "cookiefile": str(copy_cookies(cookies, folder)) if cookies else None,
         "progress_hooks": [on_bytes],
     }
     try:
@@ -112,7 +112,8 @@ def _refuse_unfit(log: "_Log", video: dict[str, Any], *, incomplete: bool = Fals
         raise DownloadFailed(Trouble.UNFIT, "It is a live stream.")
     if (video.get("duration") or 0) > MAX_SECONDS:
         raise DownloadFailed(Trouble.UNFIT, f"It is longer than the limit of {MAX_SECONDS // 60} minutes.")
-    if incomplete or min(video.get("width") or _BEST_SIDE, video.get("height") or 0) >= _BEST_SIDE:
+    shorter_side = min(video.get("width") or _BEST_SIDE, video.get("height") or 0)
+    if incomplete or shorter_side >= _BEST_SIDE:
         return
     # A download is kept for good, so a small one will not do if a passing fault may have hidden a larger one.
     for warning in log.warnings:
@@ -138,7 +139,7 @@ def _failure(message: str, warnings: list[str]) -> DownloadFailed:
 
 def _plain(message: str) -> str:
     """Advice on yt-dlp's own options does not apply here, and addresses can be signed."""
-    message = re.sub(r"^(ERROR: )?(\[\S+\] )?([\w-]{11}: )?", "", message)
+    message = re.sub(r"^(ERROR: )?(\[\S+\] )?([\w-]{11}: )?", "", message)  # "ERROR: [youtube] ID: "
     message = re.sub(r"( Use --| See | It is recommended| ?\(caused by|; please report).*", "", message)
     return re.sub(r"https?://\S+", "", message).strip().partition("\n")[0].strip()[:300]
 

@@ -40,7 +40,8 @@ def _parse_line(line: str) -> list[Source]:
             continue
         times = [part for part in _DASH.split(word) if part]
         if entries and word[0].isdigit() and all(map(_TIME.fullmatch, times)):
-            entries[-1][1].extend(map(_seconds, times))
+            _, times_so_far = entries[-1]
+            times_so_far.extend(map(_seconds, times))
         else:
             entries.append((_source(word), []))
     return [_with_span(source.youtube_id, times) if times else source for source, times in entries]
@@ -54,13 +55,20 @@ def _source(word: str) -> Source:
         raise ValueError(f"“{word[:80]}” is not a YouTube link or an id of 11 characters.")
     address = urlsplit("//host/" + word[link.end() :])
     query = {name: values[0] for name, values in parse_qs(address.query).items()}
-    first, second, *_ = *address.path[1:].split("/"), ""
-    found = first if link[1].lower() == "youtu.be" else second if first in _ID_IN_PATH else query.get("v", "")
+    first, _, rest = address.path.removeprefix("/").partition("/")
+    if link[1].lower() == "youtu.be":
+        found = first
+    elif first in _ID_IN_PATH:
+        found, _, _ = rest.partition("/")
+    else:
+        found = query.get("v", "")
     if not YOUTUBE_ID.fullmatch(found) or found == "videoseries":
         raise ValueError(f"“{word[:80]}” is not a link to one video.")
     # `t=` alone is only where someone had got to, so the whole video is taken.
     bounds = query.get("start", "0"), query.get("end", "")
-    return _with_span(found, [*map(_seconds, bounds)]) if all(map(_TIME.fullmatch, bounds)) else Source(found)
+    if all(map(_TIME.fullmatch, bounds)):
+        return _with_span(found, [_seconds(bound) for bound in bounds])
+    return Source(found)
 
 
 def _seconds(text: str) -> float:

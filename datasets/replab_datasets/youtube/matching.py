@@ -45,7 +45,8 @@ class Matches:
 
 def concerned(files: list[PurePath], clips: Iterable[tuple[int, str, str]]) -> list[int]:
     """Of (key, name, YouTube id), the keys that any file might match. It spares loading all the others."""
-    names, ids = {_name_key(file.name) for file in files}, {_part_named(file)[0] for file in files}
+    names = {_name_key(file.name) for file in files}
+    ids = {youtube_id for youtube_id, _ in map(_part_named, files)}
     return [key for key, name, youtube_id in clips if youtube_id in ids or _name_key(name) in names]
 
 
@@ -81,8 +82,9 @@ def _part_named(file: PurePath) -> tuple[str | None, tuple[float, float] | None]
     """The YouTube id in a file's name, and the window if it is Kinetics'."""
     if kinetics := _KINETICS_NAME.fullmatch(file.stem):
         return kinetics[1], (float(kinetics[2]), float(kinetics[3]))
-    whole = _WHOLE_NAME.fullmatch(file.stem)
-    return (whole[1] or whole[2] if whole else None), None
+    if whole := _WHOLE_NAME.fullmatch(file.stem):
+        return whole[1] or whole[2], None
+    return None, None
 
 
 def _by_name(clip: Wanted, files: list[PurePath], in_two_splits: bool) -> Match | str | None:
@@ -100,13 +102,19 @@ def _by_name(clip: Wanted, files: list[PurePath], in_two_splits: bool) -> Match 
 def _by_source(source: Source | None, related: list[Match]) -> Match | str | None:
     if source is None or not related:
         return None
-    for match in sorted(related, key=lambda match: match.window is not None):
-        if match.window is None:
-            return match
-        if source.span and match.window[0] <= source.span[0] and source.span[1] <= match.window[1] + SLACK:
-            return match
+    whole = [match for match in related if match.window is None]
+    covering = [match for match in related if _covers(match.window, source.span)]
+    if fitting := whole or covering:
+        return fitting[0]
     needed = "seconds {:g} to {:g}".format(*source.span) if source.span else "the whole video"
     return f"It needs {needed}, which {related[0].file} does not cover."
+
+
+def _covers(window: tuple[float, float] | None, span: tuple[float, float] | None) -> bool:
+    if window is None or span is None:
+        return False
+    (opens, closes), (start, end) = window, span
+    return opens <= start and end <= closes + SLACK
 
 
 def _name_key(name: str) -> str:
@@ -115,4 +123,5 @@ def _name_key(name: str) -> str:
 
 
 def _split_of(file: PurePath) -> Split | None:
-    return next(filter(None, (_SPLIT_FOLDERS.get(part.lower()) for part in reversed(file.parts[:-1]))), None)
+    nearest_first = (folder.name.lower() for folder in file.parents)
+    return next((_SPLIT_FOLDERS[name] for name in nearest_first if name in _SPLIT_FOLDERS), None)

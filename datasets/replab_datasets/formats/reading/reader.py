@@ -190,7 +190,8 @@ def _finish(name: str, layout: str, builder: ImportBuilder, about: About) -> Imp
 
 def _apply_kinetics_labels(builder: ImportBuilder) -> None:
     for key, clip in builder.clips.items():
-        if not clip.action and (label := kinetics_label(builder.kinetics_labels, clip.source)):
+        label = "" if clip.action else kinetics_label(builder.kinetics_labels, clip.source)
+        if label:
             builder.clips[key] = replace(clip, action=builder.vocabulary.name_of(label), spelling=label)
 
 
