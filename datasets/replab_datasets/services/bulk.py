@@ -15,7 +15,10 @@ def batches(items: Sequence[T], size: int) -> Iterator[list[T]]:
 
 
 def batches_with_pauses(items: Sequence[T], size: int) -> Iterator[list[T]]:
-    """For batches with a transaction each. The pause lets other writers in: SQLite's retry every 0.1 s."""
+    """For batches with a transaction each.
+
+    SQLite keeps no queue of writers: each retries after up to 0.1 s, so it takes a pause to let them in.
+    """
     for place, batch in enumerate(batches(items, size)):
         if place and connection.vendor == "sqlite":
             time.sleep(0.11)

@@ -64,5 +64,5 @@ def set_role(member: Member, role: Role | None) -> None:
         member.role = role
         member.save(update_fields=["role"])
     is_in_a_team = member.user.memberships.exclude(role=Role.ENTRANT).exists()
-    if was_in_the_team or is_in_a_team:  # an entrant's leaving changes nothing about their account
+    if was_in_the_team or is_in_a_team:  # losing only an entrant's role makes nobody a guest
         set_guest(member.user, not is_in_a_team)
