@@ -143,11 +143,17 @@ def test_a_corrected_field_counts_over_what_a_release_recorded(dataset, study):
 
 
 @pytest.mark.parametrize(
-    "which",
-    [{}, {"where": "person"}, {"where": "person="}, {"where": "person=Nobody"}, {"names": ["a.mp4", "z"]}],
+    ("which", "cause"),
+    [
+        ({}, "Say which clips"),
+        ({"where": "person"}, "as FIELD=VALUE"),
+        ({"where": "person="}, "Say which person"),
+        ({"where": "person=Nobody"}, "has person=Nobody"),
+        ({"names": ["a.mp4", "z"]}, "a clip called z"),
+    ],
 )
-def test_a_choice_that_is_unclear_or_finds_nothing_is_refused(dataset, study, which):
-    with pytest.raises(UserError):
+def test_a_choice_that_is_unclear_or_finds_nothing_is_refused(dataset, study, which, cause):
+    with pytest.raises(UserError, match=cause):
         plan_erasure(dataset, **which)
 
 
