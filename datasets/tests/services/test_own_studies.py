@@ -157,6 +157,15 @@ def test_fields_come_back_from_every_format(dataset, tmp_path, format_name):
     assert {(clip.split, clip.action, clip.count) for clip in clips} == {("train", "squat", 1)}
 
 
+@pytest.mark.parametrize("format_name", ["repcount", "repetitions"])
+@pytest.mark.parametrize("fields", [{"start": "9:00"}, {"start_frame": "3", "end_frame": "5"}], ids=" ".join)
+def test_fields_that_are_named_like_columns_of_marks_come_back(dataset, tmp_path, format_name, fields):
+    add(dataset, ClipRecord(Split.TRAIN, "a.mp4", 0, "squat", Labels(cycles=((0, 9),)), fields=fields))
+    exported(dataset, format_name, tmp_path)
+    (clip,) = load_release(tmp_path)
+    assert (clip.fields, clip.cycles) == (fields, ((0, 9),))
+
+
 @pytest.fixture
 def five_people(dataset):
     clips = [

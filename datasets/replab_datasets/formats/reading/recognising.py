@@ -12,6 +12,7 @@ from replab_datasets.formats.reading.key_poses import is_key_pose_row, read_key_
 from replab_datasets.formats.reading.quva import cycle_files
 from replab_datasets.formats.reading.table import TABLE_SUFFIXES, Cells, Table, TableFile, has_columns
 from replab_datasets.formats.reading.ucfrep import mat_files
+from replab_datasets.formats.writing.metadata import METADATA_FILE
 from replab_datasets.formats.writing.native import CLIPS_FILE
 
 MAX_DEPTH = 4
@@ -98,7 +99,9 @@ def recognise_found(
     for file in files:
         if file.path.parent.name == "annotation_pose" and not file.path.stat().st_size:
             continue  # With no header, a table of no key poses is an empty file.
-        if _is_expected(file) or file.name.casefold().startswith(("metadata.", "repetitions.")):
+        if builder.is_own_export and file.name == METADATA_FILE:
+            yield _own_metadata(file)
+        elif _is_expected(file) or file.name.casefold().startswith(("metadata.", "repetitions.")):
             yield recognise_named(file)
         elif recognised := _recognise_quietly(file, beside_videos):
             yield recognised
@@ -147,6 +150,12 @@ def _recognise(file: TableFile) -> Recognised | None:
         return _KEY_POSES, table
     table = elan.find_plain_table(file)
     return (_ELAN, table) if table else None
+
+
+def _own_metadata(file: Entry) -> Recognised:
+    """Its other columns are fields, even if they are called like another table's, such as `start`."""
+    table = TableFile(file.path, file.shown_as).find(partial(has_columns, columns=metadata.COLUMNS))
+    return (_METADATA, table) if table else recognise_named(file)
 
 
 def _as_metadata(file: TableFile) -> Recognised | None:
