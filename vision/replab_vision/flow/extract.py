@@ -51,9 +51,8 @@ class FlowRecorder:
             self._encode_pending()
         grey = cv2.resize(picture, self._grid, interpolation=cv2.INTER_AREA).ravel()
         if self._grey:
-            self.grey_change = cv2.norm(
-                grey, np.frombuffer(self._grey[-len(grey) :], np.uint8), cv2.NORM_L1
-            ) / len(grey)
+            last_grey = np.frombuffer(self._grey[-len(grey) :], np.uint8)
+            self.grey_change = cv2.norm(grey, last_grey, cv2.NORM_L1) / len(grey)
         self._grey += grey.tobytes()
         self._times.append(frame.time)
         self._previous = picture
@@ -92,9 +91,9 @@ def extract_flow(path: Path, progress: Progress = ignore_progress, *, shown_as: 
 def _turn(before: np.ndarray, after: np.ndarray) -> float:
     """The angle between two flow fields. Over a repetition it adds up to a full turn or more."""
     size = math.sqrt(float(before @ before) * float(after @ after))
-    return math.acos(min(max(float(before @ after) / (size + 1e-12), -1), 1)) * min(
-        math.sqrt(size) / _LIVELY, 1
-    )
+    cosine = min(max(float(before @ after) / (size + 1e-12), -1), 1)
+    liveliness = min(math.sqrt(size) / _LIVELY, 1)
+    return math.acos(cosine) * liveliness
 
 
 def _grid_for(aspect: float) -> tuple[int, int]:
@@ -106,7 +105,8 @@ def _grid_for(aspect: float) -> tuple[int, int]:
 def _small_grey(frame: Frame, width: int, height: int) -> np.ndarray:
     stored_width, stored_height = frame.geometry.before_turning(width, height)
     # Averaging areas is quick only by a whole factor, so the picture is first sampled at twice the size.
-    double = cv2.resize(frame.stored_planes()[0], (2 * stored_width, 2 * stored_height))
+    luma, _, _ = frame.stored_planes()
+    double = cv2.resize(luma, (2 * stored_width, 2 * stored_height))
     small = cv2.resize(double, (stored_width, stored_height), interpolation=cv2.INTER_AREA)
     return np.ascontiguousarray(frame.geometry.turn(small))
 

@@ -9,9 +9,8 @@ from safetensors import numpy as safetensors
 # A velocity is kept as one byte on an arcsinh scale: fine steps for slow movement, and 5% ones for fast.
 _SLOW = 0.01  # cells a frame, where the scale turns from linear to logarithmic
 _CODES_PER_UNIT = 18
-_VELOCITY_OF_CODE = (_SLOW * np.sinh(np.arange(256, dtype=np.uint8).view(np.int8) / _CODES_PER_UNIT)).astype(
-    np.float32
-)
+_CODES = np.arange(256, dtype=np.uint8).view(np.int8)  # in the order of their bytes, which index the table
+_VELOCITY_OF_CODE = (_SLOW * np.sinh(_CODES / _CODES_PER_UNIT)).astype(np.float32)
 
 
 def encode_velocity(velocity: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
         yield consume()
     finally:
         stop.set()
+        # The thread may be waiting for room in the queue, and sees `stop` only once it has some.
         with suppress(queue.Empty):
             while True:
                 ready.get_nowait()

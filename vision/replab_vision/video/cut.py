@@ -25,20 +25,19 @@ def cut_spans(
     """
     rate = probe(path, shown_as).playable_rate
     last = max(end for _, end in targets)
-    writers: dict[Span, tuple[VideoWriter, float]] = {}
+    writers: dict[Span, VideoWriter] = {}
+    first_times: dict[Span, float] = {}
     with ExitStack() as stack:
         for frame in stack.enter_context(closing(read_frames(path, shown_as))):
             time = frame.time + _ROUNDING
             if time >= last:
                 break
             progress(time / last, "Cutting")
-            for span in (span for span in targets if span[0] <= time < span[1]):
+            for span in [(start, end) for start, end in targets if start <= time < end]:
                 if span not in writers:
-                    writers[span] = (
-                        stack.enter_context(VideoWriter(targets[span], rate, crf=COPY_CRF)),
-                        frame.time,
-                    )
-                writer, start = writers[span]
-                writer.write(frame.yuv(frame.geometry.fitted(MAX_SIDE, MAX_SIDE)), frame.time - start)
-    ends = frame.time + 1 / rate
-    return {span: span[1] if span[1] <= ends + _MAY_END_EARLY else ends for span in writers}
+                    writers[span] = stack.enter_context(VideoWriter(targets[span], rate, crf=COPY_CRF))
+                    first_times[span] = frame.time
+                picture = frame.yuv(frame.geometry.fitted(MAX_SIDE, MAX_SIDE))
+                writers[span].write(picture, frame.time - first_times[span])
+    read_until = frame.time + 1 / rate
+    return {(start, end): end if end <= read_until + _MAY_END_EARLY else read_until for start, end in writers}

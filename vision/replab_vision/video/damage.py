@@ -26,13 +26,15 @@ class Damage:
         """One or two sentences; empty for a whole video."""
         if not self:
             return ""
-        # A cut spoils the last packet, which is no second fault.
-        places = [at for at in self.places if not self.is_cut_off or self.frames - at > _SAME_PLACE]
+        places = self.places
+        if self.is_cut_off:  # a cut spoils the last packet, which is no second fault
+            places = [place for place in places if self.frames - place > _SAME_PLACE]
         faults = []
         if places:
             named = ", ".join(f"{place:,}" for place in places[:_MOST_NAMED])
             more = f" and in {len(places) - _MOST_NAMED:,} more places" if len(places) > _MOST_NAMED else ""
-            faults.append(f"is damaged near frame{'s' * (len(places) > 1)} {named}{more}")
+            noun = "frames" if len(places) > 1 else "frame"
+            faults.append(f"is damaged near {noun} {named}{more}")
         if self.is_cut_off:
             faults.append("is cut off or was never closed")
         lost = f", and about {self.missing_seconds:.1f} s could not" if self.missing_seconds >= 0.05 else ""

@@ -17,7 +17,8 @@ from replab_vision.video.geometry import Geometry
 cv2.setNumThreads(0)
 
 COLOUR_TAGS = ("colorspace", "color_primaries", "color_trc")
-_RGB_MATRIX, _UNTAGGED = 0, 2
+_RGB_MATRIX, _UNTAGGED = 0, 2  # FFmpeg's numbers for these colour spaces
+_MOST_SCALERS = 16  # for each thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +29,14 @@ class Frame:
     geometry: Geometry
     converted: np.ndarray | None = None  # `stored_rgba`, where it was worked out ahead
 
+    def share_of(self, seconds: float) -> float:
+        """How far it is through a video of this length, from 0 to 1. It is 0 where the length is unknown."""
+        return min(self.time / seconds, 1) if seconds else 0
+
     def rgb(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """(height, width, 3) uint8, upright; at `size` (width, height) if one is given."""
-        width, height = self.geometry.before_turning(*(size or (self.geometry.width, self.geometry.height)))
+        size = size or (self.geometry.width, self.geometry.height)
+        width, height = self.geometry.before_turning(*size)
         pixels = _convert(self.picture, width, height, "rgb24").to_ndarray()
         return np.ascontiguousarray(self.geometry.turn(pixels))
 
@@ -61,8 +67,12 @@ class Frame:
 
 
 def planes(picture: VideoFrame) -> list[np.ndarray]:
+    """Views of the picture's own memory, each (rows, columns) uint8."""
     buffers: Iterable[Any] = picture.planes
-    return [np.ndarray((b.height, b.width), np.uint8, b, strides=(b.line_size, 1)) for b in buffers]
+    return [
+        np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+        for plane in buffers
+    ]
 
 
 def to_yuv420(picture: VideoFrame, width: int, height: int) -> VideoFrame:
@@ -86,7 +96,7 @@ _scalers = _Scalers()
 
 
 def _convert(picture: VideoFrame, width: int, height: int, layout: str, **colours: Any) -> VideoFrame:
-    if len(_scalers.by_target) > 16:
+    if len(_scalers.by_target) > _MOST_SCALERS:
         _scalers.by_target.clear()
     scaler = _scalers.by_target.setdefault((width, height, layout), VideoReformatter())
     return scaler.reformat(

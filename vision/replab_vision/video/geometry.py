@@ -26,14 +26,20 @@ class Geometry:
         # Like a browser, stretch one side and never shrink the other.
         width, height = round(picture.width * max(aspect, 1)), round(picture.height / min(aspect, 1))
         a, b, c, d = _display_matrix(picture)
-        if abs(b) > abs(a):
-            return cls(picture.width, picture.height, height, width, True, c < 0, b < 0)
-        return cls(picture.width, picture.height, width, height, False, a < 0, d < 0)
+        stored = picture.width, picture.height
+        if abs(b) > abs(a):  # a quarter turn
+            return cls(*stored, width=height, height=width, transposed=True, flip_x=c < 0, flip_y=b < 0)
+        return cls(*stored, width=width, height=height, flip_x=a < 0, flip_y=d < 0)
 
     def turn(self, pixels: np.ndarray) -> np.ndarray:
         """An upright view of (rows, columns, …) pixels."""
-        pixels = pixels.swapaxes(0, 1) if self.transposed else pixels
-        return pixels[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+        if self.transposed:
+            pixels = pixels.swapaxes(0, 1)
+        if self.flip_y:
+            pixels = pixels[::-1]
+        if self.flip_x:
+            pixels = pixels[:, ::-1]
+        return pixels
 
     def before_turning(self, width: int, height: int) -> tuple[int, int]:
         return (height, width) if self.transposed else (width, height)
@@ -46,15 +52,22 @@ class Geometry:
     @cached_property
     def to_stored(self) -> np.ndarray:
         """(3, 3): from upright (x, y, 1) to stored, with whole numbers at the centres of pixels."""
-        flip = np.diag([-1.0 if self.flip_x else 1.0, -1.0 if self.flip_y else 1.0, 1.0])
-        flip[:2, 2] = (self.width - 1) * self.flip_x, (self.height - 1) * self.flip_y
+        turn_back = np.eye(3)
+        if self.flip_x:
+            turn_back[0] = -1, 0, self.width - 1
+        if self.flip_y:
+            turn_back[1] = 0, -1, self.height - 1
+        if self.transposed:
+            turn_back = turn_back[[1, 0, 2]]  # x and y change places
         width, height = self.before_turning(self.width, self.height)
         x, y = self.stored_width / width, self.stored_height / height
         shrink = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
-        return shrink @ (flip[[1, 0, 2]] if self.transposed else flip)
+        return shrink @ turn_back
 
 
 def _display_matrix(picture: VideoFrame) -> list[int]:
     """(a, b, c, d): the stored (x, y) is shown at (ax + cy, bx + dy)."""
     matrix = picture.side_data.get("DISPLAYMATRIX")
-    return [1, 0, 0, 1] if matrix is None else np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].tolist()
+    if matrix is None:
+        return [1, 0, 0, 1]
+    return np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].ravel().tolist()

@@ -9,6 +9,7 @@ MAX_SIDE = 8192
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
 USUAL_RATE = 30  # frames a second, for a file or poses that state none
+FASTEST_PLAYED = 1000  # frames a second, in the copies that RepLab writes
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi"),
     *(".mts", ".m2ts", ".ts", ".flv", ".wmv", ".asf", ".mpg", ".mpeg", ".vob", ".ogv", ".gif"),

@@ -91,9 +91,8 @@ def holds_pictures(path: Path) -> bool:
 @contextmanager
 def open_pictures(path: Path, name: str) -> Iterator[NumberedPictures]:
     if path.is_dir():
-        yield _in_order(
-            path, {file.name: file.stat().st_size for file in path.iterdir() if file.is_file()}, name
-        )
+        sizes = {file.name: file.stat().st_size for file in path.iterdir() if file.is_file()}
+        yield _in_order(path, sizes, name)
         return
     try:
         archive = zipfile.ZipFile(path)
@@ -123,9 +122,8 @@ def _pack(pictures: NumberedPictures, target: Path, name: str) -> None:
     with av.open(f"file:{target}", "w", format="mov", container_options={"fflags": "+bitexact"}) as container:
         stream = container.add_mux_stream(codec, USUAL_RATE, width=first.width, height=first.height)
         for place in range(len(pictures.names)):
-            packet = av.Packet(
-                pictures.read(place) if codec == pictures.codec else _as_png(pictures.decode(place))
-            )
+            data = pictures.read(place) if codec == pictures.codec else _as_png(pictures.decode(place))
+            packet = av.Packet(data)
             if not packet.size:
                 raise pictures.fault(place, name)
             packet.stream, packet.time_base, packet.is_keyframe = stream, Fraction(1, USUAL_RATE), True
@@ -134,17 +132,22 @@ def _pack(pictures: NumberedPictures, target: Path, name: str) -> None:
 
 
 def _as_png(picture: av.VideoFrame | None) -> bytes:
-    return b"" if picture is None else cv2.imencode(".png", picture.to_ndarray(format="bgr24"))[1].tobytes()
+    if picture is None:
+        return b""
+    _, encoded = cv2.imencode(".png", picture.to_ndarray(format="bgr24"))
+    return encoded.tobytes()
 
 
 def _in_order(source: Path | zipfile.ZipFile, sizes: dict[str, int], name: str) -> NumberedPictures:
     names = _only_series(sizes, name)
     check_length(0, len(names), name)
     check_bytes(sum(sizes[each] for each in names), name)
-    if (largest := max(names, key=sizes.__getitem__)) and sizes[largest] > _MAX_PICTURE_BYTES:
+    largest = max(names, key=lambda each: sizes[each])
+    if sizes[largest] > _MAX_PICTURE_BYTES:
         raise BadVideo(f"{largest} in {name} is too large to be a frame.")
     # A name may also hold a camera's number or a date. The frame's number is the one that never repeats.
-    for numbers in zip(*(map(int, re.findall(r"\d+", each)) for each in names), strict=True):
+    numbers_in_names = [map(int, re.findall(r"\d+", each)) for each in names]
+    for numbers in zip(*numbers_in_names, strict=True):  # every name's first, then every name's second
         if len(set(numbers)) == len(names):
             by_number = dict(sorted(zip(numbers, names, strict=True)))
             return NumberedPictures(source, list(by_number.values()), list(by_number))

@@ -16,7 +16,7 @@ from replab_vision.flow.sequence import Flow
 from replab_vision.pose.extract import track_frames
 from replab_vision.pose.sequence import PoseSequence
 from replab_vision.video.frame import Frame
-from replab_vision.video.limits import USUAL_RATE
+from replab_vision.video.limits import FASTEST_PLAYED, USUAL_RATE
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
 from replab_vision.video.stills import to_jpeg
@@ -93,7 +93,7 @@ def prepare_video(
 
 def mean_rate(timestamps: np.ndarray) -> Fraction:
     rate = (len(timestamps) - 1) / timestamps[-1] if len(timestamps) > 1 else USUAL_RATE
-    return exact_rate(min(max(rate, 1), 1000))
+    return exact_rate(min(max(rate, 1), FASTEST_PLAYED))
 
 
 class _Pictures:

@@ -14,6 +14,7 @@ from replab_vision.video.completeness import declared_bytes, lacks_mp4_index
 from replab_vision.video.errors import BadVideo, DamagedVideo
 from replab_vision.video.limits import (
     BOUNDED_DECODER,
+    FASTEST_PLAYED,
     MAX_SECONDS,
     USUAL_RATE,
     check_bytes,
@@ -47,7 +48,6 @@ _TRUE_TIMES = {"fflags": "-genpts"}
 _READABLE = (
     "mp4, mov, mkv, webm, avi, mts, ts, flv, wmv, mpg, ogv, gif, h264 and folders of numbered pictures"
 )
-_FASTEST_PLAYED = 1000  # frames a second
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class VideoHeader:
 
     @property
     def playable_rate(self) -> float:
-        return min(self.rate or USUAL_RATE, _FASTEST_PLAYED)
+        return min(self.rate or USUAL_RATE, FASTEST_PLAYED)
 
 
 def probe(path: Path, shown_as: str = "", *, damaged_ok: bool = False) -> VideoHeader:
@@ -101,7 +101,9 @@ def open_video(
         stream = _picture_stream(container, name)
         header = _header(container, stream)
         check_picture(header.width, header.height, name)
-        check_length(header.seconds, stream.frames if container.format.name != "avi" else 0, name)
+        # An avi's count includes skipped frames, and is a huge placeholder in a streamed one.
+        stated_frames = 0 if container.format.name == "avi" else stream.frames
+        check_length(header.seconds, stated_frames, name)
         stream.codec_context.options = dict(BOUNDED_DECODER)
         yield container, stream, header
 
@@ -127,11 +129,12 @@ def _check_file(path: Path, name: str) -> None:
 
 
 def _picture_stream(container: InputContainer, name: str) -> VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    # Cover art is a video track too.
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
     if not streams:
         raise BadVideo(f"{name} has no video track.")
     best = container.streams.best("video")
-    stream = next((s for s in streams if s is best), streams[0])
+    stream = next((each for each in streams if each is best), streams[0])
     if stream.codec_context is None or not stream.codec_context.width:
         raise BadVideo(f"{name} has a video track that cannot be decoded. Convert it to H.264.")
     return stream

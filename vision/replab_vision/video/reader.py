@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -25,7 +26,16 @@ _UNSTATED = 2**30  # the frame count in the header of a streamed avi
 _REPORT_EVERY = 16  # frames
 _LEAST_STEP = 1e-4  # seconds from one frame to the next
 _LONGEST_STREAM_STEP = 10  # seconds; more is the join of two recordings
+_LONGEST_STEP_BACK = 1  # seconds; more is a clock that starts over
+_SKIPPED_AT_END = 0.2  # seconds; an avi's header also counts the frames that it skips at the end
 _MOST_FAILED_READS = 100  # in a row, before the rest of a damaged file is given up
+
+
+class _Decoded(NamedTuple):
+    picture: av.VideoFrame
+    pixel_aspect: av.AVRational | None
+    time: float
+    video_seconds: float  # 0 where the file does not say
 
 
 def read_frames(
@@ -45,26 +55,23 @@ def read_frames(
     read = _read_pictures if holds_pictures(path) else _read_file
     geometry = None
     with closing(read(path, name, damage)) as pictures:
-        for index, (picture, pixel_aspect, time, seconds) in enumerate(pictures):
+        for index, decoded in enumerate(pictures):
             if geometry is None:
                 # Later pictures of another size, as video calls have, are scaled to the first one's.
-                geometry = Geometry.of(picture, pixel_aspect)
+                geometry = Geometry.of(decoded.picture, decoded.pixel_aspect)
                 check_picture(geometry.width, geometry.height, name)
-            check_length(time, index + 1, name)
+            check_length(decoded.time, index + 1, name)
+            frame = Frame(index, decoded.time, decoded.picture, geometry)
             if index % _REPORT_EVERY == 0:
-                progress(min(time / seconds, 1) if seconds else 0, step)
+                progress(frame.share_of(decoded.video_seconds), step)
             if damage is not None:
                 damage.frames = index + 1
-            yield Frame(index, time, picture, geometry)
+            yield frame
     if geometry is None:
         raise BadVideo(f"{name} has no frames that can be decoded.")
 
 
-Decoded = tuple[av.VideoFrame, av.AVRational | None, float, float]
-"""A picture, the shape of its pixels, its time, and the whole video's seconds or 0."""
-
-
-def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[Decoded, None, None]:
+def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded, None, None]:
     with open_pictures(path, name) as pictures:
         gaps, count = set(pictures.gaps), len(pictures.names)
         for place in range(count):
@@ -74,10 +81,10 @@ def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[De
                     raise pictures.fault(place, name)
                 damage.note(damage.frames)
             if picture is not None:
-                yield picture, None, place / USUAL_RATE, count / USUAL_RATE
+                yield _Decoded(picture, None, time=place / USUAL_RATE, video_seconds=count / USUAL_RATE)
 
 
-def _read_file(path: Path, name: str, damage: Damage | None) -> Generator[Decoded, None, None]:
+def _read_file(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded, None, None]:
     with open_video(path, name, damaged_ok=damage is not None) as (container, stream, header):
         has_hole = "matroska" in container.format.name and has_matroska_hole(path)
         if has_hole and damage is None:
@@ -86,7 +93,7 @@ def _read_file(path: Path, name: str, damage: Damage | None) -> Generator[Decode
         clock, count = _Clock(stream, header, is_stream), 0
         for picture in _decode(container, stream):
             if picture is not None:
-                yield picture, stream.sample_aspect_ratio, clock.time_of(picture), header.seconds
+                yield _Decoded(picture, stream.sample_aspect_ratio, clock.time_of(picture), header.seconds)
                 count += 1
             elif is_stream and count == 0:
                 continue  # the recording joined the stream between two key frames
@@ -119,11 +126,16 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
     if stream.codec_context.codec.canonical_name in _NEED_A_KEY_FRAME:
         source = dropwhile(lambda packet: packet is not None and not packet.is_keyframe, source)
     for packet in source:
-        if packet is None or packet.is_corrupt:
+        if packet is None:
             yield None
-        if packet is None or (packet.size == 0 and packet.dts is not None):
-            continue  # an avi marks a skipped frame so, which a decoder would take for the end
-        packets, last_tick = packets + bool(packet.size), packet.dts or last_tick
+            continue
+        if packet.is_corrupt:
+            yield None
+        if packet.size:
+            packets += 1
+        elif packet.dts is not None:
+            continue  # an avi marks a skipped frame with an empty packet, which a decoder takes for the end
+        last_tick = packet.dts or last_tick
         try:
             pictures = stream.decode(packet)
         except av.FFmpegError:
@@ -133,11 +145,16 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
             if picture.is_corrupt:
                 yield None
             yield picture
-    if container.format.name == "avi":
-        # Frames that the index or the header promised. The header also counts skipped frames at the end.
-        unread_seconds = (stream.frames - 1 - last_tick) * (stream.time_base or 0)
-        if packets < indexed or (packets > indexed and stream.frames < _UNSTATED and unread_seconds > 0.2):
-            yield None
+    if container.format.name == "avi" and _avi_ended_early(stream, packets, indexed, last_tick):
+        yield None
+
+
+def _avi_ended_early(stream: VideoStream, packets: int, indexed: int, last_tick: int) -> bool:
+    """Whether its index promised more packets than were read. With no whole index, its header tells."""
+    if packets <= indexed:
+        return packets < indexed
+    unread_seconds = (stream.frames - 1 - last_tick) * (stream.time_base or 0)
+    return stream.frames < _UNSTATED and unread_seconds > _SKIPPED_AT_END
 
 
 def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet | None]:
@@ -172,10 +189,14 @@ class _Clock:
         time = expected = max(self._last + self._step, 0.0)
         if (ticks := picture.best_effort_timestamp) is not None:
             stated = ticks * self._unit
-            if self._origin is None or not -1 <= stated - self._origin - self._last <= self._longest_step:
+            if self._origin is None or not self._can_follow(stated - self._origin):
                 self._origin = stated - expected  # the clock starts, or starts over
             time = max(stated - self._origin, self._last + _LEAST_STEP)
         if self.first_jump is None and time - expected > 2 * self._step:
             self.first_jump = self._count
-        self._last, self._count = time, self._count + 1
+        self._last = time
+        self._count += 1
         return time
+
+    def _can_follow(self, time: float) -> bool:
+        return -_LONGEST_STEP_BACK <= time - self._last <= self._longest_step

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from replab_core.errors import UserError
+from replab_vision.video.damage import Damage
 from replab_vision.video.frame import Frame
 from replab_vision.video.geometry import Geometry
 from replab_vision.video.probe import open_video
@@ -19,12 +20,14 @@ def to_jpeg(rgb: np.ndarray, quality: int = 92) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def pick_frames(path: Path, numbers: Iterable[int], shown_as: str = "") -> Iterator[Frame]:
-    """In rising order. It counts frames and never seeks by time."""
+def pick_frames(
+    path: Path, numbers: Iterable[int], shown_as: str = "", *, damage: Damage | None = None
+) -> Iterator[Frame]:
+    """In rising order. It counts frames and never seeks by time. `damage` is as for `read_frames`."""
     wanted = set(numbers)
     if not wanted:
         return
-    with closing(read_frames(path, shown_as)) as frames:
+    with closing(read_frames(path, shown_as, damage=damage)) as frames:
         for frame in frames:
             if frame.index in wanted:
                 yield frame
@@ -46,7 +49,6 @@ def proxy_frame(proxy: Path, index: int, width: int, height: int) -> Frame:
         container.seek(int((index + 0.5) / header.rate / stream.time_base), stream=stream)
         for picture in container.decode(stream):
             if picture.time is not None and round(picture.time * header.rate) == index:
-                return Frame(
-                    index, picture.time, picture, Geometry(picture.width, picture.height, width, height)
-                )
+                geometry = Geometry(picture.width, picture.height, width, height)
+                return Frame(index, picture.time, picture, geometry)
     raise UserError(f"This clip has no frame {index}.")

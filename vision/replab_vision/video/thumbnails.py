@@ -38,5 +38,7 @@ class SpriteSheet:
 
     def pixels(self) -> np.ndarray:
         columns = self.layout()["columns"]
-        tiles = self._tiles + [np.zeros_like(self._tiles[0])] * (-len(self._tiles) % columns)
-        return np.vstack([np.hstack(tiles[row : row + columns]) for row in range(0, len(tiles), columns)])
+        blanks = -len(self._tiles) % columns  # to fill the last row
+        tiles = self._tiles + [np.zeros_like(self._tiles[0])] * blanks
+        rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
+        return np.vstack(rows)
