@@ -62,7 +62,7 @@ def prepare_video(
             poses = track_frames(frames, header.seconds, progress)
         else:
             for frame in frames:
-                progress(min(frame.time / (header.seconds or 1), 1), "Making the proxy")
+                progress(frame.share_of(header.seconds), "Making the proxy")
     timestamps = np.array(pictures.times)
     proxy, poster, thumbnails = out_dir / "proxy.mp4", out_dir / "poster.jpg", out_dir / "thumbnails.jpg"
     try:

@@ -102,6 +102,12 @@ def test_a_video_of_one_frame_is_prepared(tmp_path):
     assert (prepared.frame_count, len(prepared.poses), numbers_in(prepared.proxy)) == (1, 1, [0])
 
 
+def test_a_video_that_states_no_length_is_not_shown_as_done_after_its_first_second(tmp_path):
+    video, shares = write_bar_coded(tmp_path / "a.h264", COUNT, FORMS["raw h264"]), []
+    prepare_video(video, tmp_path, poses=no_poses(COUNT), progress=lambda share, step: shares.append(share))
+    assert shares == [0] * COUNT
+
+
 def test_poses_of_another_length_are_refused(tmp_path):
     with pytest.raises(UserError, match=r"a\.mp4 has 10 frames, and its poses have 9"):
         prepare_video(write_bar_coded(tmp_path / "a.mp4", 10), tmp_path / "out", poses=no_poses(9))
