@@ -31,8 +31,9 @@ def fit_anchors(landmarks: np.ndarray, count: int = len(ANCHORS)) -> np.ndarray:
     radius = np.linalg.norm(joints - hips[:, None], axis=2).max(axis=1, keepdims=True)
     spine = shoulders - hips
     top = hips + radius * spine / np.linalg.norm(spine, axis=1, keepdims=True)
-    regions = np.hstack([hips, top])
-    regions = np.vstack([regions, regions * [-1, 1, -1, 1]])
+    regions = np.hstack([hips, top])  # (poses, 4): x and y of each
+    mirrored = regions * [-1, 1, -1, 1]
+    regions = np.vstack([regions, mirrored])
     centres, _ = kmeans(regions, count, seed=0)
     members = np.bincount(vq(regions, centres)[0])
     return centres[np.argsort(-members, kind="stable")].reshape(-1, 2, 2)

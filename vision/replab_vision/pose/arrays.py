@@ -1,6 +1,7 @@
 """What an array of numbers means as poses. Other tools save them in many shapes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _NEIGHBOURS = {
     COCO_COUNT: np.array([(0, 1), (0, 2), (1, 2)]),
 }
 _NEAR = 0.75  # of the joints' spread. Bodies give about 0.2, and joints in another order 1 or more
+_SAMPLED_FRAMES = 1000  # at most, to tell a body by
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,20 @@ class _Layout:
         return columns.reshape(len(rows), self.joints, self.values)
 
 
-_LAYOUTS = {
+class _Unflattened(NamedTuple):
+    joints: np.ndarray  # (frames, joints, values)
+    counters: np.ndarray  # (frames, columns): the leading ones, which count frames or time
+    is_published: bool
+
+
+_LAYOUTS = {  # by the number of columns
     34: [_Layout(COCO_COUNT, 2)],
     51: [_Layout(COCO_COUNT, 3)],
     66: [_Layout(JOINT_COUNT, 2)],
     99: [_Layout(JOINT_COUNT, 3)],
     132: [_Layout(JOINT_COUNT, 4)],
-    225: [_Layout(JOINT_COUNT, 3), _Layout(JOINT_COUNT, 3, _HANDS)],
-    258: [_Layout(JOINT_COUNT, 4), _Layout(JOINT_COUNT, 4, _HANDS)],
+    225: [_Layout(JOINT_COUNT, 3), _Layout(JOINT_COUNT, 3, start=_HANDS)],
+    258: [_Layout(JOINT_COUNT, 4), _Layout(JOINT_COUNT, 4, start=_HANDS)],
     1662: [_Layout(JOINT_COUNT, 4)],
 }
 
@@ -76,8 +84,9 @@ def poses_from(
         unflattened = _unflattened(array)
         if unflattened is None:
             raise refusal
-        array, counters, is_published = unflattened
-        numbers = _frame_numbers(counters) if numbers is None else numbers
+        array, is_published = unflattened.joints, unflattened.is_published
+        if numbers is None:
+            numbers = _frame_numbers(unflattened.counters)
     elif not _is_frames_of_joints(array.shape):
         raise refusal
     if (np.isfinite(array) & (np.abs(array) > np.float64(MAX_VALUE))).any():
@@ -104,21 +113,23 @@ def _is_frames_of_joints(shape: tuple[int, ...]) -> bool:
     if len(shape) != 3:
         return False
     frames, joints, values = shape
-    joints_come_first = frames in _NEIGHBOURS and joints not in _NEIGHBOURS and joints > frames
+    known_counts = (JOINT_COUNT, COCO_COUNT)
+    joints_come_first = frames in known_counts and joints not in known_counts and joints > frames
     return values in (2, 3, 4) and joints <= MAX_JOINTS and not joints_come_first
 
 
-def _unflattened(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool] | None:
-    """The joints, the leading columns that count frames or time, and whether the poses are published ones."""
+def _unflattened(rows: np.ndarray) -> _Unflattened | None:
+    """None where no known layout fits. Any leading columns that rise in every row may be counters."""
     rises = (rows[1:, :_MOST_COUNTERS] > rows[:-1, :_MOST_COUNTERS]).all(axis=0)
-    rising_columns = int(rises.cumprod().sum())
+    rising_columns = int(rises.cumprod().sum())  # up to the first that does not rise
     for skipped in range(rising_columns + 1):
         counters, rest = rows[:, :skipped], rows[:, skipped:]
         if _starts_with_published_poses(rest):
-            return _Layout(JOINT_COUNT, 3).cut_from(rest), counters, True
+            return _Unflattened(_Layout(JOINT_COUNT, 3).cut_from(rest), counters, is_published=True)
         for layout in _LAYOUTS.get(rest.shape[1], []):
-            if _is_a_body(joints := layout.cut_from(rest)):
-                return joints, counters, False
+            joints = layout.cut_from(rest)
+            if _is_a_body(joints):
+                return _Unflattened(joints, counters, is_published=False)
     return None
 
 
@@ -143,9 +154,11 @@ def _with_missing_frames(
     if not len(steps):
         return values, times
     usual_step = np.median(steps)  # more than 1 for milliseconds, or where only every n-th frame was kept
-    places = np.r_[0, np.maximum(np.round(steps / usual_step), 1).cumsum()]
-    _check_frame_count(int(places[-1]) + 1, name)
-    every = np.full((int(places[-1]) + 1, *values.shape[1:]), np.nan, np.float32)
+    frames_apart = np.maximum(np.round(steps / usual_step), 1)
+    places = np.append(0, frames_apart.cumsum())  # each row's frame
+    frame_count = int(places[-1]) + 1
+    _check_frame_count(frame_count, name)
+    every = np.full((frame_count, *values.shape[1:]), np.nan, np.float32)
     every[places.astype(int)] = values
     return every, None if times is None else np.interp(np.arange(len(every)), places, times)
 
@@ -158,16 +171,17 @@ def _as_skeleton(values: np.ndarray, is_published: bool, times: np.ndarray | Non
     if not is_scaled:
         positions[~positions.any(axis=2)] = np.nan  # YOLO and OpenPose put a joint that they miss at 0, 0
     joint_count = positions.shape[1]
-    if joint_count != JOINT_COUNT and not (joint_count == COCO_COUNT and _is_a_body(positions)):
+    is_blazepose = joint_count == JOINT_COUNT
+    is_coco = joint_count == COCO_COUNT and _is_a_body(positions)
+    if not (is_blazepose or is_coco):
         return Joints(positions, times)
     landmarks = _with_every_joint(positions)
     if np.isnan(landmarks).all() and not np.isnan(positions).all():
         return Joints(positions, times)  # only a part of the body is ever in view
     if landmarks.shape[2] == 2:
-        landmarks = np.concatenate([landmarks, 0 * landmarks[..., :1]], axis=2)
-    visibility = (
-        np.nan_to_num(scores).clip(0, 1) if scores is not None and joint_count == JOINT_COUNT else None
-    )
+        depth = 0 * landmarks[..., :1]  # a product, so that it is NaN where there is nobody
+        landmarks = np.concatenate([landmarks, depth], axis=2)
+    visibility = np.nan_to_num(scores).clip(0, 1) if scores is not None and is_blazepose else None
     return PoseSequence(landmarks, PoseSpace.SCALED if is_scaled else PoseSpace.PIXELS, visibility, times)
 
 
@@ -192,7 +206,8 @@ def _is_min_max_scaled(positions: np.ndarray) -> bool:
 
 def _is_a_body(joints: np.ndarray) -> bool:
     """Whether the joints are in the order of BlazePose's 33 or COCO's 17. With nobody there, they may be."""
-    sample = np.array(joints[:: len(joints) // 1000 + 1, :, :2], np.float64)
+    step = len(joints) // _SAMPLED_FRAMES + 1
+    sample = np.array(joints[::step, :, :2], np.float64)
     points = np.ma.masked_invalid(sample)
     points[~sample.any(axis=2)] = np.ma.masked
     if not points.count():
@@ -207,14 +222,16 @@ def _is_a_body(joints: np.ndarray) -> bool:
 
 def _with_every_joint(positions: np.ndarray) -> np.ndarray:
     """BlazePose's 33 in each frame that has anybody. A missed joint is placed from the frames around."""
-    has_anybody = np.isfinite(positions).all(axis=2).any(axis=1)
     positions = positions.copy()
-    seen = np.isfinite(positions).all(axis=2)
+    seen = np.isfinite(positions).all(axis=2)  # (frames, joints)
+    has_anybody = seen.any(axis=1)
     for joint in np.flatnonzero(~seen[has_anybody].all(axis=0)):
         # From the side, a far ear or eye is never seen, and lies behind the near one.
         source = joint if seen[:, joint].any() else _other_side(int(joint), positions.shape[1])
         known, missed = np.flatnonzero(seen[:, source]), np.flatnonzero(has_anybody & ~seen[:, joint])
-        for axis in range(positions.shape[2] if len(known) else 0):
+        if not len(known):
+            continue
+        for axis in range(positions.shape[2]):
             positions[missed, joint, axis] = np.interp(missed, known, positions[known, source, axis])
     positions[~np.isfinite(positions).all(axis=(1, 2))] = np.nan
     return to_blazepose(positions) if positions.shape[1] == COCO_COUNT else positions

@@ -6,6 +6,8 @@ from replab_vision.pose.people import ALIKE, Person, Subject
 
 _MOST_OTHERS = 16
 _OWN_SPACE = 0.5  # body heights
+_SAME_PLACE = 0.3  # body heights
+_SAME_PERSON = 1  # the highest `Person.cost` of a second sighting
 
 
 class Crowd:
@@ -27,11 +29,11 @@ class Crowd:
         if self.subject is None:
             return False
         sizes = person.size, self.subject.size
-        is_alike = person.unlikeness(self.subject) < ALIKE or self.subject.apart(person.points) < 0.3
+        is_alike = person.unlikeness(self.subject) < ALIKE or self.subject.apart(person.points) < _SAME_PLACE
         return is_alike and max(sizes) < 2 * min(sizes)
 
     def is_in_anothers_place(self, person: Person) -> bool:
-        """It holds also for a poor fit to that other, whose colours tell nothing."""
+        """By position alone, since a pose that fits someone poorly samples the wrong colours."""
         from_subject = self.subject.apart(person.points) if self.subject else math.inf
         return any(other.apart(person.points) < min(from_subject, _OWN_SPACE) for other in self.others)
 
@@ -41,5 +43,6 @@ class Crowd:
         return person.unlikeness(self.subject) > ALIKE and not self.may_be_subject(person)
 
     def note_other(self, other: Person) -> None:
-        self.others = [known for known in self.others if other.cost(known) > 1][-_MOST_OTHERS:]
-        self.others.append(other)
+        """It takes the place of any earlier sighting of the same person."""
+        rest = [known for known in self.others if other.cost(known) > _SAME_PERSON]
+        self.others = [*rest[-_MOST_OTHERS:], other]

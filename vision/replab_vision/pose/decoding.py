@@ -7,12 +7,15 @@ LANDMARKER_PIXELS = 256
 POINT_COUNT = 35  # the 33 joints, then the two alignment points
 HEATMAP_CELLS = 64
 
-_CELL = LANDMARKER_PIXELS // HEATMAP_CELLS
+_CELL = LANDMARKER_PIXELS // HEATMAP_CELLS  # pixels
+_REACH = 4  # cells
 _POINTS = np.arange(POINT_COUNT)[:, None, None]
 # For each cell along one axis, the 9 around it. Those past the edge repeat the edge, and weigh nothing.
-_AROUND = np.arange(HEATMAP_CELLS)[:, None] + np.arange(-4, 5)
+_AROUND = np.arange(HEATMAP_CELLS)[:, None] + np.arange(-_REACH, _REACH + 1)
 _WINDOWS = _AROUND.clip(0, HEATMAP_CELLS - 1)
-_WEIGHTS = np.stack([np.ones_like(_AROUND), _AROUND * _CELL], axis=2) * (_AROUND == _WINDOWS)[..., None] * 1.0
+_IS_INSIDE = _AROUND == _WINDOWS
+# (64, 9, 2): 1 and the cell's place in pixels. A product with the heat gives its sum and its moment at once.
+_WEIGHTS = np.stack([_IS_INSIDE, _IS_INSIDE * _AROUND * _CELL], axis=2, dtype=np.float64)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -25,11 +28,16 @@ def refine(points: np.ndarray, heatmaps: np.ndarray) -> np.ndarray:
     It gives the (35,) highest heat around each point, from 0 to 1.
     """
     cells = (points * (1 / _CELL)).astype(np.intp)
-    windows, weights = _WINDOWS.take(cells, 0, mode="clip"), _WEIGHTS.take(cells, 0, mode="clip")
-    logits = heatmaps[windows[:, 1, None, :], windows[:, 0, :, None], _POINTS]  # (35, along x, along y)
+    windows = _WINDOWS.take(cells, axis=0, mode="clip")  # (35, 2, 9)
+    columns, rows = windows[:, 0], windows[:, 1]
+    logits = heatmaps[rows[:, None, :], columns[:, :, None], _POINTS]  # (35, along x, along y)
     peaks = logits.max(axis=(1, 2))
-    confident = (peaks >= 0) & (windows[:, :, 4] == cells).all(axis=1)
-    # (35, 4): the heat's sum, then the sums of heat times y, x and both.
-    sums = (weights[:, 0].swapaxes(1, 2) @ sigmoid(logits) @ weights[:, 1]).reshape(-1, 4)
-    np.divide(sums[:, 2:0:-1], sums[:, :1], points, where=confident[:, None])
+    is_in_crop = (windows[:, :, _REACH] == cells).all(axis=1)  # outside it, the middle cell was clipped
+    confident = (peaks >= 0) & is_in_crop
+    along_x, along_y = _WEIGHTS.take(cells.T, axis=0, mode="clip")
+    # (35, 2, 2): [i, j] is the sum of heat × xⁱ × yʲ.
+    sums = along_x.swapaxes(1, 2) @ sigmoid(logits) @ along_y
+    heat, x_moment, y_moment = sums[:, 0, 0], sums[:, 1, 0], sums[:, 0, 1]
+    np.divide(x_moment, heat, out=points[:, 0], where=confident)
+    np.divide(y_moment, heat, out=points[:, 1], where=confident)
     return sigmoid(peaks)

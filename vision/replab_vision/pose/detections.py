@@ -21,6 +21,7 @@ DEFAULT_PENALTY = "gaussian"
 
 
 def _anchors() -> np.ndarray:
+    """(2254, 2): the centre of the cell that each of the detector's boxes is measured from, in its pixels."""
     grids = []
     for cells, per_cell in ((28, 2), (14, 2), (7, 6)):
         centres = (np.arange(cells) + 0.5) * DETECTOR_PIXELS / cells
@@ -41,19 +42,19 @@ def propose(boxes: np.ndarray, logits: np.ndarray, penalty: str = DEFAULT_PENALT
     """Each person's face, in the detector's pixels, from (2254, 12) boxes. MediaPipe takes the first."""
     likely = np.flatnonzero(sigmoid(logits) >= MIN_SCORE)
     boxes, anchors, scores = boxes[likely], ANCHORS[likely], sigmoid(logits[likely])
-    low, high = anchors + boxes[:, :2] - boxes[:, 2:4] / 2, anchors + boxes[:, :2] + boxes[:, 2:4] / 2
-    areas = boxes[:, 2:4].prod(axis=1)
-    points = boxes[:, 4:8].reshape(-1, 2, 2) + anchors[:, None]
+    # A box is its centre, its size and four points, of which the first two are the alignment points.
+    centres, sizes = anchors + boxes[:, :2], boxes[:, 2:4]
+    alignments = anchors[:, None] + boxes[:, 4:8].reshape(-1, 2, 2)
+    low, high, areas = centres - sizes / 2, centres + sizes / 2, sizes.prod(axis=1)
     people: list[Face] = []
-    while len(people) < MOST_PEOPLE and (alive := scores >= MIN_SCORE).any():
+    while len(people) < MOST_PEOPLE and (scores >= MIN_SCORE).any():
         best = scores.argmax()
         shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
         overlap = shared / np.maximum(areas + areas[best] - shared, 1e-6)
         overlap[best] = 1
-        same = alive & (overlap > _SAME_FACE)
-        people.append(
-            Face(np.average(points[same], axis=0, weights=scores[same]), float(logits[likely[best]]))
-        )
+        same = (scores >= MIN_SCORE) & (overlap > _SAME_FACE)
+        alignment = np.average(alignments[same], axis=0, weights=scores[same])
+        people.append(Face(alignment, float(logits[likely[best]])))
         scores = scores * PENALTIES[penalty](overlap)
         scores[best] = 0
     return people

@@ -45,4 +45,5 @@ def _load(name: str, threads: int) -> Engine:
         return MediaPipeEngine()
     from replab_vision.pose.openvino_engine import OpenVinoEngine
 
-    return OpenVinoEngine(name.partition("-")[2], threads)
+    _, _, precision = name.partition("-")
+    return OpenVinoEngine(precision, threads)

@@ -22,7 +22,7 @@ from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
 from replab_vision.video.stills import pick_frames
 
-_NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))
+_NOBODY = np.tile([np.nan, np.nan, np.nan, 0], (JOINT_COUNT, 1))  # x, y, z and visibility
 _REPORT_EVERY = 16  # frames
 _FILES_TO_BALANCE = 6  # for each core
 _STEP = "Finding poses"
@@ -68,7 +68,7 @@ def track_frames(
         for frame in source:
             times.append(frame.time)
             if len(times) % _REPORT_EVERY == 1:
-                progress(min(frame.time / seconds, 1) if seconds else 0, _STEP)
+                progress(frame.share_of(seconds), _STEP)
             yield frame
 
     has_spare_core = alone and core_count() > 1
@@ -79,9 +79,8 @@ def track_frames(
         for points in tracker.track(timed(source), subject, workers):
             values.frombytes((_NOBODY if points is None else points).astype(np.float32).tobytes())
     table = np.frombuffer(values, np.float32).reshape(-1, JOINT_COUNT, 4)
-    return PoseSequence(
-        table[..., :3].copy(), PoseSpace.PIXELS, table[..., 3].copy(), np.array(times), tracker.name
-    )
+    landmarks, visibility = table[..., :3].copy(), table[..., 3].copy()
+    return PoseSequence(landmarks, PoseSpace.PIXELS, visibility, np.array(times), tracker.name)
 
 
 def subject_at(frame: Frame, x: float, y: float, shown_as: str, engine: str = "") -> Subject:

@@ -10,8 +10,9 @@ from replab_vision.pose import decoding, networks, region, weights
 from replab_vision.pose.detections import DEFAULT_PENALTY, Face, propose
 from replab_vision.pose.people import Person
 from replab_vision.pose.sighting import Sighting
-from replab_vision.pose.skeleton import JOINT_COUNT
 from replab_vision.video.frame import Frame
+
+_SAME_HIPS = 0.1  # body heights
 
 
 class Finder:
@@ -27,18 +28,20 @@ class Finder:
         """In upright pixels, the likeliest first."""
         boxes, logits = self._detector.run(frame, view, brighten)
         faces = propose(boxes, logits[:, 0], penalty)
-        return [Face(face.alignment @ view[:2, :2].T + view[:2, 2], face.logit) for face in faces]
+        return [Face(region.transformed(face.alignment, view), face.logit) for face in faces]
 
     def locate(
         self, frame: Frame, alignment: np.ndarray, brighten: bool = False, face_logit: float = -math.inf
     ) -> Sighting:
         crop = region.around(alignment, decoding.LANDMARKER_PIXELS)
         raw, presence, heatmaps = self._landmarker.run(frame, crop, brighten)
+        # Each point is x, y and z in the crop's pixels, then the logits of its visibility and its presence.
         points = raw.reshape(-1, 5)[: decoding.POINT_COUNT, :4].astype(np.float64)
-        peaks = decoding.refine(points[:, :2], heatmaps)
-        points[:, :2] = points[:, :2] @ crop[:2, :2].T + crop[:2, 2]
-        points[:, 2] *= math.hypot(crop[0, 0], crop[1, 0])
-        points[:, 3] = decoding.sigmoid(points[:, 3])
+        places, depth, visibility = points[:, :2], points[:, 2], points[:, 3]  # views, changed in place
+        peaks = decoding.refine(places, heatmaps)
+        places[:] = region.transformed(places, crop)
+        depth *= math.hypot(crop[0, 0], crop[1, 0])  # the crop's scale
+        visibility[:] = decoding.sigmoid(visibility)
         return Sighting(points, peaks, is_present=presence.item() > 0, face_logit=face_logit)
 
     def people(
@@ -46,9 +49,11 @@ class Finder:
     ) -> dict[Person, Sighting]:
         """Everyone whose face shows in `views`, and who is not among `known`."""
         found: dict[Person, Sighting] = {}
-        for face in (face for view in views for face in self.detect(frame, view, penalty)):
-            people, hips = [*known, *found], face.alignment[0]
-            if any(math.dist(hips, other.points[JOINT_COUNT, :2]) < 0.1 * other.size for other in people):
+        faces = (face for view in views for face in self.detect(frame, view, penalty))
+        for face in faces:
+            people = [*known, *found]
+            hips, _ = face.alignment
+            if any(math.dist(hips, other.hips) < _SAME_HIPS * other.size for other in people):
                 continue
             # A false alarm seldom survives a second look from the first one's crop.
             sighting = self.locate(frame, face.alignment)

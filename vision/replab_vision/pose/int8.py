@@ -15,6 +15,7 @@ from replab_vision.pose.runtime import ops, ov
 
 CALIBRATION = Path(__file__).with_name("calibration.safetensors")
 _TOP = 255
+_CHANNELS_FIRST, _CHANNELS_LAST = np.array([0, 3, 1, 2]), np.array([0, 2, 3, 1])
 _LARGEST_WEIGHT = 125.9  # so that a pair stays within 128 however both are rounded
 # These lose the most in 8 bits for the least time.
 _DELICATE = (
@@ -55,7 +56,7 @@ def integer_layers(layers: list[Layer]) -> list[Layer]:
 def build(layers: list[Layer], outputs: list[int], calibration: Mapping[str, np.ndarray]) -> ov.Model:
     """Channels come last, in and out. A layer that has no `calibration` stays in floating point."""
     picture = ops.parameter([1, LANDMARKER_PIXELS, LANDMARKER_PIXELS, 3], np.float32)
-    values = [ops.transpose(picture, np.array([0, 3, 1, 2]))]
+    values = [ops.transpose(picture, _CHANNELS_FIRST)]
     for layer in layers[1:]:
         sources = [values[index] for index in layer.sources]
         if f"{layer.name}.input" in calibration:
@@ -63,13 +64,13 @@ def build(layers: list[Layer], outputs: list[int], calibration: Mapping[str, np.
         else:
             value = compute(layer, sources)
         values.append(ops.clamp(value, 0, RELU_TOP) if layer.clamped else value)
-    return ov.Model([ops.transpose(values[place], np.array([0, 2, 3, 1])) for place in outputs], [picture])
+    return ov.Model([ops.transpose(values[place], _CHANNELS_LAST) for place in outputs], [picture])
 
 
 def _in_integers(layer: Layer, source: ov.Node, calibration: Mapping[str, np.ndarray]) -> ov.Node:
     assert layer.filter
     low, high, mean = calibration[f"{layer.name}.input"].astype(np.float64)
-    if np.ptp(low) == np.ptp(high) == 0:  # one range for all channels is quicker
+    if np.ptp(low) == 0 and np.ptp(high) == 0:  # one range for all channels is quicker
         bounds = floats(low[0]), floats(high[0])
     else:
         bounds = per_channel(low), per_channel(high)

@@ -76,8 +76,9 @@ def _filter(node: ov.Node) -> Filter:
     stride = node.get_attributes()["strides"][0]
     before = node.input_value(0).get_node()
     if before.get_type_name() == "Pad":
+        # Its inputs 1 and 2 are what it adds before and after each axis. Axis 2 is the rows.
         padding = int(_constant(before.input_value(1))[2]), int(_constant(before.input_value(2))[2])
-    else:
+    else:  # TensorFlow's "same" padding
         reach = (node.output(0).shape[2] - 1) * stride + weights.shape[-1]
         total = max(reach - node.input(0).get_shape()[2], 0)
         padding = total // 2, total - total // 2
@@ -108,7 +109,8 @@ def convolve(layer: Layer, source: ov.Node, weights: ov.Node, bias: np.ndarray) 
         shape = np.array([len(bias), 1, *layer.filter.weights.shape[1:]])
         operation, weights = ops.group_convolution, ops.reshape(weights, shape, special_zero=False)
     before, after = layer.filter.padding
-    result = operation(source, weights, [layer.filter.stride] * 2, [before] * 2, [after] * 2, [1, 1])
+    strides, dilations = [layer.filter.stride] * 2, [1, 1]
+    result = operation(source, weights, strides, [before] * 2, [after] * 2, dilations)
     return ops.add(result, per_channel(bias))
 
 
@@ -119,7 +121,8 @@ def compute(layer: Layer, sources: list[ov.Node]) -> ov.Node:
     if layer.kind == "sum":
         return ops.add(*sources)
     if layer.kind == "pool":
-        return ops.max_pool(sources[0], [2, 2], [1, 1], [0, 0], [0, 0], [2, 2]).output(0)
+        strides, dilations, padding, kernel = [2, 2], [1, 1], [0, 0], [2, 2]
+        return ops.max_pool(sources[0], strides, dilations, padding, padding, kernel).output(0)
     return ops.interpolate(
         sources[0], np.array([layer.size] * 2), "linear_onnx", "sizes", axes=np.array([2, 3])
     )

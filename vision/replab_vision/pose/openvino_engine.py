@@ -27,7 +27,7 @@ class OpenVinoEngine:
         return Tracker(self._finder, subject).follow(frames, workers)
 
     def people(self, frame: Frame, penalty: str = DEFAULT_PENALTY) -> list[Person]:
-        people = list(self._finder.people(frame, region.views(frame.geometry), [], penalty))
+        people = list(self._finder.people(frame, region.views(frame.geometry), known=[], penalty=penalty))
         sightings = Search(self._finder).sweep(frame, _PLACES_FOR_PEOPLE)
         for sighting in sorted(sightings, key=lambda sighting: -sighting.clarity):
             person = Person.seen(frame, sighting.points)

@@ -36,7 +36,7 @@ class Places:
         self._scale = self._size[0] / geometry.width
         self._centres, self._sides = _grid(np.array([geometry.width, geometry.height]))
         self._side_in_turn = cycle(np.unique(self._sides)[::-1])
-        self._left = np.ones(len(self._sides))  # of each one's score, after those near it were given
+        self._remaining = np.ones(len(self._sides))  # of each one's score, after those near it were given
         self._scores = np.zeros(len(self._sides))
         self._last: np.ndarray | None = None
 
@@ -54,29 +54,28 @@ class Places:
 
     def next_best(self) -> Place | None:
         """Of each size in turn, since small places stand out by chance. None in a blank picture."""
-        scores = self._scores * self._left * (self._sides == next(self._side_in_turn))
+        has_its_turn = self._sides == next(self._side_in_turn)
+        scores = self._scores * self._remaining * has_its_turn
         best = scores.argmax()
         if scores[best] <= 0:
             return None
         low, high = self._centres - self._sides[:, None] / 2, self._centres + self._sides[:, None] / 2
         shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
         overlap = shared / (self._sides**2 + self._sides[best] ** 2 - shared)
-        self._left += _FORGETTING * (1 - self._left)
-        self._left *= np.exp(-(overlap**2) / _OVERLAP_SPREAD)
+        self._remaining += _FORGETTING * (1 - self._remaining)
+        self._remaining *= np.exp(-(overlap**2) / _OVERLAP_SPREAD)
         return Place(self._centres[best], float(self._sides[best]))
 
     def _sums_within(self, sums: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From an integral image: each square's sum, and its area inside the picture."""
-        (left, top), (right, bottom) = (
-            ((self._centres + way * sides[:, None] / 2) * self._scale)
-            .round()
-            .clip(0, self._size)
-            .astype(int)
-            .T
-            for way in (-1, 1)
-        )
+        half = sides[:, None] / 2
+        left, top = self._in_thumbnail(self._centres - half).T
+        right, bottom = self._in_thumbnail(self._centres + half).T
         total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
         return total, np.maximum((right - left) * (bottom - top), 1)
+
+    def _in_thumbnail(self, points: np.ndarray) -> np.ndarray:
+        return (points * self._scale).round().clip(0, self._size).astype(int)
 
 
 def _grid(size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

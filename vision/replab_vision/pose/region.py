@@ -11,6 +11,8 @@ from replab_vision.video.frame import Frame
 from replab_vision.video.geometry import Geometry
 
 _MOST_CLOSE_VIEWS = 8
+_VIEWS_PER_SIDE = 1.5  # so neighbouring close views share a third
+_CROP_SIDE = 2.5  # times the way from the hips to the point above the head, as in MediaPipe
 _BRIGHT = 200  # of 255
 _MOST_GAIN = 16
 _BLUR_PER_GAIN, _MOST_BLUR = 0.35, 2.0  # pixels
@@ -24,11 +26,17 @@ def square(x: float, y: float, side: float, angle: float, pixels: int) -> np.nda
     return np.array([[cos, -sin, x - half * (cos - sin)], [sin, cos, y - half * (sin + cos)], [0, 0, 1]])
 
 
+def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """(..., 2) points through a (3, 3) matrix, such as a `square`."""
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
+
+
 def around(alignment: np.ndarray, pixels: int) -> np.ndarray:
     """The square for (2, 2) alignment points: the middle of the hips, and a point above the head."""
     (x, y), (top_x, top_y) = alignment.tolist()
     dx, dy = top_x - x, top_y - y
-    return square(x, y, 2.5 * math.hypot(dx, dy), math.pi / 2 - math.atan2(-dy, dx), pixels)
+    lean = math.pi / 2 - math.atan2(-dy, dx)  # from upright; y runs down
+    return square(x, y, _CROP_SIDE * math.hypot(dx, dy), lean, pixels)
 
 
 def view_of(centre: np.ndarray | tuple[float, float], side: float) -> np.ndarray:
@@ -39,8 +47,8 @@ def view_of(centre: np.ndarray | tuple[float, float], side: float) -> np.ndarray
 def views(geometry: Geometry) -> list[np.ndarray]:
     """For the detector: the whole frame, then overlapping squares along it, in which faces are larger."""
     size = np.array([geometry.width, geometry.height])
-    side = max(size.min(), size.max() / _MOST_CLOSE_VIEWS * 1.5)
-    count = math.ceil((size.max() / side - 1) * 1.5) + 1
+    side = max(size.min(), size.max() / _MOST_CLOSE_VIEWS * _VIEWS_PER_SIDE)
+    count = math.ceil((size.max() / side - 1) * _VIEWS_PER_SIDE) + 1
     first = np.minimum(size, side) / 2
     return [
         view_of(size / 2, size.max()),
@@ -59,7 +67,8 @@ def cut_out(frame: Frame, crop: np.ndarray, pixels: int, border: int) -> np.ndar
 def brightened(crop: np.ndarray) -> np.ndarray:
     """A dark crop, with the light that its middle needs. Any other is left as it is."""
     margin = len(crop) // 5
-    gain = _BRIGHT / max(np.percentile(crop[margin:-margin:8, margin:-margin:8], 98), 1)
+    middle = crop[margin:-margin:8, margin:-margin:8]  # every eighth pixel is enough
+    gain = _BRIGHT / max(np.percentile(middle, 98), 1)
     if gain <= 1:
         return crop
     # The gain also raises the noise and the blocks of compression, which upset the networks more than blur.

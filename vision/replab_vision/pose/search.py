@@ -48,13 +48,15 @@ class Search:
         if frame.index < self._due:
             return
         self._looks += 1
-        waits = min(self._looks - _EAGER_LOOKS, _LONGEST_WAIT)
-        self._due = frame.index + min(_BACK_OFF**waits, _LONGEST_WAIT)
+        late_looks = min(self._looks - _EAGER_LOOKS, _LONGEST_WAIT)  # capped, or the power would overflow
+        self._due = frame.index + min(_BACK_OFF**late_looks, _LONGEST_WAIT)
         if last_seen is not None:
             hips, top = last_seen
-            yield from self._visit(frame, Place(hips, 2 * float(np.linalg.norm(top - hips))), [last_seen])
+            body_height = 2 * float(np.linalg.norm(top - hips))
+            yield from self._visit(frame, Place(hips, body_height), [last_seen])
         if last_seen is None or self._looks > _LOOKS_NEARBY:
-            yield from self.sweep(frame, places=2 if waits <= 0 and last_seen is None else 1)
+            is_eager = self._looks <= _EAGER_LOOKS and last_seen is None
+            yield from self.sweep(frame, places=2 if is_eager else 1)
 
     def sweep(self, frame: Frame, places: int) -> Iterator[Sighting]:
         """Whoever may be a person in the likeliest places that have not been tried lately."""
@@ -63,7 +65,8 @@ class Search:
         for _ in range(places):
             if place := self._places.next_best():
                 anchors = ANCHORS[0], next(self._rare_anchors)
-                yield from self._visit(frame, place, [place.centre + place.side * it for it in anchors])
+                alignments = [place.centre + place.side * anchor for anchor in anchors]
+                yield from self._visit(frame, place, alignments)
 
     def _visit(self, frame: Frame, place: Place, alignments: list[np.ndarray]) -> Iterator[Sighting]:
         # A face that was too small or dark in the whole frame tells which way up the person is.
@@ -73,7 +76,8 @@ class Search:
         starts += [(alignment, -np.inf) for alignment in alignments]
         results = []
         for alignment, face_logit in starts:
-            results.append(self._refined(frame, self._finder.locate(frame, alignment, True, face_logit)))
+            first = self._finder.locate(frame, alignment, brighten=True, face_logit=face_logit)
+            results.append(self._refined(frame, first))
             if _is_beyond_doubt(results[-1]):
                 break
         # A start at the wrong angle can give a fair fit too, so only the best one counts.
@@ -87,7 +91,7 @@ class Search:
         for _ in range(_MOST_REFINEMENTS):
             if found.clarity < _PROMISING:
                 break
-            again = self._finder.locate(frame, found.alignment, True, found.face_logit)
+            again = self._finder.locate(frame, found.alignment, brighten=True, face_logit=found.face_logit)
             if _is_beyond_doubt(again) or again.clarity < found.clarity + _LEAST_GAIN:
                 return again
             found = again
@@ -101,7 +105,8 @@ def _is_beyond_doubt(found: Sighting) -> bool:
 def _stands_on_nothing(frame: Frame, found: Sighting) -> bool:
     """Whether the picture is blank around the hips. The network imagines a body under a title's letters."""
     hips, top = found.alignment
-    around_hips = region.square(hips[0], hips[1], _HIP_SQUARE * math.dist(hips, top), 0, _HIP_PIXELS)
-    is_in_view = 0 <= hips[0] < frame.geometry.width and 0 <= hips[1] < frame.geometry.height
+    x, y = hips
+    around_hips = region.square(x, y, side=_HIP_SQUARE * math.dist(hips, top), angle=0, pixels=_HIP_PIXELS)
+    is_in_view = 0 <= x < frame.geometry.width and 0 <= y < frame.geometry.height
     pixels = region.cut_out(frame, around_hips, _HIP_PIXELS, cv2.BORDER_REPLICATE)
     return bool(is_in_view and pixels.std(axis=(0, 1)).max() < _BLANK)

@@ -12,7 +12,7 @@ _RATE = 1e6 / 33_333
 _IS_JOINT = (np.arange(POINT_COUNT) < JOINT_COUNT)[:, None]
 _MIN_CUTOFF = np.where(_IS_JOINT, 0.05, 0.01)
 _BETA = np.where(_IS_JOINT, 80.0, 10.0)
-_HALF_WAY_CUTOFF = _RATE / (2 * math.pi)
+_HALF_WAY_CUTOFF = _RATE / (2 * math.pi)  # Hz: a low pass with it moves half way to each new value
 _VISIBILITY_WEIGHT = 0.1
 
 
@@ -37,6 +37,6 @@ class Smoother:
         self._speed += (speed - self._speed) / (1 + half_way_cutoff)
         cutoff = _MIN_CUTOFF + _BETA * np.abs(self._speed)
         weight = cutoff / (cutoff + half_way_cutoff)
-        weight[:, 3] = 1 - (1 - _VISIBILITY_WEIGHT) ** frames
+        weight[:, 3] = 1 - (1 - _VISIBILITY_WEIGHT) ** frames  # visibility has a plain low pass
         self.points = self.points + weight * (points - self.points)
         self._raw = points

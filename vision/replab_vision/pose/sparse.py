@@ -21,7 +21,7 @@ def interpolated(poses: PoseSequence, numbers: Sequence[int] | np.ndarray, times
     share = (places % 1).astype(np.float32)
 
     def between(values: np.ndarray) -> np.ndarray:
-        weight = share.reshape(-1, *[1] * (values.ndim - 1))
+        weight = np.expand_dims(share, tuple(range(1, values.ndim)))
         return values[before] + weight * (values[after] - values[before])
 
     visibility = None if poses.visibility is None else between(poses.visibility)

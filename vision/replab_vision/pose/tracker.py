@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,13 +27,14 @@ from replab_vision.pose.trust import REACH, Trust
 from replab_vision.video.frame import Frame
 
 _LOOK_AROUND_EVERY = 64  # poses; a look costs as much as two or three of them
-_CHECK_EVERY = 8
+_CHECK_EVERY = 8  # poses
 _MOST_AHEAD = 8  # frames from the pose that gives a crop to the frame that is cropped
 _FACE_PATIENCE = 8  # frames without a face in each of which the detector runs, as in MediaPipe
 _DETECT_EVERY = 3  # frames, after those. What that saves pays for the search
 _DETECT_BESIDE_TRACK_EVERY = 16
 _LONGEST_BLINK = 16  # frames without a pose, after which a track in the same place is a new one
-_LARGER = 1.2
+_LARGER = 1.2  # times a stand-in's size, for someone to take its place
+_CLOSE_VIEW = 1.5  # the side of the view around a lost subject, in body heights
 
 
 @dataclass(eq=False)
@@ -48,6 +50,11 @@ class _Started:
 
     track: _Track
     sighting: Future[Sighting]
+
+
+class _Waiting(NamedTuple):
+    frame: Frame
+    started: _Started | None
 
 
 @cache
@@ -75,28 +82,29 @@ class Tracker:
         self._trust.start_over()
         yield from self._trust.settled()
 
-    def _ahead(self, frames: Iterable[Frame], workers: int) -> Iterator[tuple[Frame, _Started | None]]:
+    def _ahead(self, frames: Iterable[Frame], workers: int) -> Iterator[_Waiting]:
         """Several workers each take a frame before the last one's pose is known.
 
         They crop it by an earlier pose, which serves as well, since the crop moves slowly. The poses then
         differ a little with the number of workers, so those that are stored come from one.
         """
         if workers == 1:
-            yield from ((frame, None) for frame in frames)
+            yield from (_Waiting(frame, None) for frame in frames)
             return
-        waiting: deque[tuple[Frame, _Started | None]] = deque()
+        waiting: deque[_Waiting] = deque()
         pool = _pool(workers, os.getpid())
         try:
             for frame in frames:
-                while waiting and (len(waiting) > workers or frame.index - waiting[0][0].index > _MOST_AHEAD):
+                while len(waiting) > workers:
+                    yield waiting.popleft()
+                while waiting and frame.index - waiting[0].frame.index > _MOST_AHEAD:
                     yield waiting.popleft()
                 started = None
                 if track := self._track:
                     crop = track.smoother.alignment
-                    started = _Started(
-                        track, pool.submit(self._finder.locate, frame, crop, track.is_searched)
-                    )
-                waiting.append((frame, started))
+                    sighting = pool.submit(self._finder.locate, frame, crop, brighten=track.is_searched)
+                    started = _Started(track, sighting)
+                waiting.append(_Waiting(frame, started))
             while waiting:
                 yield waiting.popleft()
         finally:
@@ -116,7 +124,8 @@ class Tracker:
         else:
             self._try_detector(frame)
         # The detector mostly finds a face again on the frame after a loss, and costs far less than a search.
-        if not self._is_believed(frame) and not (had_face_track and self._track is None):
+        just_lost_face = had_face_track and self._track is None
+        if not self._is_believed(frame) and not just_lost_face:
             self._try_search(frame)
         if self._is_believed(frame):
             self._watch_crowd(frame)
@@ -129,7 +138,7 @@ class Tracker:
         if started and started.track is track:
             sighting = started.sighting.result()
         else:
-            sighting = self._finder.locate(frame, track.smoother.alignment, track.is_searched)
+            sighting = self._finder.locate(frame, track.smoother.alignment, brighten=track.is_searched)
         if not sighting.is_present:
             self._track = None
             return
@@ -148,15 +157,23 @@ class Tracker:
         last = self._last_track
         if last is None or frame.index - last.last_index > _LONGEST_BLINK:
             return False
-        return math.dist(last.smoother.alignment[0], sighting.alignment[0]) < math.dist(*sighting.alignment)
+        last_hips, _ = last.smoother.alignment
+        hips, top = sighting.alignment
+        return math.dist(last_hips, hips) < math.dist(hips, top)
+
+    def _is_detector_due(self, frame: Frame) -> bool:
+        is_expected_back = self._track is None and self._crowd.subject is not None
+        patience = REACH if is_expected_back else _FACE_PATIENCE
+        if frame.index - self._face_tracked_at <= patience:
+            return True
+        if self._is_believed(frame) and not self._is_stand_in:
+            return False
+        every = _DETECT_BESIDE_TRACK_EVERY if self._track else _DETECT_EVERY
+        return frame.index - self._detected_at >= every
 
     def _try_detector(self, frame: Frame) -> None:
-        is_expected_back = self._track is None and self._crowd.subject is not None
-        if frame.index - self._face_tracked_at > (REACH if is_expected_back else _FACE_PATIENCE):
-            every = _DETECT_BESIDE_TRACK_EVERY if self._track else _DETECT_EVERY
-            is_settled = self._is_believed(frame) and not self._is_stand_in
-            if is_settled or frame.index - self._detected_at < every:
-                return
+        if not self._is_detector_due(frame):
+            return
         self._detected_at = frame.index
         sighting = self._by_face(frame)
         if sighting is None:
@@ -167,37 +184,47 @@ class Tracker:
             if not (self._is_stand_in and sighting.is_sure and is_larger):
                 return
             self._crowd = Crowd()
-        self._is_stand_in &= not sighting.is_sure
+        if sighting.is_sure:
+            self._is_stand_in = False
         self._start(frame, sighting, is_searched=False)
 
     def _by_face(self, frame: Frame) -> Sighting | None:
-        whole, *parts = region.views(frame.geometry)
         subject = self._crowd.subject
-        if subject is None or self._is_stand_in or not (self._crowd.others or self._chosen):
-            for face in self._finder.detect(frame, whole)[:1]:
-                sighting = self._finder.locate(frame, face.alignment, face_logit=face.logit)
-                return sighting if sighting.is_present else None
+        is_among_others = bool(self._crowd.others or self._chosen)
+        if subject is not None and is_among_others and not self._is_stand_in:
+            return self._subject_in_crowd(frame, subject)
+        whole, *_ = region.views(frame.geometry)
+        faces = self._finder.detect(frame, whole)
+        if not faces:
             return None
-        # In a crowd, faces are small, so closer views take turns with the one where the subject last was.
-        near = region.view_of(subject.points[JOINT_COUNT, :2], 1.5 * subject.size)
-        close = near if frame.index % 2 == 0 else parts[frame.index // 2 % len(parts)]
-        people = self._finder.people(frame, [whole, close], [])
-        person = min(
-            filter(self._crowd.may_be_subject, people), key=lambda it: it.cost(subject), default=None
-        )
-        return None if person is None else people[person]
+        sighting = self._finder.locate(frame, faces[0].alignment, face_logit=faces[0].logit)
+        return sighting if sighting.is_present else None
+
+    def _subject_in_crowd(self, frame: Frame, subject: Person) -> Sighting | None:
+        """Faces are small there, so closer views take turns with the one where the subject last was."""
+        whole, *parts = region.views(frame.geometry)
+        if frame.index % 2 == 0:
+            close = region.view_of(subject.hips, _CLOSE_VIEW * subject.size)
+        else:
+            close = parts[frame.index // 2 % len(parts)]
+        people = self._finder.people(frame, [whole, close], known=[])
+        candidates = [person for person in people if self._crowd.may_be_subject(person)]
+        if not candidates:
+            return None
+        return people[min(candidates, key=lambda person: person.cost(subject))]
 
     def _try_search(self, frame: Frame) -> None:
         last = self._last_track
-        is_recent = last is not None and frame.index - last.last_index <= REACH
-        for sighting in self._search.look(frame, last.smoother.alignment if last and is_recent else None):
+        last_seen = last.smoother.alignment if last and frame.index - last.last_index <= REACH else None
+        for sighting in self._search.look(frame, last_seen):
             person = Person.seen(frame, sighting.points)
             if self._track and person.has_body(self._track.smoother.points):
                 if sighting.is_sure:
                     self._trust.support(frame.index)
                     return
             elif (sighting.is_sure or not self._track) and self._may_take(frame, person):
-                self._is_stand_in |= not self._crowd.resembles_subject(person) and not self._chosen
+                if not self._chosen and not self._crowd.resembles_subject(person):
+                    self._is_stand_in = True
                 self._start(frame, sighting, is_searched=True)
                 if sighting.is_sure or self._is_believed(frame):
                     return
@@ -209,7 +236,9 @@ class Tracker:
             return False
         has_own_subject = crowd.subject is not None and not self._is_stand_in
         has_just_left = has_own_subject and frame.index - self._subject_seen_at <= REACH
-        return crowd.resembles_subject(person) if self._chosen or has_just_left else True
+        if self._chosen or has_just_left:
+            return crowd.resembles_subject(person)
+        return True
 
     def _watch_crowd(self, frame: Frame) -> None:
         """Drop a track that has slid onto someone else. Otherwise note how everyone looks now."""
@@ -221,16 +250,17 @@ class Tracker:
                 return
             self._crowd.subject, self._subject_seen_at = person, frame.index
             self._search.restart()
-            looks, due = divmod(self._age, _LOOK_AROUND_EVERY)
-            if due == 0:
+            if self._age % _LOOK_AROUND_EVERY == 0:
                 views = region.views(frame.geometry)
-                for other in self._finder.people(frame, [views[looks % len(views)]], [person]):
+                view = views[self._age // _LOOK_AROUND_EVERY % len(views)]  # each in turn
+                for other in self._finder.people(frame, [view], known=[person]):
                     self._crowd.note_other(other)
         self._age += 1
 
     def _hold_to_choice(self, chosen: Subject) -> None:
         if self._track is None or not chosen.person.has_body(self._track.smoother.points):
             self._trust.start_over()
-            self._track = self._last_track = _Track(Smoother(chosen.person.points), False, chosen.frame)
+            smoother = Smoother(chosen.person.points)
+            self._track = self._last_track = _Track(smoother, is_searched=False, last_index=chosen.frame)
         self._trust.vouch(chosen.frame)
         self._crowd = Crowd(chosen)

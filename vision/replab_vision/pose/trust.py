@@ -27,6 +27,7 @@ class Trust:
         return index - self._sure_at <= REACH
 
     def vouch(self, index: int) -> None:
+        """The track is certainly of a person in this frame."""
         self._sure_at = index
 
     def support(self, index: int) -> None:
@@ -46,7 +47,10 @@ class Trust:
         if self.holds_at(index):
             self._settled.extend(pose for _, pose in self._waiting)
             self._waiting.clear()
-        while self._waiting and (self._waiting[0][1] is None or index - self._waiting[0][0] > REACH):
+        while self._waiting:
+            oldest_index, oldest_pose = self._waiting[0]
+            if oldest_pose is not None and index - oldest_index <= REACH:
+                break  # it may still come to be believed
             self._waiting.popleft()
             self._settled.append(None)
 
