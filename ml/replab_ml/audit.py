@@ -39,18 +39,23 @@ def check_labels(clips: Sequence[ClipRecord], progress: Progress) -> Iterator[Fo
 def _check(clip: ClipRecord, counter: Counter) -> Iterator[_Finding]:
     """The other checks read the clip as its own action, so they say nothing once that is in doubt."""
     knows_action = counter.find_action(clip.action) is not None
-    labels, is_marked = clip.labels or Labels(), False
-    if clip.poses and (knows_action or labels.count is not None) and (poses := clip.poses()).found.any():
+    labels = clip.labels or Labels()
+    has_question = knows_action or labels.count is not None
+    poses = clip.poses() if clip.poses and has_question else None
+    is_marked = False
+    if poses is not None and poses.found.any():
         opinion = opinion_of(counter, poses, clip.action)
-        if knows_action and (wrong := _check_action(clip, opinion)):
-            yield wrong
+        wrong_action = _check_action(clip, opinion) if knows_action else None
+        if wrong_action:
+            yield wrong_action
             return
         first, second = _seen(labels.pose1, poses), _seen(labels.pose2, poses)
         is_marked = bool(first and second)
         curve = opinion.told.curve
-        if knows_action and is_marked and np.ptp(np.quantile(curve, (0.05, 0.95))) >= CLEAR_SWING:
+        swing = np.ptp(np.quantile(curve, (0.05, 0.95)))
+        if knows_action and is_marked and swing >= CLEAR_SWING:
             yield from _check_poses(clip, "marks", curve[first], curve[second])
-        yield from _check_count(labels, opinion.told, poses.found.mean() >= MIN_FOUND)
+        yield from _check_count(labels, opinion.told, is_well_seen=poses.found.mean() >= MIN_FOUND)
     if clip.key_poses and knows_action and not is_marked:
         yield from _check_key_poses(clip, clip.key_poses(), counter)
 
@@ -67,7 +72,8 @@ def _check_key_poses(clip: ClipRecord, key_poses: KeyPoses, counter: Counter) ->
     if wrong := _check_action(clip, opinion):
         yield wrong
     else:
-        yield from _check_poses(clip, "key poses", opinion.told.curve[::2], opinion.told.curve[1::2])
+        at_pose1, at_pose2 = opinion.told.curve[::2], opinion.told.curve[1::2]
+        yield from _check_poses(clip, "key poses", at_pose1, at_pose2)
 
 
 def _check_action(clip: ClipRecord, opinion: Opinion) -> _Finding | None:
@@ -124,7 +130,8 @@ def _is_covered(repetitions: np.ndarray, cycles: Sequence[tuple[int, int]]) -> n
 
 def _stretches(repetitions: np.ndarray) -> str:
     """Such as “0 to 58, 200 to 310”, with repetitions that touch taken together."""
-    breaks = np.flatnonzero(repetitions[1:, 0] > repetitions[:-1, 1]) + 1
+    starts, ends = repetitions.T
+    breaks = np.flatnonzero(starts[1:] > ends[:-1]) + 1
     named = [f"{run.min()} to {run.max()}" for run in np.split(repetitions, breaks)]
     more = f" and {len(named) - _NAMED} more stretches" if len(named) > _NAMED else ""
     return ", ".join(named[:_NAMED]) + more

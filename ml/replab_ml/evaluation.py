@@ -61,7 +61,8 @@ def evaluate(
         progress(done / len(tested), f"Counting {split} clip {done + 1} of {len(tested)}")
         given = ClipInput(clip.poses() if clip.poses else None, clip.video)
         predictions = Predictions(Prediction(0))
-        if usable := method.can_use(given):
+        usable = method.can_use(given)
+        if usable:
             started = time.perf_counter()
             predictions = model.predict(given)
             seconds += time.perf_counter() - started

@@ -88,10 +88,13 @@ def _terms(predicted: Counts, true: Sequence[int]) -> tuple[np.ndarray, np.ndarr
     if by_seed.shape[1] != len(truth):
         raise ValueError(f"{by_seed.shape[1]} predictions for {len(truth)} clips")
     error = np.abs(by_seed - truth)
-    return error.mean(axis=0)[truth > 0] / truth[truth > 0], (error <= 1).mean(axis=0)
+    mae_terms = error.mean(axis=0)[truth > 0] / truth[truth > 0]
+    obo_terms = (error <= 1).mean(axis=0)
+    return mae_terms, obo_terms
 
 
 def _batches(rows: int, width: int) -> list[int]:
+    """How many rows to draw at a time, to make `rows` in all."""
     size = max(_DRAWS_AT_ONCE // width, 1)
     return [min(size, rows - done) for done in range(0, rows, size)]
 
@@ -124,17 +127,18 @@ def _sign_flip_p(gaps: np.ndarray, seed: int) -> float:
     else:
         ordered, batches = np.sort(np.abs(gaps)), _batches(SIGN_FLIPS, clips)
         positive = [random.integers(2, size=(flips, clips), dtype=bool) @ ordered for flips in batches]
-    sums = 2 * np.concatenate(positive) - np.abs(gaps).sum()
+    sums = 2 * np.concatenate(positive) - np.abs(gaps).sum()  # the positive ones less all the rest
     as_large = np.abs(sums) >= abs(gaps.sum()) - 1e-9
-    return float((as_large.sum() + 1) / (SIGN_FLIPS + 1))
+    return float((as_large.sum() + 1) / (SIGN_FLIPS + 1))  # the real signs count as one more flip
 
 
 def _matches(predicted: Sequence[Cycle], true: Sequence[Cycle], iou: float) -> int:
+    """How many cycles pair up, taking the pairs that overlap most first."""
     if not len(predicted) or not len(true):
         return 0
-    ours, theirs = np.asarray(predicted)[:, None], np.asarray(true)[None]
-    shared = np.minimum(ours[..., 1], theirs[..., 1]) - np.maximum(ours[..., 0], theirs[..., 0])
-    spanned = np.maximum(ours[..., 1], theirs[..., 1]) - np.minimum(ours[..., 0], theirs[..., 0])
+    (starts, ends), (true_starts, true_ends) = np.transpose(predicted), np.transpose(true)
+    shared = np.minimum.outer(ends, true_ends) - np.maximum.outer(starts, true_starts)
+    spanned = np.maximum.outer(ends, true_ends) - np.minimum.outer(starts, true_starts)
     overlap = np.where(spanned > 0, shared / np.maximum(spanned, 1), 1)
     rows, columns = np.nonzero(overlap >= iou)
     taken_rows, taken_columns = set(), set()

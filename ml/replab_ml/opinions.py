@@ -13,7 +13,7 @@ from replab_ml.counting import Counter
 from replab_ml.methods.base import ClipInput, Prediction
 from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace, min_max_scale
 
-_REHEARSED_PAIRS, _FRAMES_PER_MOVE = 4, 15
+_KEY_POSE_PAIRS, _FRAMES_PER_MOVE = 4, 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +34,14 @@ class Opinion:
 
 
 def opinion_of(counter: Counter, poses: PoseSequence | KeyPoses, action: str) -> Opinion:
-    """A sequence has a pose, and key poses are of both kinds. Their curve has pose I and II in turn."""
+    """A sequence must have a frame with a pose, and key poses must include both pose I and pose II.
+
+    For key poses, the curve's even places are those of pose I, and its odd places those of pose II.
+    """
     # Named by the poses' stored hash, by which erasing a clip finds the file.
     question = hashlib.sha256(f"{counter.name}\n{action}".encode()).hexdigest()[:16]
-    cached = settings.REPLAB_CACHE / "audit" / f"{hashlib.sha256(poses.to_bytes()).hexdigest()}-{question}"
+    poses_hash = hashlib.sha256(poses.to_bytes()).hexdigest()
+    cached = settings.REPLAB_CACHE / "audit" / f"{poses_hash}-{question}"
     try:
         stored = cached.read_bytes()
     except FileNotFoundError:
@@ -48,7 +52,10 @@ def opinion_of(counter: Counter, poses: PoseSequence | KeyPoses, action: str) ->
 
 
 def _ask(counter: Counter, poses: PoseSequence | KeyPoses, action: str) -> dict[str, np.ndarray]:
-    sequence, step = (_rehearsal(poses), _FRAMES_PER_MOVE) if isinstance(poses, KeyPoses) else (poses, 1)
+    if isinstance(poses, KeyPoses):
+        sequence, step = _as_sequence(poses), _FRAMES_PER_MOVE  # the curve is kept only at the key poses
+    else:
+        sequence, step = poses, 1
     answers = counter.model.predict(ClipInput(sequence))
     told = answers.by_action.get(counter.find_action(action) or "", answers.blind)
     return _arrays(answers.blind, "own", step) | _arrays(told, "told", step)
@@ -76,14 +83,15 @@ def _reading(arrays: dict[str, np.ndarray], name: str) -> Reading:
     )
 
 
-def _rehearsal(key_poses: KeyPoses) -> PoseSequence:
+def _as_sequence(key_poses: KeyPoses) -> PoseSequence:
     """The model reads movement, so loose key poses become one that goes from each to the next."""
     first, second = (key_poses.landmarks[key_poses.salient == kind] for kind in (1, 2))
     picks = [
-        poses[np.linspace(0, len(poses) - 1, _REHEARSED_PAIRS).round().astype(int)]
+        poses[np.linspace(0, len(poses) - 1, _KEY_POSE_PAIRS).round().astype(int)]
         for poses in (first, second)
     ]
-    stops = min_max_scale(np.stack(picks, axis=1).reshape(-1, *first.shape[1:]))
+    stops = min_max_scale(np.stack(picks, axis=1).reshape(-1, *first.shape[1:]))  # pose I and II in turn
+    next_stops = np.roll(stops, -1, axis=0)
     ease = (1 - np.cos(np.pi * np.arange(_FRAMES_PER_MOVE) / _FRAMES_PER_MOVE))[:, None, None] / 2
-    moves = stops[:, None] * (1 - ease) + np.roll(stops, -1, axis=0)[:, None] * ease
+    moves = stops[:, None] * (1 - ease) + next_stops[:, None] * ease  # (stops, frames, 33, 3)
     return PoseSequence(min_max_scale(np.concatenate(list(moves))).astype(np.float32), PoseSpace.SCALED)

@@ -9,7 +9,8 @@ def bridge_gaps(values: np.ndarray, found: np.ndarray) -> np.ndarray:
         return values
     known, missing = np.flatnonzero(found), np.flatnonzero(~found)
     bridged = values.copy()
-    bridged[missing] = sample_at(values[known], np.interp(missing, known, np.arange(len(known))))
+    places_among_known = np.interp(missing, known, np.arange(len(known)))
+    bridged[missing] = sample_at(values[known], places_among_known)
     return bridged
 
 
@@ -45,11 +46,16 @@ def swings(curve: np.ndarray, least: float) -> np.ndarray:
     if not len(moving):
         return moving
     bends = moving[:-1][np.diff(slope[moving]) != 0] + 1
-    frames = np.concatenate([moving[:1], bends, moving[-1:] + 1])
+    frames = np.concatenate([moving[:1], bends, moving[-1:] + 1])  # every high and low, however small
     heights = curve[frames].tolist()
-    turns, low, high, direction = [], 0, 0, 0
+    turns = []
+    low = high = 0  # the places of the lowest and the highest since the last turn
+    direction = 0  # 1 while it rises, -1 while it falls, and 0 before the first turn
     for place, height in enumerate(heights):
-        low, high = place if height < heights[low] else low, place if height > heights[high] else high
+        if height < heights[low]:
+            low = place
+        if height > heights[high]:
+            high = place
         if direction <= 0 and height - heights[low] >= least:
             turns.append(low)
             direction, high = 1, place

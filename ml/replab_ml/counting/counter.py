@@ -42,21 +42,23 @@ class Counter:
         if not self.method.can_use(clip):
             return Prediction(0)
         answers = self.model.predict(clip)
-        return answers.by_action.get(self.find_action(action or "") or "", answers.blind)
+        learned = self.find_action(action or "")
+        return answers.by_action.get(learned or "", answers.blind)
 
     def count(self, footage: Footage, action: str | None = None) -> Count:
         """The sets in a recording. With an `action` that the model learned, only that action's."""
-        return self._counting(footage)(self.find_action(action or ""))
+        count = self._counting(footage)
+        return count(self.find_action(action or ""))
 
     def answers(self, clip: ClipInput) -> Predictions:
         """Like a model's `predict`, for a clip with or without poses and flow. Answers are `Count`s."""
         has_same_frames = clip.poses is None or clip.flow is None or len(clip.poses) == len(clip.flow)
-        count = self._counting(
-            Footage(clip.poses, clip.flow if self.uses_pixels and has_same_frames else None)
-        )
+        flow = clip.flow if self.uses_pixels and has_same_frames else None
+        count = self._counting(Footage(clip.poses, flow))
         return Predictions(count(None), _ByAction(self.actions, cache(count)))
 
     def _counting(self, footage: Footage) -> Callable[[str | None], Count]:
+        """A function from an action, or None for all, to its count. Its calls share their work."""
         if self.method.name == CADENCE or isinstance(footage.poses, Joints):
             return Workout(footage, None).count
         if self.method.name == PHASENET:
@@ -124,7 +126,8 @@ def counter_from_bytes(data: bytes, shown_as: str) -> Counter:
 def _counter(name: str, method: Method[Any], weights: Weights) -> Counter:
     actions = tuple(action for action in weights.config.get("actions", ()) if action)
     uses_pixels = method.name == CADENCE and weights.config["inputs"] != "joints"
-    return Counter(name, actions, method, method.load(weights, Context()), not uses_pixels, uses_pixels)
+    model = method.load(weights, Context())
+    return Counter(name, actions, method, model, uses_poses=not uses_pixels, uses_pixels=uses_pixels)
 
 
 @cache

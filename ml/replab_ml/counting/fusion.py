@@ -26,7 +26,7 @@ _UNCONFIRMED = 0.8  # what is left of a confidence where the other source sees n
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All frames are the whole file's."""
+    """Every frame number in it counts from the start of the whole file."""
 
     posed: Prediction  # the pose model's answer
     stretches: Sequence[Stretch]  # of the pixels
@@ -59,8 +59,9 @@ def fuse(evidence: Evidence, action: str | None) -> Set:
     if evidence.flow is None:
         return Set(action, posed, (POSES,))
     seen = tuple(each for stretch in evidence.stretches for each in stretch.repetitions)
+    are_poses_clear = mean_confidence(posed) >= _CLEAR_POSES
     if not seen:
-        if action or (mean_confidence(posed) >= _CLEAR_POSES and is_visible(evidence.flow, posed, None)):
+        if action or (are_poses_clear and is_visible(evidence.flow, posed, box=None)):
             return Set(action, scaled(posed, _UNCONFIRMED), (POSES,))
         return Set(None, (), ())
     strength = max(evidence.stretches, key=lambda stretch: stretch.evidence).strength
@@ -71,8 +72,7 @@ def fuse(evidence: Evidence, action: str | None) -> Set:
         return Set(action, scaled(merged, agreement), (POSES, PIXELS))
     if action and posed and same_tempo(posed, seen):
         return Set(action, scaled(_posed_like(seen, posed), agreement), (POSES, PIXELS))
-    doubt = agreement if mean_confidence(posed) >= _CLEAR_POSES else 1
-    return Set(None, scaled(seen, doubt), (PIXELS,))
+    return Set(None, scaled(seen, agreement if are_poses_clear else 1), (PIXELS,))
 
 
 def scaled(repetitions: Sequence[Repetition], factor: float) -> tuple[Repetition, ...]:
@@ -89,9 +89,9 @@ def _poses_lead(posed: Prediction, seen: int, strength: float, is_named: bool) -
     is_clear = mean_confidence(posed.repetitions) >= _CLEAR_POSES
     if is_named:
         return is_clear or strength < _CLEAR_PIXELS
-    return (
-        is_clear and 2 * posed.count > seen and strength < (_CLEAR_PIXELS if posed.action else _FAINT_PIXELS)
-    )
+    has_most_cycles = 2 * posed.count > seen
+    strength_to_overrule = _CLEAR_PIXELS if posed.action else _FAINT_PIXELS
+    return is_clear and has_most_cycles and strength < strength_to_overrule
 
 
 def _agreement(first: int, second: int) -> float:
@@ -120,6 +120,7 @@ def _missed(posed: Sequence[Repetition], stretch: Stretch, found: np.ndarray) ->
         is_lost = found[frames].mean() < _LOST
         confidence = each.confidence or 0
         if (is_lost and confidence >= least / 2) or (is_in_set and confidence >= least):
+            # It gives way at both ends to the repetitions that the poses counted.
             start = each.start + int(taken[each.start : turn].sum())
             end = each.end - int(taken[turn : each.end].sum())
             if start < turn and not taken[start:end].any():
@@ -139,8 +140,15 @@ def _in_step(cycles: Sequence[Repetition], posed: Sequence[Repetition]) -> Seque
     """The same movement, cut where the poses' repetitions start."""
     if _starts_match(cycles, np.array([each.start for each in posed])):
         return cycles
+    # From each cycle's turn to the next one's, so that the bound between the two becomes the turn.
     return [
-        Repetition(first.pose2, second.pose2, first.pose2, first.end, mean_confidence([first, second]))
+        Repetition(
+            start=first.pose2,
+            end=second.pose2,
+            pose1=first.pose2,
+            pose2=first.end,
+            confidence=mean_confidence([first, second]),
+        )
         for first, second in pairwise(cycles)
         if first.end == second.start and first.pose2 and second.pose2
     ]
@@ -151,7 +159,8 @@ def _starts_match(cycles: Sequence[Repetition], marks: np.ndarray) -> bool:
 
     def matches(frames: list[int]) -> int:
         after = np.searchsorted(marks, frames).clip(0, len(marks) - 1)
-        distances = np.abs(marks[np.stack([after, (after - 1).clip(0)])] - frames).min(axis=0)
+        before = (after - 1).clip(0)
+        distances = np.minimum(np.abs(marks[after] - frames), np.abs(marks[before] - frames))
         return int((distances < usual_length(cycles) / 4).sum())
 
     return matches([each.start for each in cycles]) >= matches([each.pose2 or 0 for each in cycles])

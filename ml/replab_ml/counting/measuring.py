@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from replab_core.cores import core_count
-from replab_core.errors import UserError
 from replab_core.progress import Progress
 from replab_ml.counting.result import Footage
 from replab_ml.counting.scenes import GREY_JUMP, SHORTEST_SHOT, SUDDEN
@@ -25,6 +24,7 @@ from replab_vision.video.damage import Damage
 from replab_vision.video.frame import Frame
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
+from replab_vision.video.stills import pick_frames
 
 Person = tuple[int, float, float]
 """The frame, x and y of whom to follow."""
@@ -32,6 +32,7 @@ Person = tuple[int, float, float]
 _LONGEST_WAIT = 0.14  # seconds between poses, however little moves
 _MOST_FRAMES = 8  # between poses, since a file's rate may be untrue
 _FURTHEST_TURN = 1.0  # the sum of the squares of each frame's turn: a quick tempo earns a pose sooner
+_CHANGE_FADE = 0.9  # how much of a large change of brightness still counts as usual a frame later
 
 
 def measure_video(
@@ -45,19 +46,24 @@ def measure_video(
 ) -> Footage:
     """Of a damaged video, whatever decodes. `fps` overrides the file's own frame times."""
     name, damage = shown_as or path.name, Damage()
+    chosen_frame = person[0] if person else None
     seconds = probe(path, name, damaged_ok=True).seconds
     with closing(read_frames(path, name, damage=damage)) as decoded:
         frames = (replace(frame, time=frame.index / fps) for frame in decoded) if fps else decoded
         with read_ahead(frames) if core_count() > 1 else nullcontext(frames) as source:
-            sampler = _Sampler(source, chosen_frame=person[0] if person else None)
+            sampler = _Sampler(source, chosen_frame)
             if not with_poses:
                 for frame in chain.from_iterable(sampler.shots()):
-                    progress(min(frame.time / seconds, 1) if seconds else 0, "Measuring movement")
+                    progress(frame.share_of(seconds), "Measuring movement")
                 return Footage(flow=sampler.recorder.flow(), warning=damage.describe(name))
             # Slow to import, and counting from pixels does without it.
             from replab_vision.pose.extract import subject_at, track_frames
 
-            subject = subject_at(_frame_of(path, name, person[0]), *person[1:], name) if person else None
+            subject = None
+            if person:
+                number, x, y = person
+                (pointed_at,) = pick_frames(path, [number], name, damage=Damage())
+                subject = subject_at(pointed_at, x, y, name)
             # A track that runs on into another shot keeps the last person's size and facing.
             shots = [
                 track_frames(shot, seconds, progress, subject=subject, spread=True)
@@ -107,9 +113,10 @@ class _Sampler:
             if can_cut and change > max(GREY_JUMP, SUDDEN * usual_change):
                 self._opening = frame
                 break
-            next_time = 2 * frame.time - last.time
-            last, turned = frame, turned + self.recorder.turn**2
-            usual_change = max(change, 0.9 * usual_change)
+            next_time = 2 * frame.time - last.time  # if the next frame follows as soon as this one did
+            last = frame
+            turned += self.recorder.turn**2
+            usual_change = max(change, _CHANGE_FADE * usual_change)
             is_late = next_time - chosen.time > _LONGEST_WAIT or frame.index - chosen.index >= _MOST_FRAMES
             if is_late or turned >= _FURTHEST_TURN or frame.index == self._chosen_frame:
                 chosen, turned = frame, 0.0
@@ -120,14 +127,6 @@ class _Sampler:
     def _noted(self, frame: Frame) -> Frame:
         self.numbers.append(frame.index)
         return frame
-
-
-def _frame_of(path: Path, name: str, number: int) -> Frame:
-    with closing(read_frames(path, name, damage=Damage())) as frames:
-        for frame in frames:
-            if frame.index == number:
-                return frame
-    raise UserError(f"{name} has no frame {number}; its last is {frame.index}.")
 
 
 def _box_round(poses: PoseSequence, size: tuple[int, int]) -> Box:

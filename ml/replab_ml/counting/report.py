@@ -41,12 +41,11 @@ def to_json(count: Count) -> dict[str, Any]:
 
 def as_table(results: Sequence[Mapping[str, Any]]) -> bytes:
     """CSV, from what `to_json` gave for each `file`."""
-    rows = [
-        [result["file"], *(row.get(name.removesuffix("_frame")) for name in COLUMNS)]
-        for result in results
-        for row in result["repetitions"]
-    ]
-    return csv_bytes(map(escape_cell, row) for row in [["file", *COLUMNS], *rows])
+    keys = [column.removesuffix("_frame") for column in COLUMNS]  # the JSON says plain `start` and `end`
+    rows = [["file", *COLUMNS]]
+    for result in results:
+        rows += [[result["file"], *map(repetition.get, keys)] for repetition in result["repetitions"]]
+    return csv_bytes(map(escape_cell, row) for row in rows)
 
 
 def clock(seconds: float) -> str:

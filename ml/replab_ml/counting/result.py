@@ -25,7 +25,9 @@ class Footage:
     warning: str = ""  # what was lost of a damaged file
 
     def __len__(self) -> int:
-        return len(self.flow if self.flow is not None else self.poses or ())
+        if self.flow is not None:
+            return len(self.flow)
+        return 0 if self.poses is None else len(self.poses)
 
     @property
     def timestamps(self) -> np.ndarray | None:
@@ -80,7 +82,7 @@ class Count(Prediction):
         return cls(
             len(repetitions),
             repetitions,
-            action or max(totals, key=totals.__getitem__, default=None),
+            action or max(totals, key=lambda name: totals[name], default=None),
             curve,
             sets=tuple(sets),
             used=tuple(source for source in (POSES, PIXELS) if any(source in each.used for each in sets)),

@@ -34,6 +34,7 @@ from replab_vision.video.limits import USUAL_RATE
 
 _REST_SECONDS = 2.5
 _REST_CYCLES = 1.2  # a rest also outlasts this many repetitions
+_NEARBY = 3  # repetitions on each side of a gap, which give the usual length there
 _OVERLONG = 3  # times the usual length
 _SHORTEST_PIECE = 2  # repetitions of the rhythm beside it
 _FEWEST = 3  # repetitions that show an unnamed piece to be a set of its own
@@ -71,8 +72,10 @@ class Workout:
         curve, sets = np.zeros(len(self._footage), np.float32), []
         for part in self._parts:
             counted, posed = self._count_part(part, action), self._posed(part, action)
-            own = posed.curve if POSES in counted.used else None
-            curve[slice(*part)] = self._rhythm(part).curve if own is None else own
+            if POSES in counted.used and posed.curve is not None:
+                curve[part.start : part.stop] = posed.curve
+            else:
+                curve[part.start : part.stop] = self._rhythm(part).curve
             for repetitions in self._between_rests(_without_rests(counted.repetitions)):
                 if counted.action or not self._is_workout or _is_exercise(repetitions, posed):
                     sets.append(replace(counted, repetitions=repetitions))
@@ -89,11 +92,18 @@ class Workout:
             return [self._whole]
         shots = scene_cuts(self._footage)
         spans = [_Span(*ends) for ends in pairwise(self._cuts(shots))]
-        pieces = [piece for span in spans if len(spans) > 1 and (piece := self._as_piece(span))]
-        bounds = [_bound(a, b, shots) for a, b in pairwise(pieces) if not self._belong_together(a, b)]
+        if len(spans) == 1:
+            return [self._whole]
+        pieces = [piece for piece in map(self._as_piece, spans) if piece is not None]
+        bounds = [
+            _bound(first, second, shots)
+            for first, second in pairwise(pieces)
+            if not self._belong_together(first, second)
+        ]
         return [_Span(*ends) for ends in pairwise([0, *bounds, len(self._footage)])]
 
     def _cuts(self, shots: Sequence[int]) -> list[int]:
+        """Rising frames from 0 to the end. A cut that would leave too short a piece is not made."""
         cuts = [0, len(self._footage)]
 
         def offer(frame: int, shortest: float) -> None:
@@ -104,9 +114,12 @@ class Workout:
         for frame in shots:
             offer(frame, SHORTEST_SHOT)
         for stretch in self._rhythm(self._whole).stretches:
-            runs = self._between_rests(stretch.repetitions)
-            for frame in [end for run in runs for end in (run[0].start, run[-1].end)] + stretch.changes:
-                offer(frame, _SHORTEST_PIECE * usual_length(stretch.repetitions))
+            shortest = _SHORTEST_PIECE * usual_length(stretch.repetitions)
+            for run in self._between_rests(stretch.repetitions):
+                offer(run[0].start, shortest)
+                offer(run[-1].end, shortest)
+            for frame in stretch.changes:
+                offer(frame, shortest)
         return cuts
 
     def _as_piece(self, span: _Span) -> _Piece | None:
@@ -115,7 +128,8 @@ class Workout:
         if is_sure(posed, _LIKELY) and posed.count >= 2:
             return _Piece(span, posed.action, posed.repetitions)
         for stretch in self._rhythm(self._whole).stretches:
-            if stretch.strength >= _CLEAR_RHYTHM and stretch.start < span.stop and span.start < stretch.end:
+            overlaps = stretch.start < span.stop and span.start < stretch.end
+            if overlaps and stretch.strength >= _CLEAR_RHYTHM:
                 inside = [
                     each for each in stretch.repetitions if span.start <= each.start < each.end <= span.stop
                 ]
@@ -135,15 +149,15 @@ class Workout:
         if self._body is None:
             return Set(asked, rhythm.repetitions, (POSES if flow is None else PIXELS,))
         own, posed = self._posed(part), self._posed(part, asked)
-        named = own.action if is_sure(own, _LIKELY if self._is_workout else SURE_OF_ACTION) else None
+        sure_enough = _LIKELY if self._is_workout else SURE_OF_ACTION
+        named = own.action if is_sure(own, sure_enough) else None
         evidence = Evidence(posed, rhythm.stretches, self._body.found, flow)
         if asked is None or asked == named:
             return fuse(evidence, named)
         if self._is_workout and (named or not is_sure(posed, _LIKELY)):
-            return Set(asked, (), ())
-        likeness = (
-            1.0 if posed.action_confidence is None else min(posed.action_confidence / SURE_OF_ACTION, 1)
-        )
+            return Set(asked, (), ())  # this part is some other exercise
+        sureness = posed.action_confidence
+        likeness = 1.0 if sureness is None else min(sureness / SURE_OF_ACTION, 1)
         counted = fuse(evidence, asked)
         return Set(asked, scaled(counted.repetitions, likeness), counted.used)
 
@@ -170,24 +184,28 @@ class Workout:
     def _posed(self, span: _Span, action: str | None = None) -> Prediction:
         """The model's answer for these frames alone, in the whole recording's frame numbers."""
         if span not in self._readings:
-            self._readings[span] = _NOTHING
-            if self._model and self._body and (poses := _cut(self._body, slice(*span))).found.any():
-                self._readings[span] = self._model.predict(ClipInput(poses))
-        answer = self._readings[span].by_action.get(action or "", self._readings[span].blind)
-        return replace(
-            answer, repetitions=tuple(each.renumbered(range(*span)) for each in answer.repetitions)
-        )
+            self._readings[span] = self._read(span)
+        answers = self._readings[span]
+        answer = answers.by_action.get(action or "", answers.blind)
+        numbers = range(span.start, span.stop)
+        return replace(answer, repetitions=tuple(each.renumbered(numbers) for each in answer.repetitions))
+
+    def _read(self, span: _Span) -> Predictions:
+        if self._model is None or self._body is None:
+            return _NOTHING
+        poses = _cut(self._body, slice(*span))
+        return self._model.predict(ClipInput(poses)) if poses.found.any() else _NOTHING
 
     def _is_rest(self, before: Sequence[Repetition], after: Sequence[Repetition]) -> bool:
         start, end = before[-1].end, after[0].start
-        is_long = end - start > _REST_CYCLES * usual_length([*before[-3:], *after[:3]])
+        is_long = end - start > _REST_CYCLES * usual_length([*before[-_NEARBY:], *after[:_NEARBY]])
         return is_long and self._times[end] - self._times[start] >= _REST_SECONDS
 
     def _between_rests(self, repetitions: Sequence[Repetition]) -> list[tuple[Repetition, ...]]:
         """A lone repetition is no set, so it stays with its neighbours."""
         cuts = [0]
         for index in range(2, len(repetitions) - 1):
-            before, after = repetitions[max(index - 3, 0) : index], repetitions[index : index + 3]
+            before, after = repetitions[max(index - _NEARBY, 0) : index], repetitions[index : index + _NEARBY]
             if index - cuts[-1] >= 2 and self._is_rest(before, after):
                 cuts.append(index)
         spans = pairwise([*cuts, len(repetitions)])
@@ -211,7 +229,8 @@ def _without_rests(repetitions: Sequence[Repetition]) -> Sequence[Repetition]:
         if each.end - each.start > _OVERLONG * usual and each.pose1 is not None and each.pose2 is not None:
             turn, reach = max(each.pose1, each.pose2), math.ceil(0.75 * usual)
             start, end = max(each.start, turn - reach), min(each.end, turn + reach)
-            each = Repetition(start, end, max(each.pose1, start), max(each.pose2, start), each.confidence)
+            pose1, pose2 = max(each.pose1, start), max(each.pose2, start)  # the one at the start moves along
+            each = Repetition(start, end, pose1, pose2, each.confidence)
         shortened.append(each)
     return shortened
 

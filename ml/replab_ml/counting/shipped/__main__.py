@@ -6,7 +6,7 @@ import click
 
 from replab_ml.counting.counter import SHIPPED_MODEL
 from replab_ml.counting.shipped.recipe import SPEEDS, Answer, Trainer, cross_validate, read_sets
-from replab_ml.methods.base import Context
+from replab_ml.methods.base import Context, Prediction
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
 from replab_ml.metrics import cycle_f1, intervals, score
 
@@ -34,16 +34,19 @@ def main(folder: Path, out: Path, validate: bool) -> None:
 
 
 def _report(name: str, answers: list[Answer], speed: float) -> None:
-    counts = [each.blind.count for each in answers], [each.labels.count or 0 for each in answers]
+    counts = [each.blind.count for each in answers]
+    true = [each.labels.count or 0 for each in answers]
     right = sum(each.blind.action == each.clip.action for each in answers)
-    click.echo(f"{name}: {score(*counts)}, 95% {intervals(*counts)}, {right} actions right")
-    if any(cycles := [each.labels.cycles for each in answers]):
+    click.echo(f"{name}: {score(counts, true)}, 95% {intervals(counts, true)}, {right} actions right")
+    true_cycles = [each.labels.cycles for each in answers]
+    if any(true_cycles):
         for protocol in ("blind", "told"):
-            found = [getattr(each, protocol).repetitions for each in answers]
-            spans = [
-                [(round(each.start * speed), round(each.end * speed)) for each in clip] for clip in found
-            ]
-            click.echo(f"{name}, {protocol}: {cycle_f1(spans, cycles)}")
+            cycles = [_cycles_in_clip(getattr(each, protocol), speed) for each in answers]
+            click.echo(f"{name}, {protocol}: {cycle_f1(cycles, true_cycles)}")
+
+
+def _cycles_in_clip(prediction: Prediction, speed: float) -> list[tuple[int, int]]:
+    return [(round(each.start * speed), round(each.end * speed)) for each in prediction.repetitions]
 
 
 if __name__ == "__main__":

@@ -66,9 +66,13 @@ def cross_validate(trainer: Trainer, clips: Sequence[ClipRecord]) -> Iterator[An
     for fold in folds_of(clips):
         counter = counter_from_bytes(trainer.train([clip for clip in clips if clip not in fold]), "A fold")
         for clip in fold:
-            if clip.labels and clip.poses and (poses := clip.poses()).found.any():
-                for speed in SPEEDS.values():
-                    played = poses_at(poses, np.arange(0, len(poses), speed))
-                    answers = counter.model.predict(ClipInput(played)) if played.found.any() else _NOTHING
-                    told = answers.by_action.get(clip.action, answers.blind)
-                    yield Answer(clip, clip.labels, answers.blind, told, speed)
+            if not clip.labels or not clip.poses:
+                continue
+            poses = clip.poses()
+            if not poses.found.any():
+                continue
+            for speed in SPEEDS.values():
+                played = poses_at(poses, np.arange(0, len(poses), speed))
+                answers = counter.model.predict(ClipInput(played)) if played.found.any() else _NOTHING
+                told = answers.by_action.get(clip.action, answers.blind)
+                yield Answer(clip, clip.labels, answers.blind, told, speed)
