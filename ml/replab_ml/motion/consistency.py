@@ -11,13 +11,13 @@ from replab_ml.motion.warping import warping_path
 from replab_ml.time_series import bridge_gaps, despike, sample_at
 from replab_vision.pose.sequence import PoseSequence
 
-_PLACES = np.linspace(0, 1, 24)
+_PLACES = np.linspace(0, 1, 24)  # through a repetition, at which it is compared with the others
 FEWEST_REPETITIONS = 3  # of two, neither is the typical one
 _SEEN = 0.6  # the share of its frames that must have a pose
 _DEVIATIONS = 4.5  # median absolute deviations: 3 standard deviations of a normal spread
-_LONGER = 1.7
-_SMALLER = 0.6
-_FURTHER = 2.5
+_LONGER = 1.7  # times the median duration, either way
+_SMALLER = 0.6  # of the median range of motion
+_FURTHER = 2.5  # times the median distance
 _NOTICEABLE = 8  # degrees
 
 
@@ -38,13 +38,14 @@ class RepetitionMeasure:
 def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> tuple[RepetitionMeasure, ...]:
     """One for each cycle, in the order given. A cycle may be empty or run past the poses."""
     found, bounds = poses.found, np.array(cycles, int).reshape(-1, 2)
-    frames = bounds[:, 1] - bounds[:, 0]
+    starts, ends = bounds.T
+    frames = ends - starts
     inside = np.clip(bounds, 0, max(len(poses) - 1, 0))
     seen = _is_seen(found, bounds)
     seconds, ranges, distances = np.full((3, len(bounds)), np.nan)
     joints = np.zeros(len(bounds), int)
     if poses.timestamps is not None and len(poses):
-        timed = (frames > 0) & (bounds[:, 0] >= 0) & (bounds[:, 1] <= len(poses))
+        timed = (frames > 0) & (starts >= 0) & (ends <= len(poses))
         seconds[timed] = np.diff(poses.timestamps[inside[timed]])[:, 0]
     unlike = [""] * len(bounds)
     if isinstance(poses, Pixels):
@@ -57,14 +58,14 @@ def measure_repetitions(poses: Movement, cycles: Sequence[tuple[int, int]]) -> t
     reasons = _reasons(durations, ranges, distances)
     return tuple(
         RepetitionMeasure(
-            start,
-            end,
-            end - start,
-            _rounded(seconds[place], 3),
-            ANGLE_NAMES[joints[place]] if np.isfinite(ranges[place]) else None,
-            _rounded(ranges[place], 1),
-            _rounded(distances[place], 1),
-            reasons[place] or unlike[place],
+            start=start,
+            end=end,
+            frames=end - start,
+            seconds=_rounded(seconds[place], 3),
+            joint=ANGLE_NAMES[joints[place]] if np.isfinite(ranges[place]) else None,
+            range_of_motion=_rounded(ranges[place], 1),
+            distance=_rounded(distances[place], 1),
+            odd=reasons[place] or unlike[place],
         )
         for place, (start, end) in enumerate(bounds.tolist())
     )
@@ -74,7 +75,7 @@ def ranges_of_motion(
     poses: PoseSequence, cycles: Sequence[tuple[int, int]]
 ) -> list[tuple[str | None, float | None]]:
     """Only each cycle's `joint` and `range_of_motion`, far sooner. The cycles must be in order."""
-    first, last = cycles[0][0], cycles[-1][1]
+    (first, _), (_, last) = cycles[0], cycles[-1]
     landmarks, bounds = poses.landmarks[first : last + 1], np.array(cycles) - first
     found = np.isfinite(landmarks).all(axis=(1, 2))
     seen = _is_seen(found, bounds)
@@ -87,9 +88,18 @@ def ranges_of_motion(
 
 
 def _is_seen(found: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    frames = bounds[:, 1] - bounds[:, 0]
-    posed = np.diff(np.append(0, np.cumsum(found))[bounds.clip(0, max(len(found) - 1, 0))])[:, 0]
-    return (frames >= 2) & (posed >= _SEEN * frames)
+    """Whether enough of each cycle's frames have a pose."""
+    starts, ends = bounds.T
+    frames = ends - starts
+    poses_before = np.append(0, np.cumsum(found))  # each frame
+    first, last = bounds.clip(0, max(len(found) - 1, 0)).T
+    return (frames >= 2) & (poses_before[last] - poses_before[first] >= _SEEN * frames)
+
+
+def _courses(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """(frames, columns) to (repetitions, places, columns), with every repetition at the same tempo."""
+    starts, lengths = bounds[:, :1], np.diff(bounds)
+    return sample_at(values, starts + lengths * _PLACES)
 
 
 def _angles(landmarks: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -101,8 +111,8 @@ def _unlike_in_pixels(pixels: Pixels, bounds: np.ndarray, seen: np.ndarray) -> l
     reasons = [""] * len(bounds)
     if seen.sum() < FEWEST_REPETITIONS:
         return reasons
-    lengths = np.diff(bounds[seen])
-    courses = sample_at(pixels.postures(int(np.median(lengths))), bounds[seen, :1] + lengths * _PLACES)
+    period = int(np.median(np.diff(bounds[seen])))
+    courses = _courses(pixels.postures(period), bounds[seen])
     courses -= courses.mean(axis=1, keepdims=True)
     shares = np.full(len(bounds), np.nan)
     shares[seen] = np.einsum("rpc,pc->r", courses, np.median(courses, axis=0))
@@ -113,23 +123,23 @@ def _unlike_in_pixels(pixels: Pixels, bounds: np.ndarray, seen: np.ndarray) -> l
 
 
 def _ranges(angles: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each repetition, the working joint's place in `ANGLE_NAMES`, and the degrees that it moves."""
     ranges = np.array([np.ptp(angles[start : end + 1], axis=0) for start, end in bounds])
-    pairs = ranges.reshape(len(bounds), -1, 2)
+    pairs = ranges.reshape(len(bounds), -1, 2)  # (repetitions, pairs of joints, sides)
     # By both sides' movement, since a hidden limb's jitter can outswing the working joint.
     pair = np.median(pairs.mean(axis=2), axis=0).argmax()
-    return 2 * pair + pairs[:, pair].argmax(axis=1), pairs[:, pair].max(axis=1)
+    sides = pairs[:, pair]
+    return 2 * pair + sides.argmax(axis=1), sides.max(axis=1)
 
 
 def _distances(angles: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    courses = either_side(sample_at(angles, bounds[:, :1] + np.diff(bounds) * _PLACES))
+    courses = either_side(_courses(angles, bounds))
     typical = np.median(courses, axis=0)
-    paths = (warping_path(course, typical) for course in courses)
-    return np.array(
-        [
-            np.abs(course[path[:, 0]] - typical[path[:, 1]]).mean()
-            for course, path in zip(courses, paths, strict=True)
-        ]
-    )
+    distances = []
+    for course in courses:
+        own_places, typical_places = warping_path(course, typical).T
+        distances.append(np.abs(course[own_places] - typical[typical_places]).mean())
+    return np.array(distances)
 
 
 def _reasons(durations: np.ndarray, ranges: np.ndarray, distances: np.ndarray) -> list[str]:

@@ -23,14 +23,24 @@ def movement_curve(poses: Movement) -> np.ndarray:
     vectors = smooth(steadied(postures(poses), _JITTER_REACH), 1)
     moves = (vectors - smooth(vectors, _DRIFT_REACH))[found]
     sizes = np.linalg.norm(moves, axis=1, keepdims=True)
-    axis = main_axis(moves * np.minimum(1, np.quantile(sizes, 0.75) / (sizes + 1e-9)))  # no outlier rules
-    along = (vectors @ (axis if axis[ANGLE_COLUMNS].sum() >= 0 else -axis))[found]
-    # The outer frames are squeezed and not cut off, which would leave a peak with no one highest frame.
-    low, high = np.quantile(along, [0.05, 0.95])
-    inner, room = np.clip(along, low, high), max(high - low, _LEAST_HEIGHT) / 5
-    along = inner + room * (along - inner) / (room + np.abs(along - inner))
-    curve[found] = (along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)
+    # The largest quarter of the moves are shrunk, so that a few misdetected frames cannot choose the axis.
+    axis = main_axis(moves * np.minimum(1, np.quantile(sizes, 0.75) / (sizes + 1e-9)))
+    if axis[ANGLE_COLUMNS].sum() < 0:
+        axis = -axis
+    curve[found] = _from_0_to_1(_outliers_squeezed((vectors @ axis)[found]))
     return curve
+
+
+def _outliers_squeezed(values: np.ndarray) -> np.ndarray:
+    """They are not cut off, which would leave a peak with no one highest frame."""
+    low, high = np.quantile(values, [0.05, 0.95])
+    inner = np.clip(values, low, high)
+    excess, room = values - inner, max(high - low, _LEAST_HEIGHT) / 5
+    return inner + room * excess / (room + np.abs(excess))
+
+
+def _from_0_to_1(values: np.ndarray) -> np.ndarray:
+    return (values - values.min()) / max(np.ptp(values), _LEAST_HEIGHT)
 
 
 def _pixel_curve(pixels: Pixels) -> np.ndarray:
@@ -38,8 +48,7 @@ def _pixel_curve(pixels: Pixels) -> np.ndarray:
     if pixels.rhythm.stretches:
         return pixels.rhythm.curve
     vectors = pixels.postures(2 * _DRIFT_REACH)
-    along = vectors @ main_axis(vectors)
-    return ((along - along.min()) / max(np.ptp(along), _LEAST_HEIGHT)).astype(np.float32)
+    return _from_0_to_1(vectors @ main_axis(vectors)).astype(np.float32)
 
 
 def turning_points(curve: np.ndarray) -> np.ndarray:

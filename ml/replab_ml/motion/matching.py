@@ -41,14 +41,18 @@ def find_matches(
     if not len(lengths):
         return []
     cosines, sizes = _likeness(vectors, pattern - pattern.mean(axis=0), lengths)
+    # From here on, a table has a row for each length and a column for each step at which a stretch may end.
     tempos = lengths[:, None] / usual
     scores = cosines * np.clip(sizes / _FULL_SIZE, 0, 1)
     gains = np.where(scores >= least_score, scores - _CHANCE - _TEMPO_COST * np.log(tempos) ** 2, -1)
     gains *= tempos**0.75  # or two halves would outscore the whole
-    ends, slack = np.arange(len(vectors)) * step, _OVERLAP * (marked[1] - marked[0])
-    gains[(ends > marked[0] + slack) & (ends - lengths[:, None] * step < marked[1] - slack)] = -1
+    ends = np.arange(len(vectors)) * step  # frames
+    starts = ends - lengths[:, None] * step
+    marked_start, marked_end = marked
+    slack = _OVERLAP * (marked_end - marked_start)
+    gains[(ends > marked_start + slack) & (starts < marked_end - slack)] = -1
     return [
-        Match(int(end - lengths[row]) * step, end * step, float(cosines[row, end]), float(sizes[row, end]))
+        Match(int(starts[row, end]), int(ends[end]), float(cosines[row, end]), float(sizes[row, end]))
         for row, end in _best_set(gains, lengths)
     ]
 
@@ -59,18 +63,18 @@ def _likeness(vectors: np.ndarray, pattern: np.ndarray, lengths: np.ndarray) -> 
     Both sides have their own mean posture taken off, so only the movement is compared.
     """
     norm = np.linalg.norm(pattern) + 1e-9
-    products = (pattern / norm) @ vectors.T
+    products = (pattern / norm) @ vectors.T  # (key postures, frames)
     sums = np.cumsum(vectors, axis=0, dtype=np.float64)
     squares = np.cumsum(np.einsum("fc,fc->f", vectors, vectors), dtype=np.float64)
     cosines, sizes = np.zeros((2, len(lengths), len(vectors)), np.float32)
     for row, length in enumerate(lengths):
+        # For all stretches of this length at once. Each key posture meets the frame at its own offset.
         offsets = np.round(_PLACES * length).astype(int)
         along = sum(products[key, at : len(vectors) - length + at] for key, at in enumerate(offsets))
         total = sums[length:] - sums[:-length]
-        spread = (
-            squares[length:] - squares[:-length] - np.einsum("fc,fc->f", total, total) / length
-        ) / length
-        cosines[row, length:] = np.minimum(along / np.sqrt(np.maximum(spread * _KEY_POSTURES, 1e-9)), 1)
+        total_squares = squares[length:] - squares[:-length]
+        variance = (total_squares - np.einsum("fc,fc->f", total, total) / length) / length
+        cosines[row, length:] = np.minimum(along / np.sqrt(np.maximum(variance * _KEY_POSTURES, 1e-9)), 1)
         sizes[row, length:] = along / norm
     return cosines, sizes
 
@@ -78,7 +82,8 @@ def _likeness(vectors: np.ndarray, pattern: np.ndarray, lengths: np.ndarray) -> 
 def _best_set(gains: np.ndarray, lengths: np.ndarray) -> list[tuple[int, int]]:
     """(row, end) of the disjoint stretches with the largest total gain."""
     count, block = gains.shape[1], lengths[0]
-    best, rows = np.zeros(count), np.zeros(count, int)
+    best = np.zeros(count)  # the largest total up to each step
+    rows = np.zeros(count, int)  # of the best stretch that ends at each step
     # No stretch is shorter than a block, so a whole block depends only on earlier ones.
     for first in range(block, count, block):
         ends = slice(first, min(first + block, count))
@@ -88,7 +93,7 @@ def _best_set(gains: np.ndarray, lengths: np.ndarray) -> list[tuple[int, int]]:
         best[ends] = np.maximum.accumulate(np.maximum(totals.max(axis=0), best[first - 1]))
     chosen, end = [], count - 1
     while best[end] > 0:
-        end = int(np.searchsorted(best, best[end]))
+        end = int(np.searchsorted(best, best[end]))  # where this total was first reached
         chosen.append((int(rows[end]), end))
         end -= lengths[rows[end]]
     return chosen[::-1]

@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from replab_ml.methods.base import Repetition
-from replab_ml.methods.cadence.rhythm import Rhythm, find_rhythm
+from replab_ml.methods.cadence.rhythm import Rhythm, Stretch, find_rhythm
 from replab_ml.methods.cadence.signals import Box, joint_signal, pixel_signals
 from replab_ml.methods.cadence.tempo import track_tempo
 from replab_ml.time_series import smooth
 from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import PoseSequence
 
-_SAMPLE = 900  # frames, on which poses and pixels are compared
+_SAMPLE = 900  # frames from the clip's middle, on which poses and pixels are compared
 _MOSTLY = 0.5  # of the frames must have a pose
 _SAME_TEMPO = 1.3  # times as long or short
 _AS_CLEAR = 0.95  # of the pixels' rhythm; poses win a near tie, since they ignore everything else that moves
@@ -45,23 +45,26 @@ class Pixels:
     @cached_property
     def _velocities(self) -> np.ndarray:
         signals = pixel_signals(self.flow, np.arange(len(self)), self.box)
+        # A pixel signal has the same weight in every frame.
         return np.hstack([each.velocity * each.weight[0] / (each.velocity.std() + 1e-9) for each in signals])
 
     def cycles_like(self, start: int, end: int) -> list[tuple[int, int, float]]:
         """The start, end and confidence of the other cycles at this one's tempo, cut at its phase."""
-        middle = (start + end) / 2
-        rhythm = find_rhythm(self.flow, box=self.box, expected=end - start)
-        stretch = min(
-            rhythm.stretches, key=lambda each: max(each.start - middle, middle - each.end), default=None
-        )
-        if stretch is None or not stretch.start - (end - start) < middle < stretch.end + (end - start):
+        middle, length = (start + end) / 2, end - start
+
+        def frames_away(stretch: Stretch) -> float:
+            return max(stretch.start - middle, middle - stretch.end)
+
+        rhythm = find_rhythm(self.flow, box=self.box, expected=length)
+        stretch = min(rhythm.stretches, key=frames_away, default=None)
+        if stretch is None or frames_away(stretch) >= length:
             return []
         # The cycles are numbered, with one more on each side for whatever the stretch's ends have left.
         middles = [(each.start + each.end) / 2 for each in stretch.repetitions]
         middles = [2 * middles[0] - middles[1], *middles, 2 * middles[-1] - middles[-2]]
         numbers = np.arange(len(middles))
         marked = float(np.interp(middle, middles, numbers))
-        phases = numbers[:-1] + (marked + 0.5) % 1
+        phases = numbers[:-1] + (marked + 0.5) % 1  # bounds lie half a cycle from the marked one's middle
         bounds = np.interp(phases, numbers, middles).round().clip(0, len(self) - 1).astype(int).tolist()
         return [
             (first, last, min(stretch.strength, 1))

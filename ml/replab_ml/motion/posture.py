@@ -25,7 +25,8 @@ def postures(poses: PoseSequence) -> np.ndarray:
     pairs = np.hstack([np.radians(joint_angles(poses.landmarks[..., :2])), across / size, down / size])
     columns = [either_side(pairs)]
     if poses.space is PoseSpace.PIXELS:  # scaling removes the body's rise and fall in the picture
-        columns.append((body[:, ::2, 1] + body[:, 1::2, 1]) / 2 / np.median(size[found]))
+        left_heights, right_heights = body[:, ::2, 1], body[:, 1::2, 1]
+        columns.append((left_heights + right_heights) / 2 / np.median(size[found]))
     return despike(bridge_gaps(np.hstack(columns, dtype=np.float32), found))
 
 
@@ -38,4 +39,5 @@ def steadied(vectors: np.ndarray, reach: int) -> np.ndarray:
 def main_axis(vectors: np.ndarray) -> np.ndarray:
     """The unit vector along which (frames, columns) vary most."""
     centred = vectors - vectors.mean(axis=0)
-    return np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    _, axes = np.linalg.eigh(centred.T @ centred)  # in the order of rising variance
+    return axes[:, -1]

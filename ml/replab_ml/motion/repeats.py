@@ -16,6 +16,7 @@ SHORTEST_CYCLE = 4  # frames
 _LEAST_MOVEMENT = 0.05  # radians
 _SHARE_OF_USUAL = 0.75  # of the matches' median cosine: a clean clip can afford to be strict
 _SURE_COSINE = 0.7
+_DOUBT = 0.45  # what is left of a confidence that does not rest on the marked repetition
 _FAR_MORE = 1.15  # times as many
 _AT_REST = 0.15  # of a repetition's movement
 _BREAK = 0.3  # of a repetition's length: a shorter gap between two is no break
@@ -31,21 +32,22 @@ def find_the_rest(
     """Every repetition in order. The marked one is among them, with the marks that it lacked filled in."""
     found = poses.found
     first, last = _marked_span(found, cycle, pose1, pose2)
-    vectors = (
-        poses.postures((last - first) * (1 if cycle else 2)) if isinstance(poses, Pixels) else postures(poses)
-    )
+    period = last - first if cycle else 2 * (last - first)
+    vectors = poses.postures(period) if isinstance(poses, Pixels) else postures(poses)
     start, end = cycle or _cycle_from_half(vectors, first, last)
     moving = _without_rests(vectors, start, end)
-    length = int(moving[1] - moving[0])
+    length = int(np.ptp(moving))
     vectors = smooth(steadied(vectors, length // 8), length // 12)
-    marked = _with_both_poses(vectors, Repetition(int(start), int(end), pose1, pose2, 1.0))
+    marked = _with_both_poses(vectors, Repetition(int(start), int(end), pose1, pose2, confidence=1.0))
     matches = _search(vectors, moving, (start, end))
     if isinstance(poses, Pixels):
         # A subject that travels or changes sides never looks the same again, but keeps its rhythm.
-        in_rhythm = [Match(*cycle, size=1) for cycle in poses.cycles_like(start, end)]
-        matches = in_rhythm if len(in_rhythm) > _FAR_MORE * len(matches) else matches
+        in_rhythm = [Match(*other, size=1) for other in poses.cycles_like(start, end)]
+        if len(in_rhythm) > _FAR_MORE * len(matches):
+            matches = in_rhythm
     others = [_proposal(match, found) for match in matches]
-    joined = _joined(sorted([marked, *others], key=lambda each: each.start + each.end), marked, vectors)
+    by_middle = sorted([marked, *others], key=lambda each: each.start + each.end)
+    joined = _joined(by_middle, marked, vectors)
     return tuple(each if each is marked else _with_poses_like(marked, each, vectors) for each in joined)
 
 
@@ -73,8 +75,10 @@ def _cycle_from_half(vectors: np.ndarray, first: int, last: int) -> tuple[int, i
     back = (vectors[last:] - vectors[last]) @ move / max(move @ move, 1e-9)  # 0 at `last`, 1 as at `first`
     back = back[: 4 * half + 1]
     highest = np.maximum.accumulate(back)
+    # Once it has come a good way back and then turned away, the next repetition has begun.
     leaves_again = np.flatnonzero((highest > 0.4) & (back < highest - 0.3))
-    back = back[: leaves_again[0]] if len(leaves_again) else back
+    if len(leaves_again):
+        back = back[: leaves_again[0]]
     lateness = np.abs(np.arange(len(back)) / half - 1)
     return first, last + int(np.argmax(back - 0.1 * lateness))
 
@@ -84,8 +88,9 @@ def _without_rests(vectors: np.ndarray, start: int, end: int) -> np.ndarray:
     curve = _course(vectors, start, end)
     if np.ptp(curve) < _LEAST_MOVEMENT:
         raise UserError("Nothing moves in the marked repetition. Mark another one.")
-    leaves = np.argmax(np.abs(curve - curve[0]) > _AT_REST * np.ptp(curve))
-    settles = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > _AT_REST * np.ptp(curve))
+    at_rest = _AT_REST * np.ptp(curve)
+    leaves = np.argmax(np.abs(curve - curve[0]) > at_rest)  # the first frame away from the start
+    settles = len(curve) - 1 - np.argmax(np.abs(curve[::-1] - curve[-1]) > at_rest)  # the last, from the end
     first, last = sorted((int(leaves), int(settles)))
     margin = max((last - first) // 2, SHORTEST_CYCLE)
     return start + np.array([max(first - margin, 0), min(last + margin, len(curve) - 1)])
@@ -109,14 +114,13 @@ def _search(vectors: np.ndarray, moving: np.ndarray, marked: tuple[int, int]) ->
 
 def _from_a_neighbour(vectors: np.ndarray, moving: np.ndarray, marked: tuple[int, int]) -> list[Match]:
     """Misdetected poses match nothing, but their marks still give the tempo. What it finds is doubtful."""
-    shifts = (moving[1] - moving[0]) * np.array([-1, 1, 2])
-    beside = [
-        moving + shift for shift in shifts if 0 <= moving[0] + shift <= moving[1] + shift < len(vectors)
-    ]
+    start, end = moving
+    shifts = (end - start) * np.array([-1, 1, 2])  # to the repetition before it, and the two after
+    beside = [moving + shift for shift in shifts if start + shift >= 0 and end + shift < len(vectors)]
     lively = [example for example in beside if np.ptp(_course(vectors, *example)) >= _LEAST_MOVEMENT]
     tries = [find_matches(vectors, example[None], marked, _SURE_COSINE) for example in lively]
     matches = max(tries, key=len, default=[])
-    return [replace(match, cosine=match.cosine * 0.45) for match in matches] if len(matches) > 2 else []
+    return [replace(match, cosine=match.cosine * _DOUBT) for match in matches] if len(matches) > 2 else []
 
 
 def _proposal(match: Match, found: np.ndarray) -> Repetition:
@@ -128,25 +132,26 @@ def _joined(repetitions: list[Repetition], marked: Repetition, vectors: np.ndarr
     """With each end on the next start. Beside a break, a cycle reaches only as far as its movement."""
     outward = _outward(vectors, marked, marked.start) + _outward(vectors, marked, marked.end)
     height = vectors[marked.start : marked.end + 1] @ outward
-    at_a_turn = max(height[0], height[-1]) > height.max() - _AT_REST * np.ptp(height)
-
-    def settled(first: int, last: int, expected: int, otherwise: int) -> int:
-        return _furthest(vectors, outward, first, last, expected) if at_a_turn else otherwise
-
-    starts, ends = [], []
-    for each in repetitions:
-        reach = (each.end - each.start) // 3
-        starts.append(settled(each.start, each.start + reach, each.start + reach, each.start))
-        ends.append(settled(each.end - reach, each.end, each.end - reach, each.end))
+    # Bounds move to where the body reaches furthest only if the person put theirs there.
+    is_marked_at_a_turn = max(height[0], height[-1]) > height.max() - _AT_REST * np.ptp(height)
+    starts, ends = [each.start for each in repetitions], [each.end for each in repetitions]
+    if is_marked_at_a_turn:
+        for place, each in enumerate(repetitions):
+            reach = (each.end - each.start) // 3
+            latest_start, earliest_end = each.start + reach, each.end - reach
+            starts[place] = _furthest(vectors, outward, each.start, latest_start, expected=latest_start)
+            ends[place] = _furthest(vectors, outward, earliest_end, each.end, expected=earliest_end)
     for place, (before, after) in enumerate(pairwise(repetitions)):
         length = min(before.end - before.start, after.end - after.start)
         if after.start - before.end > _BREAK * length:
             continue
         bound, reach = (before.end + after.start) // 2, length // 3
-        if before is marked or after is marked:
-            bound = marked.end if before is marked else marked.start
-        else:
-            bound = settled(bound - reach, bound + reach, bound, bound)
+        if before is marked:
+            bound = marked.end
+        elif after is marked:
+            bound = marked.start
+        elif is_marked_at_a_turn:
+            bound = _furthest(vectors, outward, bound - reach, bound + reach, expected=bound)
         ends[place] = starts[place + 1] = bound
     return [
         each if each is marked else replace(each, start=start, end=end)
@@ -174,10 +179,8 @@ def _with_poses_like(marked: Repetition, other: Repetition, vectors: np.ndarray)
     def carried_over(frame: int | None) -> int:
         assert frame is not None
         share = min(max((frame - marked.start) / (marked.end - marked.start), 0), 1)
-        expected, reach = (
-            round(other.start + share * (other.end - other.start)),
-            (other.end - other.start) // 3,
-        )
+        length = other.end - other.start
+        expected, reach = round(other.start + share * length), length // 3
         if share in (0, 1):
             return expected
         first, last = max(expected - reach, other.start), min(expected + reach, other.end - 1)
@@ -187,10 +190,9 @@ def _with_poses_like(marked: Repetition, other: Repetition, vectors: np.ndarray)
 
 
 def _outward(vectors: np.ndarray, marked: Repetition, frame: int) -> np.ndarray:
-    """From the marked repetition's middle posture to a frame's. That far along it is 1."""
-    way = vectors[frame] - vectors[
-        marked.start : marked.end + 1 : 1 + (marked.end - marked.start) // 32
-    ].mean(0)
+    """The way from the marked repetition's mean posture to a frame's, scaled so that this way measures 1."""
+    step = 1 + (marked.end - marked.start) // 32  # so many frames are enough for a mean
+    way = vectors[frame] - vectors[marked.start : marked.end + 1 : step].mean(axis=0)
     return way / max(way @ way, 1e-9)
 
 
