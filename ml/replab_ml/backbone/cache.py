@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -25,6 +26,12 @@ _PICTURE = (224, 224)
 _BATCH = {"cpu": 1, "cuda": 64}
 _SUFFIX = ".f16"
 _MOST_EXTRACTIONS = 2  # of one video in one job: to train, and to score
+
+
+class _Kept(NamedTuple):
+    used_at: int  # nanoseconds; it comes first, so that files sort by it
+    size: int
+    path: Path
 
 
 class FeatureCache:
@@ -66,8 +73,8 @@ class FeatureCache:
         for abandoned in self.folder.glob("*partial"):  # by a worker that was killed
             abandoned.unlink(missing_ok=True)
         partial = path.with_suffix(".partial")  # with the video's hash, by which erasing it finds the file
-        others = sorted((stat.st_mtime_ns, stat.st_size, each) for each, stat in self._files())
-        used = sum(size for _, size, _ in others)
+        others = self._oldest_first()
+        used = sum(each.size for each in others)
         try:
             with partial.open("wb") as file:
                 for pictures in self._batches(video):
@@ -76,9 +83,9 @@ class FeatureCache:
                         raise self._too_small("One clip's features")
                     used += features.nbytes
                     while used > self.cap:
-                        _, size, oldest = others.pop(0)
-                        oldest.unlink(missing_ok=True)
-                        used -= size
+                        oldest = others.pop(0)
+                        oldest.path.unlink(missing_ok=True)
+                        used -= oldest.size
                     file.write(features.tobytes())
                 file.flush()
                 os.fsync(file.fileno())  # or a power cut could leave a shorter clip under the right name
@@ -91,13 +98,15 @@ class FeatureCache:
         while pictures := [frame.rgb(_PICTURE) for frame in islice(frames, _BATCH[self.device])]:
             yield np.stack(pictures)
 
-    def _files(self) -> list[tuple[Path, os.stat_result]]:
-        return [(path, path.stat()) for path in self.folder.glob(f"*{_SUFFIX}")]
+    def _oldest_first(self) -> list[_Kept]:
+        stats = {path: path.stat() for path in self.folder.glob(f"*{_SUFFIX}")}
+        return sorted(_Kept(stat.st_mtime_ns, stat.st_size, path) for path, stat in stats.items())
 
     def _too_small(self, what: str) -> UserError:
         return UserError(f"{what} do not fit in the feature cache's {self.cap / 1e9:.3g} GB. Raise its cap.")
 
 
 def _open(path: Path) -> np.ndarray:
-    os.utime(path, ns=(time.time_ns(),) * 2)  # the file system's own clock is too coarse to order by
+    now = time.time_ns()  # the file system's own clock is too coarse to order by
+    os.utime(path, ns=(now, now))
     return np.memmap(path, np.float16, "r").reshape(-1, GRID, GRID, CHANNELS)

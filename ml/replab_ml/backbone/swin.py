@@ -40,6 +40,12 @@ class _Block:
     bias: Tensor  # (windows or 1, heads, 49, 49)
 
 
+@dataclass(frozen=True)
+class _Stage:
+    blocks: list[_Block]
+    leaving_rows: Tensor  # from the last block's windows to the order in which patches are merged
+
+
 class Swin:
     def __init__(self, weights: Mapping[str, Tensor], device: str, precision: torch.dtype) -> None:
         self.device = device
@@ -50,45 +56,48 @@ class Swin:
         self.mean, self.deviation = (
             255 * torch.tensor(values, device=device) for values in (_MEAN, _DEVIATION)
         )
-        self.stages: list[tuple[list[_Block], Tensor]] = []
-        side = SIZE // _PATCH
-        for stage, depth in enumerate(DEPTHS):
-            grid = torch.arange(side * side, device=device).view(side, side)
-            order, blocks = grid.flatten(), []
-            for index in range(depth):
-                name = f"layers.{stage}.blocks.{index}"
-                shift = WINDOW // 2 if index % 2 and side > WINDOW else 0
-                windows = _windows(grid.roll((-shift, -shift), (0, 1))).flatten()
-                blocks.append(_Block(name, order.argsort()[windows], self._attention_bias(name, side, shift)))
-                order = windows
-            if side > WINDOW:  # each 2 × 2 patch in turn, column by column
-                grid = grid.view(side // 2, 2, side // 2, 2).permute(0, 2, 3, 1)
-            self.stages.append((blocks, order.argsort()[grid.flatten()]))
-            side //= 2
+        self.stages = [self._stage(number) for number in range(len(DEPTHS))]
+
+    def _stage(self, number: int) -> _Stage:
+        side = SIZE // _PATCH // 2**number
+        grid = torch.arange(side * side, device=self.device).view(side, side)  # the tokens' numbers
+        row_of_token = grid.flatten()
+        blocks = []
+        for index in range(DEPTHS[number]):
+            name = f"layers.{number}.blocks.{index}"
+            is_shifted = index % 2 == 1 and side > WINDOW
+            shift = WINDOW // 2 if is_shifted else 0
+            in_windows = _windows(grid.roll((-shift, -shift), (0, 1))).flatten()
+            blocks.append(_Block(name, row_of_token[in_windows], self._attention_bias(name, side, shift)))
+            row_of_token = in_windows.argsort()
+        if side > WINDOW:  # each 2 × 2 patch in turn, column by column
+            grid = grid.view(side // 2, 2, side // 2, 2).permute(0, 2, 3, 1)
+        return _Stage(blocks, row_of_token[grid.flatten()])
 
     @torch.inference_mode()
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         """(frames, 224, 224, 3) RGB bytes to (frames, 7, 7, 768) in half precision."""
         frames, side = len(pictures), SIZE // _PATCH
         pixels = (torch.from_numpy(pictures).to(self.device) - self.mean) / self.deviation
+        # (frames, side, side, colours, patch rows, patch columns)
         patches = pixels.view(frames, side, _PATCH, side, _PATCH, 3).permute(0, 1, 3, 5, 2, 4)
         tokens = self._linear(patches.reshape(frames, side * side, -1), "patch_embed.proj").float()
         tokens = self._norm(tokens, "patch_embed.norm")
-        for stage, (blocks, leaving) in enumerate(self.stages):
-            for block in blocks:
+        for number, stage in enumerate(self.stages):
+            for block in stage.blocks:
                 tokens = self._block(tokens.index_select(1, block.rows), block)
-            tokens = tokens.index_select(1, leaving)
-            if stage < len(DEPTHS) - 1:
-                merged = self._norm(
-                    tokens.view(frames, -1, 4 * tokens.shape[-1]), f"layers.{stage}.downsample.norm"
-                )
-                tokens = self._linear(merged, f"layers.{stage}.downsample.reduction").float()
+            tokens = tokens.index_select(1, stage.leaving_rows)
+            if number < len(DEPTHS) - 1:
+                name = f"layers.{number}.downsample"
+                merged = tokens.view(frames, -1, 4 * tokens.shape[-1])
+                tokens = self._linear(self._norm(merged, f"{name}.norm"), f"{name}.reduction").float()
         return self._norm(tokens, "norm").view(frames, WINDOW, WINDOW, -1).half().cpu().numpy()
 
     def _block(self, tokens: Tensor, block: _Block) -> Tensor:
         frames, _, channels = tokens.shape
         heads, area = channels // _HEAD, WINDOW * WINDOW
         mixed = self._linear(self._norm(tokens, f"{block.name}.norm1"), f"{block.name}.attn.qkv")
+        # Each (frames × windows, heads, 49, 32).
         query, key, value = mixed.view(-1, area, 3, heads, _HEAD).permute(2, 0, 3, 1, 4)
         bias = block.bias if len(block.bias) == 1 else block.bias.repeat(frames, 1, 1, 1)
         attended = functional.scaled_dot_product_attention(query, key, value, bias)
@@ -113,14 +122,18 @@ class Swin:
     def _attention_bias(self, name: str, side: int, shift: int) -> Tensor:
         """(windows, heads, 49, 49), or one window's where all are alike."""
         place = torch.arange(WINDOW, device=self.device)
-        code = (place[:, None] * (2 * WINDOW - 1) + place).flatten()
+        # The table has a row for each of the 13 × 13 offsets between two tokens. With tokens numbered as on a
+        # grid that wide, an offset's row is the difference of their numbers, counted from the lowest.
         table = self.weights[f"{name}.attn.relative_position_bias_table"]
-        bias = table[code[:, None] - code + code[-1]].permute(2, 0, 1)[None].contiguous()
+        numbers = (place[:, None] * (2 * WINDOW - 1) + place).flatten()
+        offsets = numbers[:, None] - numbers + numbers[-1]
+        bias = table[offsets].permute(2, 0, 1)[None].contiguous()
         if not shift:
             return bias
         wrapped = (torch.arange(side, device=self.device) >= side - shift).long()
-        region = _windows(2 * wrapped[:, None] + wrapped)
-        return bias + (_APART * (region[:, None, :, None] != region[:, None, None, :])).to(bias.dtype)
+        region = _windows(2 * wrapped[:, None] + wrapped)  # 0 to 3, by whether its row and its column wrapped
+        are_apart = region[:, None, :, None] != region[:, None, None, :]
+        return bias + (_APART * are_apart).to(bias.dtype)
 
 
 def _placed(name: str, value: Tensor, device: str, precision: torch.dtype) -> Tensor:

@@ -57,7 +57,8 @@ def _download(instead: Path) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    if isinstance(cached := try_to_load_from_cache(HUB_MODEL, "model.safetensors"), str):
+    cached = try_to_load_from_cache(HUB_MODEL, "model.safetensors")
+    if isinstance(cached, str):
         return Path(cached)
     try:
         return Path(hf_hub_download(HUB_MODEL, "model.safetensors"))
