@@ -28,9 +28,10 @@ class CadenceModel(Model):
         flow = None if self.inputs == "joints" and joints is not None else self.context.flow_of(clip)
         if flow is None and joints is None:
             return Predictions(Prediction(0))
-        # Imported poses can be of another cut of the video than the one attached.
-        if flow is not None and joints is not None and (self.inputs == "pixels" or len(joints) != len(flow)):
-            joints = None
+        if flow is not None and joints is not None:
+            is_another_cut = len(joints) != len(flow)  # imported poses need not be of the attached video
+            if self.inputs == "pixels" or is_another_cut:
+                joints = None
         rhythm = find_rhythm(flow, joints)
         return Predictions(Prediction(len(rhythm.repetitions), rhythm.repetitions, curve=rhythm.curve))
 

@@ -1,5 +1,6 @@
 """A few principal components of many channels, found a block at a time so that memory stays flat."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -13,7 +14,8 @@ _ROUNDS = 3  # of subspace iteration
 
 def blocks(frames: int) -> Iterator[slice]:
     """Overlapping stretches of about equal length that cover a clip."""
-    edges = np.linspace(0, max(frames - _OVERLAP, 0), -(-frames // _BLOCK) + 1).astype(int).tolist()
+    count = math.ceil(frames / _BLOCK)
+    edges = np.linspace(0, max(frames - _OVERLAP, 0), count + 1).astype(int).tolist()
     for start, end in pairwise(edges):
         yield slice(start, min(end + _OVERLAP, frames))
 
@@ -31,14 +33,14 @@ class Components:
         else:
             reduced = channels @ self._next_axes(channels - channels.mean(axis=0))
         share = np.ones((len(reduced), 1), np.float32)
-        if block.start:
+        if block.start:  # it fades in over the end of the block before
             share[:_OVERLAP, 0] = np.linspace(0, 1, _OVERLAP)
         self.values[block] += share * (reduced - self.values[block])
 
     def _next_axes(self, centred: np.ndarray) -> np.ndarray:
         axes = np.random.default_rng(0).standard_normal((centred.shape[1], COMPONENTS), np.float32)
         for _ in range(_ROUNDS):
-            axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+            axes, _ = np.linalg.qr(centred.T @ (centred @ axes))
         if self._axes is not None:
             # Orthogonal Procrustes: the turn of these axes that lies nearest to the last ones.
             left, _, right = np.linalg.svd(axes.T @ self._axes)

@@ -1,4 +1,7 @@
-"""From a stretch's tempo to its single cycles, with their turning frames."""
+"""From a stretch's tempo to its single cycles, with their turning frames.
+
+A stroke is half a cycle: the movement from one extreme to the next. A phase is counted in cycles.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +18,8 @@ _ALIGNMENTS = 3
 _LEAST_STROKE = 0.3  # of the usual one, at either end of a stretch
 _LEAST_CYCLE = 0.2  # and inside it
 _QUIETEST = 0.4  # of the whole stretch's strokes
+_SLIVER = 0.1  # of a cycle: too little of a stroke to judge it by
+_NEAR_PHASE = 0.2  # of a cycle: how far from its expected phase an extreme may lie
 _NEARLY_WHOLE = 0.25  # of a cycle may be cut off, and it still counts
 _FULL_SIZE = 0.7  # of the usual cycle's
 _ALIKE = 0.9  # the cosine between neighbouring cycles that earns full confidence
@@ -32,43 +37,67 @@ class Cycles:
 
 
 def find_cycles(signals: Sequence[Signal], period: np.ndarray) -> Cycles:
-    """Both cover one stretch in which something repeats."""
+    """`signals` and the (frames,) `period` both cover one stretch in which something repeats."""
     frames = np.arange(len(period))
-    turns = np.append(0, np.cumsum(1 / period))
-    places = np.interp(np.arange(0, turns[-1], 1 / SAMPLES), turns, np.arange(len(turns)))
+    places = _sample_places(period)
     whole = _joined([resampled(running_sum(signal.velocity), places) for signal in signals], signals)
     moves = less_trend(whole)
     sampled_phase, direction = _aligned(moves)
-    # A trend over one period would make up a stroke in a rest beside the movement.
+
+    # Back from samples to frames. A trend over one period would make up a stroke in a rest nearby.
     along = np.einsum("sc,sc->s", less_trend(whole, _DRIFT_PERIODS), direction)
     # `places` count frames' changes, and the change into frame t ends at place t + 1.
     height = np.interp(frames + 1, places, np.append(0, np.cumsum(along)))
     middles = (places[:-1] + places[1:]) / 2
     phase = _extended(np.interp(frames + 1, middles, sampled_phase, left=np.nan, right=np.nan), period)
+
+    # An even number of half cycles is a high, and an odd one a low.
     halves = np.arange(np.floor(2 * phase[0]), np.ceil(2 * phase[-1]) + 1).astype(int)
-    ends = np.array([_extreme(height, phase, half) for half in halves])
-    strokes = np.diff(height[ends]) * np.where(halves[:-1] % 2, 1, -1)
+    extremes = np.array([_extreme(height, phase, half) for half in halves])
+    expected_way = np.where(halves[:-1] % 2, 1, -1)
+    strokes = np.diff(height[extremes]) * expected_way
     usual = _usual(strokes)
-    first, count = _best_start(halves / 2, strokes / usual, phase[0], phase[-1])
-    if halves[first] % 2:
+    sizes = strokes / usual
+    first, count = _best_start(halves / 2, sizes, phase[0], phase[-1])
+    if halves[first] % 2:  # so that cycles start at a high, which is pose I
         height = -height
+
     recurrence = _recurrence(moves, sampled_phase, halves[first] / 2, count)
-    likeness = np.maximum(np.append(recurrence, 0), np.append(0, recurrence))
+    like_next, like_last = np.append(recurrence, 0), np.append(0, recurrence)
+    likeness = np.maximum(like_next, like_last)
     repetitions, changes = [], []
     for cycle in _without_odd_ends(likeness[:count]):
         stroke = first + 2 * cycle
-        start, turn, end = ends[stroke : stroke + 3].tolist()
-        size = float(np.mean((strokes / usual)[stroke : stroke + 2]))
+        start, turn, end = extremes[stroke : stroke + 3].tolist()
+        size = float(np.mean(sizes[stroke : stroke + 2]))
         if start < turn < end and size >= _LEAST_CYCLE:
             confidence = min(size / _FULL_SIZE, 1) * min(max(float(likeness[cycle]), 0) / _ALIKE, 1)
-            repetitions.append(Repetition(start, end, start, turn, confidence))
-            if cycle and recurrence[cycle - 1] < _CHANGE * np.median(
-                recurrence[max(cycle - 6, 0) : cycle + 5]
-            ):
+            repetitions.append(Repetition(start, end, pose1=start, pose2=turn, confidence=confidence))
+            if _starts_another_movement(recurrence, cycle):
                 changes.append(start)
-    middle = np.interp(frames, (ends[:-1] + ends[1:]) / 2, (height[ends[:-1]] + height[ends[1:]]) / 2)
-    curve = 0.5 + 0.5 * np.tanh(3 * (height - middle) / np.interp(frames, ends[1:], usual))
-    return Cycles(_without_pauses(repetitions, height), changes, curve.astype(np.float32))
+    return Cycles(_without_pauses(repetitions, height), changes, _curve(height, extremes, usual))
+
+
+def _sample_places(period: np.ndarray) -> np.ndarray:
+    """Fractional frames, `SAMPLES` to a cycle at whatever tempo holds there."""
+    cycles_done = np.append(0, np.cumsum(1 / period))
+    return np.interp(np.arange(0, cycles_done[-1], 1 / SAMPLES), cycles_done, np.arange(len(cycles_done)))
+
+
+def _starts_another_movement(recurrence: np.ndarray, cycle: int) -> bool:
+    """Whether a cycle is far less like the one before it than the five on each side are like theirs."""
+    if cycle == 0:
+        return False
+    pair = cycle - 1
+    return bool(recurrence[pair] < _CHANGE * np.median(recurrence[max(pair - 5, 0) : pair + 6]))
+
+
+def _curve(height: np.ndarray, extremes: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The height from 0 to 1, measured from each stroke's middle and in the usual stroke's size."""
+    frames, starts, ends = np.arange(len(height)), extremes[:-1], extremes[1:]
+    middle = np.interp(frames, (starts + ends) / 2, (height[starts] + height[ends]) / 2)
+    curve = 0.5 + 0.5 * np.tanh(3 * (height - middle) / np.interp(frames, ends, usual))
+    return curve.astype(np.float32)
 
 
 def _joined(bands: list[np.ndarray], signals: Sequence[Signal]) -> np.ndarray:
@@ -90,18 +119,24 @@ def _aligned(moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     angle = 2 * np.pi * (np.arange(len(moves)) + 0.5) / SAMPLES
     for _ in range(_ALIGNMENTS):
-        unwound = moves * np.exp(-1j * angle).astype(np.complex64)[:, None]
+        unwound = _unwound(moves, angle)
         pattern = _mean_nearby(unwound, _PATTERN_REACH)
         lead = _mean_nearby(np.einsum("sc,sc->s", unwound, pattern.conj()), SAMPLES // 3)
         # Where the tempo is slightly off, the pattern itself turns, and nothing seems to lead it.
         turned = np.angle(np.einsum("sc,sc->s", pattern[1:], pattern[:-1].conj())).cumsum()
         angle = np.maximum.accumulate(angle + np.unwrap(np.angle(lead)) + np.append(0, turned))
-    pattern = _mean_nearby(moves * np.exp(-1j * angle).astype(np.complex64)[:, None], _PATTERN_REACH)
+    pattern = _mean_nearby(_unwound(moves, angle), _PATTERN_REACH)
     # The pattern traces an ellipse, whose long axis is at half the angle of its squares' sum.
     long_axis = float(np.angle(np.square(pattern).sum())) / 2
     direction = (pattern * np.complex64(np.exp(-1j * long_axis))).real
     direction /= np.linalg.norm(direction, axis=1, keepdims=True) + 1e-20
+    # `moves` are velocities, and a position peaks a quarter of a cycle after its velocity.
     return (angle + long_axis) / (2 * np.pi) - 0.25, direction
+
+
+def _unwound(moves: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """Turned back by each sample's angle, so that what repeats in step with it has a steady mean."""
+    return moves * np.exp(-1j * angle).astype(np.complex64)[:, None]
 
 
 def _mean_nearby(values: np.ndarray, reach: int) -> np.ndarray:
@@ -117,7 +152,7 @@ def _extended(phase: np.ndarray, period: np.ndarray) -> np.ndarray:
 
 def _extreme(height: np.ndarray, phase: np.ndarray, half: int) -> int:
     """The frame that is highest near an even half cycle, or lowest near an odd one."""
-    first, last = np.searchsorted(phase, [half / 2 - 0.2, half / 2 + 0.2])
+    first, last = np.searchsorted(phase, [half / 2 - _NEAR_PHASE, half / 2 + _NEAR_PHASE])
     first = min(first, len(height) - 1)
     near = height[first : max(last, first + 1)]
     return int(first + (near.argmin() if half % 2 else near.argmax()))
@@ -137,15 +172,18 @@ def _best_start(phases: np.ndarray, sizes: np.ndarray, begins: float, ends: floa
     """
     seen = np.diff(phases.clip(begins, ends))
     expected = np.sin(np.pi * seen) ** 2  # how much of a whole stroke's size that part shows
-    real = np.flatnonzero((sizes >= _LEAST_STROKE * expected) & (seen > 0.1))
+    real = np.flatnonzero((sizes >= _LEAST_STROKE * expected) & (seen > _SLIVER))
     if not len(real):
         return 0, 0
     # A sliver of a stroke says nothing, so it goes with its neighbour.
-    first = real[0] - (real[0] == 1 and seen[0] <= 0.1)
-    last = real[-1] + (real[-1] == len(seen) - 2 and seen[-1] <= 0.1)
+    first, last = real[0], real[-1]
+    if first == 1 and seen[0] <= _SLIVER:
+        first -= 1
+    if last == len(seen) - 2 and seen[-1] <= _SLIVER:
+        last += 1
     begins, ends = max(begins, phases[first]), min(ends, phases[last + 1])
     count = int(ends - begins + _NEARLY_WHOLE)
-    starts = phases[: len(phases) - 2 * count]
+    starts = phases[: len(phases) - 2 * count]  # those that leave room for so many cycles
     cut_off = (begins - starts).clip(0) + (starts + count - ends).clip(0)
     return int(np.argmin(cut_off + 0.3 * np.abs(starts - begins))), count
 
@@ -169,14 +207,16 @@ def _without_odd_ends(likeness: np.ndarray) -> range:
 
 
 def _without_pauses(repetitions: list[Repetition], height: np.ndarray) -> list[Repetition]:
+    """Each starts and ends near its own movement, where a long stop lies beside that."""
     trimmed = []
     for each in repetitions:
         turn = each.pose2 or 0
         out, back = height[each.start : turn + 1], height[turn : each.end + 1]
         leaves = each.start + int(np.argmax(out < out[0] - _SETTLED * np.ptp(out)))
         settles = each.end - int(np.argmax(back[::-1] < back[-1] - _SETTLED * np.ptp(back)))
-        longest, margin = _PAUSE / 2 * (settles - leaves) + 2, (settles - leaves) // 10 + 1
-        start = leaves - margin if leaves - each.start > longest else each.start
-        end = settles + margin if each.end - settles > longest else each.end
-        trimmed.append(Repetition(start, end, start, turn, each.confidence))
+        moving = settles - leaves  # frames
+        longest_stop, margin = _PAUSE / 2 * moving + 2, moving // 10 + 1
+        start = leaves - margin if leaves - each.start > longest_stop else each.start
+        end = settles + margin if each.end - settles > longest_stop else each.end
+        trimmed.append(Repetition(start, end, pose1=start, pose2=turn, confidence=each.confidence))
     return trimmed

@@ -87,14 +87,15 @@ def find_rhythm(
         signals = []
     if joints is not None:
         signals.append(joint_signal(joints[fresh]))
-    tempo = track_tempo(signals, expected and expected * len(fresh) / length)
+    if expected:
+        expected = expected * len(fresh) / length  # the signals have only the fresh frames
+    tempo = track_tempo(signals, expected)
     stretches, curve = [], np.full(length, 0.5, np.float32)
     for stretch, frames, heights in _candidates(signals, tempo, fresh):
         if stretch.evidence >= _LEAST_EVIDENCE and _is_real(stretch, flow, box):
             stretches.append(stretch)
-            curve[frames[0] : frames[-1] + 1] = np.interp(
-                np.arange(frames[0], frames[-1] + 1), frames, heights
-            )
+            covered = np.arange(frames[0], frames[-1] + 1)
+            curve[covered] = np.interp(covered, frames, heights)
     return Rhythm(stretches, curve)
 
 
@@ -125,9 +126,10 @@ def _spans(period: np.ndarray) -> Iterator[tuple[slice, slice]]:
     changes = (resting[1:] != resting[:-1]) | (np.abs(np.diff(np.log(period))) > np.log(_JUMP))
     edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(period)]
     runs = [slice(*ends) for ends in pairwise(edges)]
-    runs = [run for run in runs if np.sum(1 / period[run]) >= _FEWEST_CYCLES]
+    runs = [run for run in runs if np.sum(1 / period[run]) >= _FEWEST_CYCLES]  # a rest's sum is NaN
     for place, run in enumerate(runs):
         earliest = (runs[place - 1].stop + run.start) // 2 if place else 0
         latest = (run.stop + runs[place + 1].start) // 2 if place + 1 < len(runs) else len(period)
         start = max(run.start - int(_MARGIN * period[run.start]), earliest)
-        yield run, slice(start, min(run.stop + int(_MARGIN * period[run.stop - 1]), latest))
+        stop = min(run.stop + int(_MARGIN * period[run.stop - 1]), latest)
+        yield run, slice(start, stop)

@@ -34,7 +34,8 @@ def pixel_signals(flow: Flow, frames: np.ndarray, box: Box | None = None) -> lis
         speed = np.hypot(*velocity)
         noise = _STILL + 2 * np.median(speed, axis=1, keepdims=True)
         velocity, speed = velocity[..., inside], speed[:, inside]
-        moves = velocity * (speed / (speed + noise) / np.sqrt(speed + _BRISK))
+        above_noise = speed / (speed + noise)
+        moves = velocity * (above_noise / np.sqrt(speed + _BRISK))  # (2, frames, cells)
         cells.add(block, without_jolts(np.hstack(list(moves))))
         subject.add(block, without_jolts(_round_the_subject(moves, places[:, inside])))
         brightness.add(block, without_jolts(grey_change(part)[:, inside]))
@@ -70,7 +71,7 @@ def fresh_frames(change: np.ndarray) -> np.ndarray:
     """
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(change, _LONGEST_HOLD), _LONGEST_HOLD)
     largest = windows.max(axis=1)
-    before, after = largest[: len(change)], largest[_LONGEST_HOLD + 1 :]
+    before, after = largest[: len(change)], largest[_LONGEST_HOLD + 1 :]  # the windows beside each frame
     return np.flatnonzero(change >= _HELD * np.minimum(before, after))
 
 
@@ -119,10 +120,12 @@ def _round_the_subject(moves: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Flow in each of four directions, pooled in a window that follows what moves: it survives travel."""
     presence = smooth(moves[0] ** 2 + moves[1] ** 2, _FOLLOW_REACH) ** 2
     presence /= presence.sum(axis=1, keepdims=True) + 1e-20
-    x, y = (axis - (presence @ axis)[:, None] for axis in places)
+    x, y = (axis - (presence @ axis)[:, None] for axis in places)  # (frames, cells), from the subject
     spread = np.sqrt((presence * (x * x + y * y)).sum(axis=1, keepdims=True)) + 0.1
     x, y = x / spread, y / spread
     window = np.exp(-np.minimum(x * x + y * y, 80) / 4) / spread
+    # (frames, 6, cells): Hermite polynomials up to the second order, which tell where in the window flow is.
     shapes = np.stack([np.ones_like(x), x, y, x * y, 0.7 * (x * x - 1), 0.7 * (y * y - 1)], axis=1)
-    directions = np.stack([*moves.clip(0), *(-moves).clip(0)], axis=2) * window[..., None]
+    (right, down), (left, up) = moves.clip(0), (-moves).clip(0)
+    directions = np.stack([right, down, left, up], axis=2) * window[..., None]  # (frames, cells, 4)
     return (shapes @ directions).reshape(len(x), -1)

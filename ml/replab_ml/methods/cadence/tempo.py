@@ -35,10 +35,6 @@ class Signal:
     weight: np.ndarray  # (frames,) float32: its say among the others; 0 where it shows nothing
     is_jittery: bool = False  # true of tracked points, whose positions are far steadier than their velocities
 
-    @classmethod
-    def of(cls, velocity: np.ndarray) -> "Signal":
-        return cls(velocity.astype(np.float32), np.ones(len(velocity), np.float32))
-
 
 @dataclass(frozen=True, eq=False)
 class Tempo:
@@ -61,8 +57,9 @@ def track_tempo(signals: Sequence[Signal], expected: float | None = None) -> Tem
         if share.any():
             scores += _scores(signal, periods) * share[:, None]
     path = _best_path(scores, periods, _OCTAVE_COST * (_STEADINESS if expected else 1))
-    resting = path == len(periods)
-    strength = np.where(resting, 0, scores[np.arange(len(path)), np.where(resting, 0, path)])
+    repeating = np.flatnonzero(path < len(periods))
+    strength = np.zeros(len(path), np.float32)
+    strength[repeating] = scores[repeating, path[repeating]]
     period = np.append(periods, np.nan)[path]
     return Tempo(period.repeat(_STEP)[:frames], strength.repeat(_STEP)[:frames])
 
@@ -99,7 +96,7 @@ def _scores(signal: Signal, periods: np.ndarray) -> np.ndarray:
     for column, period in enumerate(periods):
         step = period / SAMPLES
         places = np.arange(0, len(velocity), step)
-        parts = []
+        parts = []  # each is worked out with some context on both sides, which is then cut off
         for start in range(0, len(places) - 1, _SAMPLES_AT_ONCE):
             lead = min(start, _CONTEXT)
             moves = less_trend(resampled(sums, places[start - lead : start + _SAMPLES_AT_ONCE + _CONTEXT]))
@@ -109,7 +106,9 @@ def _scores(signal: Signal, periods: np.ndarray) -> np.ndarray:
         fit, energy = np.concatenate(parts, axis=1)
         middles = places[:-1] + step / 2
         scores[:, column] = np.interp(decisions, middles, fit)
-        weight = period**_SLOWNESS * (min(period, _JITTER_PERIOD) ** 1.5 if signal.is_jittery else 1)
+        weight = period**_SLOWNESS
+        if signal.is_jittery:
+            weight *= min(period, _JITTER_PERIOD) ** 1.5
         energies[:, column] = np.interp(decisions, middles, energy) / step**2 * weight
     energies /= energies.max(axis=1, keepdims=True) + 1e-20
     scores *= np.sqrt(energies, out=energies)
@@ -134,21 +133,22 @@ def _fit_and_energy(moves: np.ndarray) -> np.ndarray:
 
 def _correlations(moves: np.ndarray, sizes: np.ndarray, lags: np.ndarray) -> np.ndarray:
     """(lags, samples): the local correlation with the movement that far before and after."""
-    sums = np.zeros((len(moves), 2, len(lags)), np.float32)
+    sums = np.zeros((len(moves), 2, len(lags)), np.float32)  # of products and of sizes, smoothed in one pass
     for column, lag in enumerate(lags):
         products = np.einsum("sc,sc->s", moves[lag:], moves[:-lag])
         pairs = np.stack([products, (sizes[lag:] + sizes[:-lag]) / 2], axis=1)
+        # A pair counts for both its later and its earlier sample.
         sums[lag:, :, column] += pairs
         sums[:-lag, :, column] += pairs
-    sums = padded_mean(padded_mean(sums, _WINDOW), _WINDOW)
-    return (sums[:, 0] / (sums[:, 1] + 0.08)).T  # the constant doubts a correlation that rests on little
+    mean_product, mean_size = padded_mean(padded_mean(sums, _WINDOW), _WINDOW).swapaxes(0, 1)
+    return (mean_product / (mean_size + 0.08)).T  # the constant doubts a correlation that rests on little
 
 
 def _best_path(scores: np.ndarray, periods: np.ndarray, octave_cost: float) -> np.ndarray:
     """Viterbi: the index of a period for each decision, or one past the last for rest."""
     count = len(periods)
     octaves = np.abs(np.log2(periods[:, None] / periods))
-    costs = np.zeros((count + 1, count + 1), np.float32)
+    costs = np.zeros((count + 1, count + 1), np.float32)  # (to, from); the last row and column are rest
     costs[:count, :count] = octave_cost * octaves * (1 + 2 * octaves) * np.sqrt(periods[:, None] * periods)
     costs[count, :count] = costs[:count, count] = _START_COST * (periods + 10)
     costs /= _STEP
@@ -157,11 +157,13 @@ def _best_path(scores: np.ndarray, periods: np.ndarray, octave_cost: float) -> n
     best = np.zeros(count + 1, np.float32)
     for decision, row in enumerate(scores):
         options = best - costs
-        came_from[decision] = sources = options.argmax(axis=1)
+        sources = options.argmax(axis=1)
+        came_from[decision] = sources
         best = options[states, sources]
         best[:count] += row - _REST
     path = np.zeros(len(scores), int)
     state = best.argmax()
     for decision in reversed(range(len(scores))):
-        path[decision], state = state, came_from[decision, state]
+        path[decision] = state
+        state = came_from[decision, state]
     return path

@@ -28,13 +28,17 @@ def is_visible(flow: Flow, repetitions: Sequence[Repetition], box: Box | None) -
 def _margin(flow: Flow, pair: Sequence[Repetition], box: Box | None) -> float:
     """How far the liveliest cells swing in step with two repetitions, over how far errors could."""
     frames = np.concatenate([np.arange(each.start, each.end) + 1 for each in pair])
-    phase = np.concatenate([np.linspace(0, 1, each.end - each.start, False) for each in pair])
+    phase = np.concatenate([np.linspace(0, 1, each.end - each.start, endpoint=False) for each in pair])
     wave = np.exp(-2j * np.pi * phase).astype(np.complex64)
     wave = (wave - wave.mean()) / 4  # so that a velocity's product with it is about a stroke's length
     part = flow[frames]
     travel = np.linalg.norm(np.abs(wave @ cell_velocities(part)), axis=0)
     seen = (np.abs(wave @ grey_change(part)) / _CLEAR_CHANGE).clip(0, 1)
-    swing = np.sort((travel * seen)[cells_in(box, *flow.grey.shape[1:])])[-_CELLS:].mean()
+    _, rows, columns = flow.grey.shape
+    swings = (travel * seen)[cells_in(box, rows, columns)]
+    swing = np.sort(swings)[-_CELLS:].mean()
     pan = part.camera.mean(axis=0)
-    swayed, panned = np.hypot(*(part.camera - pan).T).sum() / 4, np.hypot(*pan) * len(frames) / 4
+    # The camera's travel in each of the pair's four strokes.
+    swayed = np.hypot(*(part.camera - pan).T).sum() / 4
+    panned = np.hypot(*pan) * len(frames) / 4
     return float(swing / (_LEAST_TRAVEL + _OF_SWAY * swayed + _OF_PAN * panned))
