@@ -9,6 +9,8 @@ from replab_ml.methods.phasenet.examples import centred
 from replab_ml.methods.phasenet.features import AT, MIRROR, NAMES, joints, mirrored
 
 Rng = np.random.Generator
+_Plane = tuple[int, int]  # two axes, of x (across), y (down) and z (depth)
+_ROLL, _PITCH, _YAW = (0, 1), (1, 2), (0, 2)
 _LEGS, _ARMS = joints("knee", "ankle", "foot_index"), joints("elbow", "wrist", "index")
 _TRUNK = [AT["nose"], *joints("ear", "shoulder"), *_ARMS]
 _DEPTH = 0.4  # BlazePose's z, scaled by this, is about as deep as the body really is
@@ -41,8 +43,9 @@ def _uniform(rng: Rng, *shape: int) -> np.ndarray:
     return rng.random(shape, np.float32)
 
 
-def _turn(points: np.ndarray, first: int, second: int, angle: np.ndarray) -> None:
-    """In place, in the plane of two axes."""
+def _turn(points: np.ndarray, plane: _Plane, angle: np.ndarray) -> None:
+    """In place."""
+    first, second = plane
     cos, sin = np.cos(angle), np.sin(angle)
     u, v = points[..., first, :], points[..., second, :]
     points[..., first, :], points[..., second, :] = u * cos - v * sin, u * sin + v * cos
@@ -59,11 +62,13 @@ def viewed(rng: Rng, bodies: np.ndarray, freedom: np.ndarray, sided: np.ndarray)
     """
     count, every = bodies.shape[-1], len(NAMES)
     bodies = np.where((_uniform(rng, count) < 0.5) & ~sided, mirrored(bodies), bodies)
+    # The tracker mixes up left and right: of the legs in one pose, or of the whole body in both.
     swapped_legs = bodies[:, [MIRROR[joint] for joint in _LEGS]]
     bodies[:, _LEGS] = np.where(_uniform(rng, 2, 1, 1, count) < 0.1, swapped_legs, bodies[:, _LEGS])
     bodies = np.where(_uniform(rng, count) < 0.1, bodies[:, MIRROR], bodies)
-    for first, second, spread in ((0, 2, 0.45), (1, 2, 0.15), (0, 1, 0.15)):
-        _turn(bodies, first, second, _normal(rng, count) * spread * freedom)
+    for plane, spread in ((_YAW, 0.45), (_PITCH, 0.15), (_ROLL, 0.15)):
+        _turn(bodies, plane, _normal(rng, count) * spread * freedom)
+    # A person's build is the same in both poses. Jitter is not, and depth has more of it.
     build = _normal(rng, every, 3, count) * _uniform(rng, count) * 0.06
     bodies += build + _normal(rng, 2, every, 3, count) * _uniform(rng, count) * 0.08
     bodies[:, :, 2] += _normal(rng, 2, every, count) * _uniform(rng, count) * 0.1
@@ -85,11 +90,11 @@ def _as_other_trackers_see(rng: Rng, bodies: np.ndarray) -> np.ndarray:
     return bodies
 
 
-def _bend(bodies: np.ndarray, joint: str, side: str, plane: tuple[int, int], angle: np.ndarray) -> None:
+def _bend(bodies: np.ndarray, joint: str, side: str, plane: _Plane, angle: np.ndarray) -> None:
     pivot = bodies[:, [AT[f"{side}_{joint}"]]]
     moving = [AT[f"{side}_{part}"] for part in _CHAINS[joint]]
     limb = bodies[:, moving] - pivot
-    _turn(limb, *plane, angle)
+    _turn(limb, plane, angle)
     bodies[:, moving] = limb + pivot
 
 
@@ -97,18 +102,19 @@ def other_movements(rng: Rng, starts: np.ndarray) -> np.ndarray:
     """(joints, 3, pairs) of poses to pairs in which some joints bend at random, or a cut shows a stranger."""
     count = starts.shape[-1]
     bodies = np.stack([starts, starts])
-    chosen = rng.integers(len(_CHAINS) + 1, size=count)
+    chosen = rng.integers(len(_CHAINS) + 1, size=count)  # a joint that surely bends; the last is the trunk
     for index, joint in enumerate(_CHAINS):
         moves = (chosen == index) | (_uniform(rng, count) < 0.25)
-        for plane in ((0, 1), (1, 2)):
-            angle = (
-                0.35 * _normal(rng, 2, 1, count) + np.array([[[0]], [[1]]], np.float32) * _normal(rng, count)
-            ) * moves
+        for plane in (_ROLL, _PITCH):
+            angle = 0.35 * _normal(rng, 2, 1, count)
+            angle[1] += _normal(rng, count)  # the second pose bends much further
+            angle *= moves
+            right_follows = rng.choice(np.array([-1, 0, 1], np.float32), count)
             _bend(bodies, joint, "left", plane, angle)
-            _bend(bodies, joint, "right", plane, angle * rng.choice(np.array([-1, 0, 1], np.float32), count))
-    for plane in ((0, 1), (1, 2)):  # bending from the hips, which are at 0
+            _bend(bodies, joint, "right", plane, angle * right_follows)
+    for plane in (_ROLL, _PITCH):  # bending from the hips, which are at 0
         trunk = bodies[1, _TRUNK]
-        _turn(trunk, *plane, 0.8 * _normal(rng, count) * (chosen == len(_CHAINS)))
+        _turn(trunk, plane, 0.8 * _normal(rng, count) * (chosen == len(_CHAINS)))
         bodies[1, _TRUNK] = trunk
     strangers = np.stack([starts, np.roll(starts, 1, axis=-1)])
     return np.where(_uniform(rng, count) < 0.15, strangers, bodies)
@@ -124,9 +130,9 @@ def walking(rng: Rng, count: int) -> np.ndarray:
     moment = _uniform(rng, 2, 1, count) * 2 * np.pi
     stride, swing, elbow = _uniform(rng, 3, count) * np.array([[0.5], [0.45], [0.7]], np.float32)
     for side, step in (("left", moment), ("right", moment + np.pi)):
-        _bend(bodies, "knee", side, (1, 2), 1.8 * stride * np.maximum(np.cos(step), 0))
-        _bend(bodies, "hip", side, (1, 2), -stride * np.sin(step))
-        _bend(bodies, "elbow", side, (1, 2), -elbow)
-        _bend(bodies, "shoulder", side, (1, 2), swing * np.sin(step))
-    _turn(bodies, 0, 2, _uniform(rng, count) * 2 * np.pi)
+        _bend(bodies, "knee", side, _PITCH, 1.8 * stride * np.maximum(np.cos(step), 0))
+        _bend(bodies, "hip", side, _PITCH, -stride * np.sin(step))
+        _bend(bodies, "elbow", side, _PITCH, -elbow)
+        _bend(bodies, "shoulder", side, _PITCH, swing * np.sin(step))
+    _turn(bodies, _YAW, _uniform(rng, count) * 2 * np.pi)
     return bodies

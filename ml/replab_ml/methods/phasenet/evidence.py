@@ -13,6 +13,7 @@ from replab_vision.pose.decoding import sigmoid
 from replab_vision.pose.sequence import PoseSequence
 
 _FRAMES_AT_ONCE = 4096
+_RHYTHM_FRAMES_AT_ONCE = 16_384
 _USUAL_REACH = 60  # frames
 _CONTEXT = 1024  # frames: further than the rhythm network sees
 _SHIFTS = (8, 45)  # the network halves time in fixed places, so it is asked at more than one offset
@@ -46,8 +47,9 @@ class Evidence:
         self.beliefs[self.found], self.phases[self.found] = softmax(actions), sigmoid(phases)
 
     def _block(self, start: int) -> np.ndarray:
-        lead = min(start, 2 * _USUAL_REACH)
-        poses = pose_features(self._body[..., start - lead : start + _FRAMES_AT_ONCE + 2 * _USUAL_REACH])
+        context = 2 * _USUAL_REACH  # as far as `local_mean` looks
+        lead = min(start, context)
+        poses = pose_features(self._body[..., start - lead : start + _FRAMES_AT_ONCE + context])
         return frame_features(poses, local_mean(poses, _USUAL_REACH))[lead : lead + _FRAMES_AT_ONCE]
 
     def signals(self, action: int | None) -> Signals:
@@ -68,11 +70,11 @@ class Evidence:
 
 def follow_rhythm(network: Parameters, signals: Signals) -> Rhythm:
     channels, outputs = signals.channels(), []
-    for start in range(0, len(channels), 4 * _FRAMES_AT_ONCE):
+    for start in range(0, len(channels), _RHYTHM_FRAMES_AT_ONCE):
         lead = min(start, _CONTEXT)
-        block = channels[start - lead : start + 4 * _FRAMES_AT_ONCE + _CONTEXT]
+        block = channels[start - lead : start + _RHYTHM_FRAMES_AT_ONCE + _CONTEXT]
         mean = np.mean([_both_ways(network, block, shift) for shift in _SHIFTS], axis=0)
-        outputs.append(mean[lead : lead + 4 * _FRAMES_AT_ONCE])
+        outputs.append(mean[lead : lead + _RHYTHM_FRAMES_AT_ONCE])
     logit, rise, fall = np.concatenate(outputs).T
     return Rhythm(sigmoid(logit), rise, fall)
 

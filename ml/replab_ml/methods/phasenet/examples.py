@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from replab_vision.pose.sequence import PoseSequence, PoseSpace
 
 _MOST_POSES = 24  # of each kind from one clip, since every pose I is paired with every pose II
 _MOST_FRAMES = 600  # pairs of real frames from one clip
+_PARTNER_REACH = 25  # frames of the other half of the phase: one from close by in time is from the same shot
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,21 @@ class Examples:
     chance: np.ndarray
 
 
+class _Group(NamedTuple):
+    """Pairs of poses from one clip."""
+
+    landmarks: np.ndarray  # (poses, 33, 3)
+    pairs: np.ndarray  # (pairs, 2) into `landmarks`
+    phases: np.ndarray  # (pairs, 2)
+    is_salient: bool
+
+
+class _Stroke(NamedTuple):
+    start: int
+    end: int
+    start_phase: float  # 1 or 0
+
+
 def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Examples:
     usable = [each for each in salient_poses(clips) if len(each.pose1) and len(each.pose2)]
     if not usable:
@@ -62,13 +79,13 @@ def gather_examples(clips: Sequence[ClipRecord], rng: np.random.Generator) -> Ex
             groups += _frame_pairs(poses, truth, rng)
             if each.clip.labels is not None and each.clip.labels.cycles:
                 sequences.append(LabelledSequence(actions.index(name), number, poses, truth, _rest(each)))
-        for kind, (landmarks, pairs, phases) in enumerate(groups):
+        for landmarks, pairs, phases, is_salient in groups:
             columns["pairs"].append(pairs.T + stored)
             columns["phases"].append(phases.T.astype(np.float32))
             same_for_all = {
                 "action": actions.index(name),
                 "clip": number,
-                "salient": kind == 0,
+                "salient": is_salient,
                 "rigid": each.space is PoseSpace.PIXELS,
                 # Every clip counts the same, and a rare action nearly as much as a common one.
                 "chance": 1 / (len(pairs) * clips_of[name] ** 0.7),
@@ -102,10 +119,12 @@ def _rest(salient: SalientPoses) -> int:
     if salient.derived:
         return 1 if salient.frames1[0] < salient.frames2[0] else 2
     cycles = salient.clip.labels.cycles if salient.clip.labels else ()
-    first, second = (
-        np.mean([any(abs(2 * frame - a - b) < (b - a) / 2 for a, b in cycles) for frame in frames])
-        for frames in (salient.frames1, salient.frames2)
-    )
+
+    def is_in_a_middle(frame: int) -> bool:
+        return any(abs(frame - (start + end) / 2) < (end - start) / 4 for start, end in cycles)
+
+    first = np.mean([is_in_a_middle(frame) for frame in salient.frames1])
+    second = np.mean([is_in_a_middle(frame) for frame in salient.frames2])
     return 1 if first <= second else 2
 
 
@@ -117,30 +136,31 @@ def true_phase(salient: SalientPoses, frames: int) -> np.ndarray:
     if cycles:
         rest = float(_rest(salient) == 1)
         turns = np.array([frame for frame, level in marks.items() if level != rest])
-        halves = []
+        strokes = []
         for start, end in cycles:
             inside = turns[(turns > start) & (turns < end)]
             turn = int(inside[0]) if len(inside) else (start + end) // 2
             if salient.derived:  # the frame least like the start is a rough guess at the turn
                 turn = int(np.clip(turn, 0.65 * start + 0.35 * end, 0.35 * start + 0.65 * end))
-            halves += [(start, turn, rest), (turn, end, 1 - rest)]
+            strokes += [_Stroke(start, turn, rest), _Stroke(turn, end, 1 - rest)]
     else:
-        halves = [(a, b, marks[a]) for a, b in pairwise(sorted(marks)) if marks[a] != marks[b]]
-        usual = np.median([end - start for start, end, _ in halves])
-        halves = [half for half in halves if half[1] - half[0] <= 1.5 * usual]
-    for start, end, level in halves:
+        neighbours = pairwise(sorted(marks))
+        strokes = [
+            _Stroke(start, end, marks[start]) for start, end in neighbours if marks[start] != marks[end]
+        ]
+        usual = np.median([each.end - each.start for each in strokes])
+        strokes = [each for each in strokes if each.end - each.start <= 1.5 * usual]
+    for start, end, level in strokes:
         span = np.arange(max(start, 0), min(end + 1, frames))
         truth[span] = 0.5 + (level - 0.5) * np.cos(np.pi * (span - start) / max(end - start, 1))
     return truth
 
 
-_Group = tuple[np.ndarray, np.ndarray, np.ndarray]  # landmarks, (pairs, 2) into them, and (pairs, 2) phases
-
-
 def _salient_pairs(salient: SalientPoses, rng: np.random.Generator) -> _Group:
     first, second = (rng.permutation(poses)[:_MOST_POSES] for poses in (salient.pose1, salient.pose2))
     pairs = np.array(list(product(range(len(first)), range(len(first), len(first) + len(second)))))
-    return np.concatenate([first, second]), pairs, np.tile([1.0, 0.0], (len(pairs), 1))
+    phases = np.tile([1.0, 0.0], (len(pairs), 1))
+    return _Group(np.concatenate([first, second]), pairs, phases, is_salient=True)
 
 
 def _frame_pairs(poses: PoseSequence, truth: np.ndarray, rng: np.random.Generator) -> list[_Group]:
@@ -153,11 +173,11 @@ def _frame_pairs(poses: PoseSequence, truth: np.ndarray, rng: np.random.Generato
     if not len(high):
         return []
     first = rng.choice(high, min(len(frames), _MOST_FRAMES))
-    # A partner from close by in time is from the same shot.
-    second = low[(np.searchsorted(low, first) + rng.integers(-25, 25, len(first))).clip(0, len(low) - 1)]
+    nearby = np.searchsorted(low, first) + rng.integers(-_PARTNER_REACH, _PARTNER_REACH, len(first))
+    second = low[nearby.clip(0, len(low) - 1)]
     used, pairs = np.unique(np.column_stack([first, second]), return_inverse=True)
     pairs = pairs.reshape(-1, 2)
-    return [(poses.landmarks[frames[used]], pairs, phase[used][pairs])]
+    return [_Group(poses.landmarks[frames[used]], pairs, phase[used][pairs], is_salient=False)]
 
 
 def _as_posed(phase: np.ndarray, features: np.ndarray) -> np.ndarray:

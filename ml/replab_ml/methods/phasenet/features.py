@@ -1,5 +1,7 @@
 """What the pose network sees of one frame."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from replab_vision.pose.skeleton import JOINT, MIRRORED, SIDES
@@ -18,10 +20,29 @@ def joints(*parts: str) -> list[int]:
 
 _UPPER = [AT["nose"], *joints("ear", "shoulder", "elbow", "wrist", "hip")]
 _LOWER = joints("shoulder", "hip", "knee", "ankle")
-_FROM = [*joints("shoulder", "elbow", "shoulder", "hip", "knee", "shoulder", "hip", "ear")]
-_TO = [*joints("elbow", "wrist", "hip", "knee", "ankle", "wrist", "ankle", "shoulder")]
-_FROM += [AT[f"left_{part}"] for part in ("shoulder", "wrist", "hip", "ankle")]
-_TO += [AT[f"right_{part}"] for part in ("shoulder", "wrist", "hip", "ankle")]
+_MAIN_LIMBS = (
+    ("shoulder", "elbow"),
+    ("elbow", "wrist"),
+    ("shoulder", "hip"),
+    ("hip", "knee"),
+    ("knee", "ankle"),
+    ("shoulder", "wrist"),
+)
+_OTHER_LIMBS = (("hip", "ankle"), ("ear", "shoulder"))
+_ACROSS = ("shoulder", "wrist", "hip", "ankle")  # each from the left one to the right
+
+
+def _ends(limbs: Sequence[tuple[str, str]]) -> tuple[list[int], list[int]]:
+    """The joints at which the limbs start, left and right in turn, and those at which they end."""
+    starts, ends = zip(*limbs, strict=True)
+    return joints(*starts), joints(*ends)
+
+
+_MAIN_FROM, _MAIN_TO = _ends(_MAIN_LIMBS)
+_FROM, _TO = _ends(_MAIN_LIMBS + _OTHER_LIMBS)
+_FROM += [AT[f"left_{part}"] for part in _ACROSS]
+_TO += [AT[f"right_{part}"] for part in _ACROSS]
+# A joint has x, y and z. A limb has those too, and its direction in the picture.
 FEATURE_COUNT = 3 * (len(BODY) + len(_UPPER) + len(_LOWER)) + 5 * len(_FROM)
 
 
@@ -59,12 +80,16 @@ def two_sided_features(body: np.ndarray) -> np.ndarray:
 
     The tracker often swaps the sides, and alternating lunges repeat with each leg, not each pair.
     """
+    # The nose, which comes first, has no partner. Without it every joint's number is one less.
     whole, upper = boxed(body[1:]), boxed(body[_UPPER[1:]])
-    limbs = (whole[np.subtract(_TO[:12], 1)] - whole[np.subtract(_FROM[:12], 1)])[:, :2]
+    limbs = (whole[np.subtract(_MAIN_TO, 1)] - whole[np.subtract(_MAIN_FROM, 1)])[:, :2]
     limbs *= 0.7 / np.sqrt((limbs * limbs).sum(axis=1, keepdims=True) + 1e-2)
-    parts = (whole[:, :2], 0.3 * whole[:, 2:], upper[:, :2], limbs)
-    halves = [half / 2 for part in parts for half in (part[::2] + part[1::2], np.abs(part[::2] - part[1::2]))]
-    return np.concatenate([half.reshape(-1, body.shape[-1]) for half in halves]).T
+    depth = 0.3 * whole[:, 2:]  # it is noisy, so it counts less
+    features = []
+    for part in (whole[:, :2], depth, upper[:, :2], limbs):
+        left, right = part[::2], part[1::2]
+        features += [(left + right) / 2, np.abs(left - right) / 2]
+    return np.concatenate([each.reshape(-1, body.shape[-1]) for each in features]).T
 
 
 def frame_features(poses: np.ndarray, usual: np.ndarray) -> np.ndarray:

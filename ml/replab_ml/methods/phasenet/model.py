@@ -66,13 +66,11 @@ class PhaseNetModel(Model):
             reading = reader.read(action)
             renumbered = (each.renumbered(nearest_frames) for each in reading.repetitions)
             repetitions = tuple(filter(_is_ordered, renumbered))
-            return Prediction(
-                len(repetitions),
-                repetitions,
-                None if action is None else self._actions[action] or None,
-                np.interp(np.arange(length), frames, reading.curve).astype(np.float32),
-                action_confidence=None if action is None else reading.action_confidence,
-            )
+            curve = np.interp(np.arange(length), frames, reading.curve).astype(np.float32)
+            if action is None:
+                return Prediction(len(repetitions), repetitions, curve=curve)
+            name = None if self._actions[action] == UNNAMED else self._actions[action]
+            return Prediction(len(repetitions), repetitions, name, curve, reading.action_confidence)
 
         best = reader.likeliest(_CANDIDATES)
         reading, periodic = reader.read(best), reader.read(None)
@@ -92,4 +90,5 @@ def _sees_more(nearest: Reading, periodic: Reading) -> bool:
 
 def _is_ordered(repetition: Repetition) -> bool:
     """In a clip that was slowed for reading, a very quick one's marks can fall on a single frame."""
-    return repetition.start < max(repetition.pose1 or 0, repetition.pose2 or 0) < repetition.end
+    turn = max(repetition.pose1 or 0, repetition.pose2 or 0)
+    return repetition.start < turn < repetition.end

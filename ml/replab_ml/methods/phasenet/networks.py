@@ -42,7 +42,8 @@ def new_ensemble(rng: np.random.Generator, members: int, sizes: Sequence[int]) -
 def ensemble(parameters: Parameters, x: Array) -> Array:
     """Several perceptrons side by side: (rows, inputs) to (members, rows, outputs)."""
     x = _linear(parameters, "0", x)
-    for depth in range(1, len(parameters) // 2):
+    layers = len(parameters) // 2  # each has a weight and a bias
+    for depth in range(1, layers):
         x = _linear(parameters, str(depth), _relu(x))
     return x
 
@@ -71,6 +72,7 @@ def rhythm(xp: ModuleType, parameters: Parameters, x: Array) -> Array:
 
     clips, frames, _ = x.shape
     skips = []
+    # A reshape halves time on the way down by joining neighbouring steps, and doubles it on the way up.
     for level in range(len(WIDTHS)):
         x = _linear(parameters, f"down{level}", x.reshape(clips, -1, 2 * x.shape[2]))
         x = convolve(f"encode{level}", x)

@@ -24,9 +24,12 @@ def main_movement(body: np.ndarray, found: np.ndarray) -> np.ndarray:
     for start in range(-_HOP, max(len(found) - 2 * _HOP, 1), _HOP):
         span = slice(max(start, 0), start + WINDOW)
         part = moves[span]
-        weight = taper[span.start - start :][: len(part)]
+        overhang = span.start - start  # the first window starts before the clip
+        weight = taper[overhang : overhang + len(part)]
         along = part @ _direction(part * np.sqrt(weight)[:, None])
-        curve[span] += weight * (along if along @ curve[span] >= 0 else -along)
+        if along @ curve[span] < 0:  # its sign is arbitrary, so it is made to agree with the windows before
+            along = -along
+        curve[span] += weight * along
         weights[span] += weight
     return curve / weights
 
@@ -36,5 +39,6 @@ def _direction(moves: np.ndarray) -> np.ndarray:
     jitter = np.square(np.diff(moves, axis=0)).sum(axis=0)
     trust = (jitter + 0.3 * jitter.mean() + 1e-9) ** -0.3
     lagged = (moves[_LAG:] * trust).T @ (moves[:-_LAG] * trust)
-    direction = np.linalg.eigh(lagged + lagged.T)[1][:, -1] * trust
+    _, axes = np.linalg.eigh(lagged + lagged.T)  # the strongest comes last
+    direction = axes[:, -1] * trust
     return direction / np.linalg.norm(direction)

@@ -17,7 +17,7 @@ from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from replab_vision.pose.skeleton import JOINT
 
 _CLEAR = 0.4  # with no repetition this clear, a clip has none
-_IDLE = 0.6  # its belief that a movement is standing or walking, above which that is no repetition
+_IDLE = 0.6  # the classifier's chance of standing or walking, above which a movement is no repetition
 _DEEP = 0.6  # nine in ten clips of a known action go this far between its two poses
 _TRAVEL = 0.5  # torso lengths: an unknown movement that ends this far from its start is a step
 
@@ -75,11 +75,12 @@ class Reader:
 
     def likeliest(self, candidates: int) -> int:
         """The action, out of so many that are read in full."""
-        moving = smooth(self._evidence.phases, 4)
-        moving = np.abs(np.diff(moving, axis=0, prepend=moving[:1]))
-        hints = (moving * self._evidence.beliefs).sum(axis=0) / 2
-        hints = hints + self.read(None).votes[: len(hints)]
-        tried = np.argsort(-hints)[:candidates].tolist()
+        phases = smooth(self._evidence.phases, 4)
+        moving = np.abs(np.diff(phases, axis=0, prepend=phases[:1]))
+        # Two rough counts for each action: by how far its phase travels, and by the classifier.
+        by_phase = (moving * self._evidence.beliefs).sum(axis=0) / 2
+        by_classifier = self.read(None).votes[: len(by_phase)]
+        tried = np.argsort(-(by_phase + by_classifier))[:candidates].tolist()
         return max(tried, key=lambda each: self.read(each).familiarity * self.read(each).confidences.sum())
 
     def _read(self, action: int | None) -> Reading:
@@ -92,7 +93,7 @@ class Reader:
         found = find_repetitions(followed, smooth(followed.phase + own, 1), habit)
         if max((each.confidence or 0 for each in found), default=0) < _CLEAR:
             return Reading([], np.zeros((0, len(learned.starts_in_pose1) + 2)), followed.phase)
-        ends = np.array([(each.pose1, each.pose2) for each in found]).T
+        ends = np.array([(each.pose1, each.pose2) for each in found]).T  # (2, repetitions); the later turns
         chances = evidence.chances(learned.classifier, *ends)
         belief = smooth(bridged(signals.belief, signals.found), 4)
         belonging = np.ones(len(found)) if action is None else chances[:, action]
@@ -102,7 +103,8 @@ class Reader:
         keep = (alike >= LEAST_LIKENESS) & (idleness < _IDLE)
         keep &= idleness.mean() < _IDLE / 2  # in a walk, the odd step that looks like a lunge is none
         if action is None and self._poses.space is PoseSpace.PIXELS:
-            keep &= ~(_travel(self._poses, found) > _TRAVEL)
+            is_step = _travel(self._poses, found) > _TRAVEL  # false where the travel is unknown
+            keep &= ~is_step
         kept = [
             replace(found[index], confidence=float((found[index].confidence or 0) * alike[index]))
             for index in np.flatnonzero(keep)

@@ -21,10 +21,11 @@ class RealClips:
 
     def __init__(self, examples: Examples, frame_network: Parameters, spared: np.ndarray) -> None:
         self._clips = []
-        for each in examples.sequences[:: ceil(len(examples.sequences) / _MOST_CLIPS)]:
-            member = spared[each.clip]
-            unseeing = slice(None) if member < 0 else slice(member, member + 1)
-            network = {name: values[unseeing] for name, values in frame_network.items()}
+        step = ceil(len(examples.sequences) / _MOST_CLIPS)
+        for each in examples.sequences[::step]:
+            member = spared[each.clip]  # of the ensemble: the one that never saw this clip, or -1
+            members = slice(None) if member < 0 else slice(member, member + 1)
+            network = {name: values[members] for name, values in frame_network.items()}
             slow_camera = poses_at(each.poses, np.arange(0, len(each.poses), _SLOW_CAMERA))
             filled_in = poses_at(slow_camera, np.arange(len(each.poses)) / _SLOW_CAMERA)
             self._clips += [
@@ -37,8 +38,9 @@ class RealClips:
         is_unknown = rng.random() < 0.1
         if is_unknown or rng.random() >= _JOINED_SHARE:
             return self._stretch(rng, frames, is_unknown)
-        joint = int(frames * rng.uniform(0.3, 0.7))
-        (first, truth), (second, later_truth) = (self._stretch(rng, size) for size in (joint, frames - joint))
+        cut = int(frames * rng.uniform(0.3, 0.7))
+        first, truth = self._stretch(rng, cut)
+        second, later_truth = self._stretch(rng, frames - cut)
         later_truth[0] = np.nan  # the cut is no movement
         signals = Signals(
             phase=np.concatenate([first.phase, second.phase]),

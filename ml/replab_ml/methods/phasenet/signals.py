@@ -10,6 +10,7 @@ from replab_ml.time_series import smooth
 
 CHANNELS = 10
 SIGNED = 5  # the first channels change sign when pose I and pose II change places
+IN_CLIP = CHANNELS - 1  # the channel that is 1 in the clip, and 0 in its padding
 
 
 def local_mean(values: np.ndarray, reach: int, found: np.ndarray | None = None) -> np.ndarray:
@@ -17,7 +18,8 @@ def local_mean(values: np.ndarray, reach: int, found: np.ndarray | None = None) 
     weight = np.ones((len(values), 1), np.float32) if found is None else found[:, None].astype(np.float32)
     sums = np.pad(np.concatenate([weight, weight * values], axis=1), ((reach, reach), (0, 0)))
     sums = smooth(smooth(sums, reach), reach)[reach:-reach]
-    return sums[:, 1:] / np.maximum(sums[:, :1], 1e-6)
+    weights, totals = sums[:, :1], sums[:, 1:]
+    return totals / np.maximum(weights, 1e-6)
 
 
 def bridged(values: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -54,7 +56,7 @@ class Signals:
         return -self.principal if agreement < -1e-3 else self.principal
 
     def channels(self) -> np.ndarray:
-        """(frames, CHANNELS)"""
+        """(frames, CHANNELS), each scaled to a size of about 1."""
         phase, principal = bridged(self.phase, self.found), bridged(self.agreeing_principal(), self.found)
         near = self._standardised(phase, 50)
         columns = (
@@ -64,10 +66,10 @@ class Signals:
             principal * 2,
             self._standardised(principal / 2, 50),
             (self.belief * 2 - 1) * self.found,
-            np.sqrt(np.abs(phase - smooth(phase, 1))) * 4,
-            smooth(near * principal, 40) * 3,
+            np.sqrt(np.abs(phase - smooth(phase, 1))) * 4,  # jitter
+            smooth(near * principal, 40) * 3,  # how well the two curves agree
             2.0 * ~self.found,
-            np.ones_like(phase),  # padding has 0 here
+            np.ones_like(phase),  # IN_CLIP
         )
         return np.stack(columns, axis=1, dtype=np.float32)
 
@@ -76,9 +78,11 @@ class Signals:
         weight = self.found + np.float32(1e-3)
         total, first, second = smooth(np.stack([weight, weight * curve, weight * curve**2], 1), reach).T
         mean = first / total
-        return 0.7 * ((curve - mean) / np.sqrt(np.maximum(second / total - mean**2, 0) + 0.03**2)).clip(-3, 3)
+        variance = np.maximum(second / total - mean**2, 0)
+        return 0.7 * ((curve - mean) / np.sqrt(variance + 0.03**2)).clip(-3, 3)
 
 
 def padded(rows: np.ndarray, before: int = 0) -> np.ndarray:
     """(frames, columns) with zeros around it, to a length that the rhythm network takes."""
-    return np.pad(rows, ((before, -(len(rows) + before) % STRIDE), (0, 0)))
+    after = -(before + len(rows)) % STRIDE  # up to the next multiple
+    return np.pad(rows, ((before, after), (0, 0)))

@@ -39,20 +39,21 @@ class Stages:
         self._edges = np.cumsum([0, *costs.values()]) / sum(costs.values())
         checkpoint = context.load_checkpoint()
         self._finished = safetensors.load(checkpoint) if checkpoint else {}
-        self._running = self._finished.pop(_RUNNING, np.empty(0)).tobytes() or None
+        running = self._finished.pop(_RUNNING, np.empty(0))  # empty between two stages
+        self._running = running.tobytes() if running.size else None
 
     def run(self, name: str, train: Callable[[Context], Tensors]) -> Tensors:
         if done := part(self._finished, name):
             return done
         index, outer = self._names.index(name), self._context
-        running, self._running = self._running, None
+        running, self._running = self._running, None  # it belongs to the first stage that is not finished
         progress = within(outer.progress, float(self._edges[index]), float(self._edges[index + 1]))
         inner = replace(
             outer,
             progress=lambda share, step: progress(share, f"Learning {name}"),
             record=lambda epoch, figures: outer.record(index * EPOCHS + epoch, figures),
             load_checkpoint=lambda: running,
-            save_checkpoint=lambda running: outer.save_checkpoint(self.checkpoint(running)),
+            save_checkpoint=lambda saved: outer.save_checkpoint(self.checkpoint(saved)),
         )
         outer.log(f"From epoch {index * EPOCHS + 1}: learning {name}.")
         tensors = train(inner)

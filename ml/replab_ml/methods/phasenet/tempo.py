@@ -40,14 +40,16 @@ class _Tempo(NamedTuple):
 def at_usual_rate(learned: Learned, poses: PoseSequence) -> Retimed:
     """Every frame, or every few of a fast camera's."""
     step = 1
-    if poses.timestamps is not None and len(poses) > 1 and (gap := np.median(np.diff(poses.timestamps))) > 0:
-        step = max(round(1 / (gap * USUAL_RATE)), 1)
+    if poses.timestamps is not None and len(poses) > 1:
+        gap = np.median(np.diff(poses.timestamps))
+        if gap > 0:
+            step = max(round(1 / (gap * USUAL_RATE)), 1)
     return _retimed(learned, poses, step)
 
 
 def at_known_tempo(learned: Learned, poses: PoseSequence, period: float) -> Retimed:
     """So that a repetition takes about `period` frames. A file's own rate may be untrue, and is not used."""
-    tried: dict[float, Retimed] = {}
+    tried: dict[float, Retimed] = {}  # by step, so 1 is the clip at its own speed
     tempos: dict[float, _Tempo] = {}
     for step in _STEPS:
         if step < 1 and tempos[1].explained > _PARTLY_EXPLAINED and tempos[1].period > 2 * _SHORT:
@@ -61,7 +63,9 @@ def at_known_tempo(learned: Learned, poses: PoseSequence, period: float) -> Reti
             break
     best = max(tempos.values(), key=_worth)
     if _worth(best) <= 0:
-        return _retimed(learned, poses, _CALMING_STEP) if _is_flutter(_known(tried[1].reader)) else tried[1]
+        as_filmed = tried[1]
+        is_flutter = _is_flutter(_known(as_filmed.reader))
+        return _retimed(learned, poses, _CALMING_STEP) if is_flutter else as_filmed
     wanted = float(np.clip(best.period / period, *_STEP_LIMITS))
     for step, retimed in tried.items():
         if max(step / wanted, wanted / step) < _NEAR_ENOUGH:
@@ -91,7 +95,9 @@ def _is_flutter(reading: Reading) -> bool:
 
 def _tempo(reader: Reader, step: float) -> _Tempo:
     known, unknown = _known(reader), reader.read(None)
-    return max(_tempo_of(known, step, 0.7 + 0.3 * known.familiarity), _tempo_of(unknown, step, 0.8))
+    as_known = _tempo_of(known, step, trust=0.7 + 0.3 * known.familiarity)
+    as_unknown = _tempo_of(unknown, step, trust=0.8)
+    return max(as_known, as_unknown)  # the one that explains more
 
 
 def _tempo_of(reading: Reading, step: float, trust: float) -> _Tempo:

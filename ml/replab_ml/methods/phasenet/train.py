@@ -16,12 +16,12 @@ from replab_ml.methods.phasenet.train_poses import learn_poses, spared_by
 from replab_ml.methods.phasenet.train_rhythm import learn_rhythm, tune_rhythm
 
 RHYTHM, POSES, TUNING = "rhythm", "poses", "the clips' rhythm"
+_MOST_STEPS_PER_CLIP = 15  # of tuning; with more, a few clips would be learned by heart
 
 
 def train_phasenet(clips: Sequence[ClipRecord], settings: PhaseNetSettings, context: Context) -> Weights:
     examples = gather_examples(clips, np.random.default_rng(context.seed))
-    # A few clips would be learned by heart.
-    tuning_steps = min(settings.tuning_steps, 15 * len(examples.sequences))
+    tuning_steps = min(settings.tuning_steps, _MOST_STEPS_PER_CLIP * len(examples.sequences))
     costs = {RHYTHM: settings.rhythm_steps, POSES: settings.pose_steps / 3, TUNING: tuning_steps}
     stages = Stages(context, costs)
     rhythm = stages.run(RHYTHM, lambda stage: learn_rhythm(settings.rhythm_steps, stage))

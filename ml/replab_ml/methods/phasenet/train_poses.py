@@ -6,6 +6,7 @@ a movement, and says which action that is, or that it is some other movement, or
 
 from collections.abc import Iterator
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from replab_ml.methods.base import Context
 from replab_ml.methods.phasenet.augmentation import other_movements, viewed, walking, with_true_depth
 from replab_ml.methods.phasenet.examples import Examples
 from replab_ml.methods.phasenet.features import FEATURE_COUNT, frame_features, pair_features, pose_features
-from replab_ml.methods.phasenet.networks import CLASSIFIER, ensemble, new_ensemble, part
+from replab_ml.methods.phasenet.networks import CLASSIFIER, Array, ensemble, new_ensemble, part
 from replab_ml.methods.phasenet.stages import EPOCHS, Tensors, Trainable
 from replab_ml.methods.training import Training, build, device_of, fit
 
@@ -25,6 +26,16 @@ _WIDTH = 160
 _PAIRS, _OTHERS, _WALKS, _STILLS = 128, 48, 12, 6  # in a batch
 _BATCHES_AT_ONCE = 10
 _CLIPS_TO_SPARE = 6  # an action with this many clips can hide a third of them from each member
+
+
+class _Batch(NamedTuple):
+    # For the pose network: the first pose of each known pair, then the second of each.
+    frames: Array  # (poses, features)
+    phases: Array  # (poses,)
+    sees: Array  # (members, poses): whether that member may learn from it
+    # For the classifier: the known pairs, then the made-up ones.
+    pairs: Array  # (pairs, features)
+    classes: Array  # (pairs,)
 
 
 def spared_by(examples: Examples) -> np.ndarray:
@@ -50,65 +61,82 @@ def learn_poses(examples: Examples, steps: int, context: Context) -> Tensors:
     network = build(lambda: Trainable(flat), context)
     draws, spared = ceil(steps / (EPOCHS * _BATCHES_AT_ONCE)), spared_by(examples)
 
-    def batches(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
+    def batches(rng: np.random.Generator) -> Iterator[_Batch]:
         for _ in range(draws):
             yield from _draw(rng, examples, spared)
 
-    def losses(batch: tuple[np.ndarray, ...]) -> dict[str, Tensor]:
-        return _losses(network, *(torch.from_numpy(array).to(device_of(network)) for array in batch))
+    def losses(batch: _Batch) -> dict[str, Tensor]:
+        return _losses(network, _Batch(*(torch.from_numpy(array).to(device_of(network)) for array in batch)))
 
     fit(network, Training(EPOCHS, 3e-3, draws * _BATCHES_AT_ONCE, batches, losses, weight_decay=0.1), context)
     return network.arrays()
 
 
-def _draw(
-    rng: np.random.Generator, examples: Examples, spared: np.ndarray
-) -> Iterator[tuple[np.ndarray, ...]]:
+def _draw(rng: np.random.Generator, examples: Examples, spared: np.ndarray) -> Iterator[_Batch]:
     """Several batches. Pair `i` goes to batch `i % _BATCHES_AT_ONCE`, so each has its known pairs first."""
     known, others, walks, stills = (size * _BATCHES_AT_ONCE for size in (_PAIRS, _OTHERS, _WALKS, _STILLS))
     picks = rng.choice(len(examples.chance), known, p=examples.chance)
-    ends = with_true_depth(np.stack([examples.bodies.take(pose, -1) for pose in examples.pairs[:, picks]]))
-    inward = (rng.random((2, known), np.float32) * 0.6 - 0.1).clip(0) * examples.salient[picks]
-    bodies = ends + inward[:, None, None] * (ends[::-1] - ends)
-    phases = examples.phases[:, picks]
-    phases = phases + inward * (phases[::-1] - phases)
+    bodies, phases = _blended(rng, examples, picks)
 
     starts = np.where(rng.random(known) < 0.5, bodies[0], bodies[1])
-    made_up = (other_movements(rng, starts[..., :others]), walking(rng, walks), [starts[..., -stills:]] * 2)
+    standing_still = np.stack([starts[..., -stills:]] * 2)
+    made_up = other_movements(rng, starts[..., :others]), walking(rng, walks), standing_still
+    other_class, idle_class = len(examples.actions), len(examples.actions) + 1
+    made_up_classes = np.repeat([other_class, idle_class], [others, walks + stills])
+    classes = np.concatenate([examples.action[picks], made_up_classes])
+
     freedom = np.where(examples.rigid[picks], np.float32(1), np.float32(0.35))
     freedom = np.concatenate([freedom, freedom[:others], np.ones(walks, np.float32), freedom[-stills:]])
-    sided = np.pad(examples.sided[examples.action[picks]], (0, len(freedom) - known))
+    sided = np.pad(examples.sided[examples.action[picks]], (0, len(made_up_classes)))
     seen = viewed(rng, np.concatenate([bodies, *made_up], axis=-1), freedom, sided)
-    features = np.stack([pose_features(body) for body in seen])
-    other = len(examples.actions)
-    classes = np.concatenate(
-        [examples.action[picks], np.repeat([other, other + 1], [others, walks + stills])]
-    )
+    features = np.stack([pose_features(body) for body in seen])  # (2, pairs, features)
     sees = spared[examples.clip[picks]] != np.arange(MEMBERS)[:, None]
+
     for batch in range(_BATCHES_AT_ONCE):
         ours = slice(batch, None, _BATCHES_AT_ONCE)
         first, second = features[:, ours]
         pairs = pair_features(first, second)
-        # The classifier is not told which is pose I.
+        # The classifier is not told which is pose I, so half of the differences change sign.
         pairs[rng.random(len(pairs)) < 0.5, FEATURE_COUNT:] *= -1
-        first, second = first[:_PAIRS], second[:_PAIRS]
-        usual = first + (second - first) * rng.random((_PAIRS, 1), np.float32)
-        usual += (np.roll(usual, 1, axis=0) - usual) * 0.8 * rng.random((_PAIRS, 1), np.float32) ** 3  # a cut
-        frames = np.concatenate([frame_features(first, usual), frame_features(second, usual)])
-        yield frames, phases[:, ours].ravel(), np.tile(sees[:, ours], 2), pairs, classes[ours].copy()
+        yield _Batch(
+            frames=_frames(rng, first[:_PAIRS], second[:_PAIRS]),
+            phases=phases[:, ours].ravel(),
+            sees=np.tile(sees[:, ours], 2),
+            pairs=pairs,
+            classes=classes[ours].copy(),
+        )
 
 
-def _losses(
-    network: Trainable, frames: Tensor, phases: Tensor, sees: Tensor, pairs: Tensor, classes: Tensor
-) -> dict[str, Tensor]:
+def _blended(
+    rng: np.random.Generator, examples: Examples, picks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(2, joints, 3, pairs) bodies and (2, pairs) phases. Salient poses move up to halfway to each other."""
+    ends = with_true_depth(np.stack([examples.bodies.take(pose, -1) for pose in examples.pairs[:, picks]]))
+    phases = examples.phases[:, picks]
+    inward = (rng.random((2, len(picks)), np.float32) * 0.6 - 0.1).clip(0) * examples.salient[picks]
+    # Reversing the first axis gives each pose's partner.
+    return ends + inward[:, None, None] * (ends[::-1] - ends), phases + inward * (phases[::-1] - phases)
+
+
+def _frames(rng: np.random.Generator, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """What the pose network sees of each pair's poses, given a made-up usual pose between the two."""
+    usual = first + (second - first) * rng.random((_PAIRS, 1), np.float32)
+    strangers = np.roll(usual, 1, axis=0)  # near a cut, the usual pose is partly somebody else's
+    usual += (strangers - usual) * 0.8 * rng.random((_PAIRS, 1), np.float32) ** 3
+    return np.concatenate([frame_features(first, usual), frame_features(second, usual)])
+
+
+def _losses(network: Trainable, batch: _Batch) -> dict[str, Tensor]:
     parameters = network.named()
-    action_logits, phase_logits = ensemble(part(parameters, "frame"), frames).float().chunk(2, dim=-1)
-    actions = classes[:_PAIRS].repeat(MEMBERS, 2)
+    # Each (members, poses, actions).
+    action_logits, phase_logits = ensemble(part(parameters, "frame"), batch.frames).float().chunk(2, dim=-1)
+    actions = batch.classes[:_PAIRS].repeat(MEMBERS, 2)
     action = functional.cross_entropy(action_logits.mT, actions, reduction="none", label_smoothing=0.05)
+    own_phase_logits = phase_logits.gather(2, actions[..., None])[..., 0]  # only the true action's is taught
     phase = functional.binary_cross_entropy_with_logits(
-        phase_logits.gather(2, actions[..., None])[..., 0], phases.expand(MEMBERS, -1), reduction="none"
+        own_phase_logits, batch.phases.expand(MEMBERS, -1), reduction="none"
     )
-    action, phase = (action * sees).mean(), (phase * sees).mean()
-    chances = ensemble(part(parameters, CLASSIFIER), pairs)[0].float()
-    pair = functional.cross_entropy(chances, classes, label_smoothing=0.02)
+    action, phase = (action * batch.sees).mean(), (phase * batch.sees).mean()
+    pair_logits = ensemble(part(parameters, CLASSIFIER), batch.pairs)[0].float()  # it has one member
+    pair = functional.cross_entropy(pair_logits, batch.classes, label_smoothing=0.02)
     return {"loss": 0.5 * action + 2 * phase + pair, "phase_loss": phase, "action_loss": pair}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from replab_ml.methods.base import Context
-from replab_ml.methods.phasenet.networks import RATE_OFFSET, new_rhythm, rhythm
-from replab_ml.methods.phasenet.signals import CHANNELS, SIGNED, Signals
+from replab_ml.methods.phasenet.networks import RATE_OFFSET, Array, new_rhythm, rhythm
+from replab_ml.methods.phasenet.signals import CHANNELS, IN_CLIP, SIGNED, Signals
 from replab_ml.methods.phasenet.simulation import simulate
 from replab_ml.methods.phasenet.stages import EPOCHS, Tensors, Trainable
 from replab_ml.methods.training import Training, build, device_of, fit
@@ -22,7 +23,15 @@ Source = Callable[[Rng, int], tuple[Signals, np.ndarray]]
 _BATCH_FRAMES = 8192
 _LENGTHS, _LENGTH_SHARES = (256, 512, 1024), (0.2, 0.3, 0.5)
 _USES = 5  # of each drawn clip, flipped in time and phase: drawing one costs more than learning from it
-_PHASE, _WEIGHT, _CHANGE = range(CHANNELS, CHANNELS + 3)
+
+
+class _Clips(NamedTuple):
+    """Padded with zeros to one length. All but the channels are (clips, frames)."""
+
+    channels: Array  # (clips, frames, CHANNELS)
+    phase: Array  # the true one less 0.5, so that inverting it changes only its sign
+    weight: Array  # of the phase's loss
+    change: Array  # of the phase, into each frame
 
 
 def learn_rhythm(steps: int, context: Context) -> Tensors:
@@ -41,58 +50,64 @@ def _fit(start: Tensors, sources: Sequence[Source], steps: int, rate: float, con
     network = build(lambda: Trainable(start), context)
     per_epoch = ceil(steps / EPOCHS)
 
-    def batches(rng: Rng) -> Iterator[np.ndarray]:
+    def batches(rng: Rng) -> Iterator[_Clips]:
         lengths = rng.choice(_LENGTHS, per_epoch, p=_LENGTH_SHARES).tolist()
-        pools = {
-            length: _draw(rng, sources, length, ceil(lengths.count(length) / _USES) * _BATCH_FRAMES // length)
-            for length in _LENGTHS
-        }
+        pools = {}
+        for length in _LENGTHS:
+            fresh_batches = ceil(lengths.count(length) / _USES)
+            pools[length] = _draw(rng, sources, length, count=fresh_batches * _BATCH_FRAMES // length)
         for length in lengths:
-            yield _flipped(pools[length][rng.choice(len(pools[length]), _BATCH_FRAMES // length, False)])
+            pool = pools[length]
+            picks = rng.choice(len(pool.channels), _BATCH_FRAMES // length, replace=False)
+            yield _flipped(_Clips(*(array[picks] for array in pool)))
 
-    def losses(batch: np.ndarray) -> dict[str, Tensor]:
-        return _losses(network, torch.from_numpy(batch).to(device_of(network)))
+    def losses(batch: _Clips) -> dict[str, Tensor]:
+        return _losses(network, _Clips(*(torch.from_numpy(array).to(device_of(network)) for array in batch)))
 
     training = Training(EPOCHS, rate, per_epoch, batches, losses, weight_decay=0.05, max_gradient_norm=1.0)
     fit(network, training, context)
     return network.arrays()
 
 
-def _draw(rng: Rng, sources: Sequence[Source], length: int, count: int) -> np.ndarray:
-    """(count, length, CHANNELS + 3): padded clips, each frame with its channels and its targets."""
-    clips = np.zeros((count, length, CHANNELS + 3), np.float32)
-    for index, clip in enumerate(clips):
-        frames = int(length * rng.uniform(0.35 if length == _LENGTHS[0] else 0.7, 1))
-        signals, truth = sources[index % len(sources)](rng, frames)
-        rows = clip[rng.integers(length - len(truth) + 1) :][: len(truth)]
-        rows[:, :CHANNELS] = signals.channels()
+def _draw(rng: Rng, sources: Sequence[Source], length: int, count: int) -> _Clips:
+    """From each source in turn. Each clip lies somewhere in its `length` frames."""
+    channels = np.zeros((count, length, CHANNELS), np.float32)
+    phase, weight, change = np.zeros((3, count, length), np.float32)
+    least_share = 0.35 if length == min(_LENGTHS) else 0.7
+    for index in range(count):
+        source = sources[index % len(sources)]
+        signals, truth = source(rng, int(length * rng.uniform(least_share, 1)))
+        start = rng.integers(length - len(truth) + 1)
+        frames = slice(start, start + len(truth))
+        channels[index, frames] = signals.channels()
         known = np.flatnonzero(np.isfinite(truth))
         if len(known):  # between sets the clean phase holds still
-            rows[:, _PHASE] = np.interp(np.arange(len(truth)), known, truth[known]) - 0.5
-        rows[:, _WEIGHT] = np.where(np.isfinite(truth), 1, 0.2)
-        change = np.nan_to_num(np.diff(truth))
-        rows[1:, _CHANGE] = change * (np.abs(change) < 0.7)  # a cut between two sets is no movement
-    return clips
+            phase[index, frames] = np.interp(np.arange(len(truth)), known, truth[known]) - 0.5
+        weight[index, frames] = np.where(np.isfinite(truth), 1, 0.2)
+        steps = np.nan_to_num(np.diff(truth, prepend=truth[:1]))
+        change[index, frames] = steps * (np.abs(steps) < 0.7)  # a cut between two sets is no movement
+    return _Clips(channels, phase, weight, change)
 
 
-def _flipped(batch: np.ndarray) -> np.ndarray:
+def _flipped(batch: _Clips) -> _Clips:
     """In place. The first half has its phase inverted, and every second clip plays backwards."""
-    inverted, backwards = batch[: len(batch) // 2], batch[::2]
-    inverted[..., [*range(SIGNED), _PHASE, _CHANGE]] *= -1
-    backwards[:] = backwards[:, ::-1]
-    backwards[..., _CHANGE] *= -1
+    inverted, backwards = slice(len(batch.channels) // 2), slice(None, None, 2)
+    batch.channels[inverted, :, :SIGNED] *= -1
+    batch.phase[inverted] *= -1
+    batch.change[inverted] *= -1
+    for array in batch:
+        array[backwards] = array[backwards, ::-1]
+    batch.change[backwards] *= -1
     return batch
 
 
-def _losses(network: Trainable, batch: Tensor) -> dict[str, Tensor]:
-    outputs = rhythm(torch, network.named(), batch[..., :CHANNELS]).float()
-    phase = functional.binary_cross_entropy_with_logits(
-        outputs[..., 0], batch[..., _PHASE] + 0.5, batch[..., _WEIGHT]
-    )
-    change = batch[..., _CHANGE]
-    true_rates = torch.stack([change.relu(), (-change).relu()], dim=-1)
+def _losses(network: Trainable, batch: _Clips) -> dict[str, Tensor]:
+    outputs = rhythm(torch, network.named(), batch.channels).float()
+    phase_logits = outputs[..., 0]
+    phase = functional.binary_cross_entropy_with_logits(phase_logits, batch.phase + 0.5, batch.weight)
+    true_rates = torch.stack([batch.change.relu(), (-batch.change).relu()], dim=-1)  # of rise and of fall
     log_rates = (outputs[..., 1:] + RATE_OFFSET).clamp(max=1)
-    rates = log_rates.exp() * batch[..., CHANNELS - 1, None]
+    rates = log_rates.exp() * batch.channels[..., IN_CLIP, None]
     # Poisson's loss is least at the expected rate, so repetitions hidden in a gap still add up.
     timing = (rates - true_rates * (log_rates + 1) + torch.xlogy(true_rates, true_rates)).mean()
     true_counts = true_rates.sum(dim=(1, 2)) / 2
