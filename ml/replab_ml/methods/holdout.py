@@ -14,14 +14,16 @@ def validation_mask(clips: Sequence[ClipRecord], share: float, seed: int) -> np.
     if given.any() and not given.all():
         return given
     sources = [_source(clip) for clip in clips]
+    action_of_source = {_source(clip): clip.action for clip in clips}
     by_action = defaultdict(list)
-    for source, action in dict(zip(sources, (clip.action for clip in clips), strict=True)).items():
+    for source, action in action_of_source.items():
         by_action[action].append(source)
     random = np.random.default_rng(seed)
     held: set[str] = set()
     for action in sorted(by_action):
         own = sorted(by_action[action])
-        held.update(own[index] for index in random.permutation(len(own))[: int(share * len(own))])
+        count = int(share * len(own))
+        held.update(own[index] for index in random.permutation(len(own))[:count])
     return np.array([source in held for source in sources], bool)
 
 

@@ -26,6 +26,8 @@ def count_seen(weights: Weights, clips: Iterable[ClipRecord]) -> int:
 def _fingerprints(clip: ClipRecord) -> set[str]:
     """Of its video and its poses: the same in either pose space and under any name."""
     hashes = [clip.video.sha256] if clip.video else []
-    if clip.poses and (found := (poses := clip.poses()).found).any():
-        hashes.append(hashlib.sha256(poses.scaled()[found].astype(np.float32).tobytes()).hexdigest())
+    poses = clip.poses() if clip.poses else None
+    if poses is not None and poses.found.any():
+        scaled = poses.scaled()[poses.found].astype(np.float32)
+        hashes.append(hashlib.sha256(scaled.tobytes()).hexdigest())
     return {each[:_DIGITS] for each in hashes if each}

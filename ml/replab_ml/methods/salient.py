@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from replab_datasets.records import ClipRecord
+from replab_ml.time_series import despike
 from replab_vision.pose.sequence import PoseSequence, PoseSpace, min_max_scale
 from replab_vision.pose.skeleton import JOINT, SIDES
 
@@ -77,12 +78,15 @@ def _of_clip(clip: ClipRecord) -> SalientPoses:
 
 
 def _with_a_pose(marks: Sequence[int], found: np.ndarray) -> tuple[int, ...]:
-    steps = sorted(range(-_NEAREST_POSE, _NEAREST_POSE + 1), key=abs)
-    nearest = (
-        next((mark + step for step in steps if 0 <= mark + step < len(found) and found[mark + step]), None)
-        for mark in marks
-    )
-    return tuple(frame for frame in nearest if frame is not None)
+    """Each mark moves to the nearest frame that has a pose, or is dropped if none is near."""
+    nearest_first = sorted(range(-_NEAREST_POSE, _NEAREST_POSE + 1), key=abs)
+    frames = []
+    for mark in marks:
+        for step in nearest_first:
+            if 0 <= mark + step < len(found) and found[mark + step]:
+                frames.append(mark + step)
+                break
+    return tuple(frames)
 
 
 def _from_cycles(
@@ -97,8 +101,8 @@ def _from_cycles(
         shapes = _shape(sequence.landmarks[frames])
         unlike = np.linalg.norm(shapes - shapes[0], axis=1)
         if len(frames) >= 8:  # one misdetected frame is unlike everything, so its neighbours must agree
-            unlike[1:-1] = np.median([unlike[:-2], unlike[1:-1], unlike[2:]], axis=0)
-            unlike[-1] = 0
+            unlike = despike(unlike)
+            unlike[-1] = 0  # it has no later neighbour
         starts.append(int(frames[0]))
         turns.append(int(frames[unlike.argmax()]))
     return tuple(starts), tuple(turns)
@@ -120,7 +124,9 @@ def _agreeing(clips: list[SalientPoses]) -> list[SalientPoses]:
     usual = {}
     for action in {each.action for each in moves}:
         same = [each for each in moves if each.action == action]
-        total = np.sum([moves[each] for each in [each for each in same if not each.derived] or same], axis=0)
+        marked = [each for each in same if not each.derived]
+        deciding = marked or same
+        total = np.sum([moves[each] for each in deciding], axis=0)
         usual[action] = total / max(np.linalg.norm(total), 1e-9)
     return [
         each.swapped() if each.derived and moves[each] @ usual[each.action] < _OPPOSED else each

@@ -44,7 +44,8 @@ class Setting:
             number = float(text)
         except ValueError:
             number = math.nan
-        if not self.low <= number <= self.high or (whole and number % 1):
+        is_in_range = self.low <= number <= self.high  # never true of NaN
+        if not is_in_range or (whole and not number.is_integer()):
             kind = "a whole number" if whole else "a number"
             raise UserError(f"{name} must be {kind} from {self.low:g} to {self.high:g}, not “{text}”.")
         return int(number) if whole else number

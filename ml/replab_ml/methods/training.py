@@ -22,7 +22,8 @@ PLATEAU_EPOCHS = 6
 PLATEAU_FACTOR = 0.1
 _WARM_UP = 0.05  # of a cosine schedule
 _SEARCH_RATES = np.geomspace(1e-6, 1, 60)
-_SEARCH_SPAN = 5
+_SEARCH_SPAN = 5  # steps that are judged together
+_DIVERGED = 4  # times the worst of the search's first losses
 _CHECKPOINT_SHARE = 0.02  # of the training time, at most
 
 
@@ -94,9 +95,11 @@ def fit(network: nn.Module, training: Training[Batch], context: Context) -> None
             _follow_plateau(state, figures.get("validation_loss", figures["loss"]))
         state.epoch += 1
         context.record(state.epoch, figures)
-        if state.epoch < training.epochs and (started := time.monotonic()) >= next_save:
+        now = time.monotonic()
+        if state.epoch < training.epochs and now >= next_save:
             context.save_checkpoint(stepper.save(state))
-            next_save = started + (time.monotonic() - started) / _CHECKPOINT_SHARE
+            saving_took = time.monotonic() - now
+            next_save = now + saving_took / _CHECKPOINT_SHARE
     network.eval()
 
 
@@ -164,9 +167,8 @@ def _run_epoch(stepper: _Stepper[Batch], state: _State, context: Context) -> dic
         for name, value in stepper.step(batch, rate).items():
             seen[name].append(value)
         context.progress(done, f"Epoch {state.epoch + 1} of {training.epochs}")
-    return {name: torch.stack(values).mean().item() for name, values in seen.items()} | {
-        "learning_rate": rate
-    }
+    means = {name: torch.stack(values).mean().item() for name, values in seen.items()}
+    return means | {"learning_rate": rate}
 
 
 def _follow_plateau(state: _State, loss: float) -> None:
@@ -180,12 +182,13 @@ def _search_rate(network: nn.Module, training: Training[Batch], context: Context
     """One step at each of a rising row of rates. The answer is a tenth of the one with the least loss."""
     start = {name: value.clone() for name, value in network.state_dict().items()}
     stepper, random = _Stepper(network.train(), training), _seeded(context.seed, 0)
+    # As many epochs as there are rates, so that the batches never run out first.
     batches = (batch for _ in _SEARCH_RATES for batch in training.batches(random))
     losses: list[float] = []
     for rate, batch in zip(_SEARCH_RATES, batches, strict=False):
         context.progress(0, "Searching for a learning rate")
         losses.append(stepper.step(batch, float(rate))["loss"].item())
-        if not losses[-1] < 4 * max(losses[:_SEARCH_SPAN]):
+        if math.isnan(losses[-1]) or losses[-1] >= _DIVERGED * max(losses[:_SEARCH_SPAN]):
             break
     network.load_state_dict(start)
     # Single batches are noisy, so each rate is judged together with the few before it.

@@ -6,7 +6,7 @@ from torch import Tensor
 from replab_ml.methods.salient import LIMB_JOINTS
 from replab_vision.pose.skeleton import JOINT, SIDES
 
-ANCHORS = LIMB_JOINTS[::2] + LIMB_JOINTS[1::2]
+ANCHORS = LIMB_JOINTS[::2] + LIMB_JOINTS[1::2]  # the left ones, then the right
 """Every joint has a distance to each of these."""
 ANGLE_ENDS = [
     (JOINT[f"{side}_{first}"], JOINT[f"{side}_{last}"])
@@ -20,7 +20,9 @@ FEATURE_COUNTS = {
     "both": len(ANCHORS) + len(ANGLE_ENDS),
 }
 COSINE_LIMIT = 0.9999  # arccos is too steep beyond it for single precision
-_FIRSTS, _LASTS = (list(ends) for ends in zip(*ANGLE_ENDS, strict=True))
+_FIRSTS = [first for first, _ in ANGLE_ENDS]
+_LASTS = [last for _, last in ANGLE_ENDS]
+_NUMBER_BITS = 0b111111  # enough for a joint's number
 
 
 def squared_distances(poses: Tensor) -> Tensor:
@@ -35,12 +37,13 @@ def nearest_joints(squared: Tensor, count: int) -> Tensor:
     # Non-negative floats order as their bits do. With the joint's number in the last six, a plain minimum
     # finds the joint too, which is several times as fast as topk.
     numbers = torch.arange(joints, dtype=torch.int32, device=squared.device)[:, None, None]
-    keys = squared.transpose(0, 1).contiguous().view(torch.int32).bitwise_and(-64).bitwise_or_(numbers)
+    bits = squared.transpose(0, 1).contiguous().view(torch.int32)  # (other joint, batch, joint)
+    keys = bits.bitwise_and(~_NUMBER_BITS).bitwise_or_(numbers)
     taken = torch.iinfo(torch.int32).max
     keys.diagonal(dim1=0, dim2=2).fill_(taken)
     found = []
     for _ in range(count):
-        found.append(keys.amin(dim=0, keepdim=True).bitwise_and_(63).long())
+        found.append(keys.amin(dim=0, keepdim=True).bitwise_and_(_NUMBER_BITS).long())
         keys.scatter_(0, found[-1], taken)
     return torch.cat(found)
 
@@ -52,6 +55,7 @@ def geometric_features(squared: Tensor, kind: str) -> Tensor:
         parts.append(squared[:, ANCHORS].sqrt_())
     if kind != "distances":
         first, last, across = squared[:, _FIRSTS], squared[:, _LASTS], squared[:, _FIRSTS, _LASTS, None]
+        # The law of cosines, with its sign turned so that a straight limb has the angle 0.
         cosines = (across - first - last) / (2 * (first * last).sqrt_()).clamp_(min=1e-6)
         parts.append(cosines.clamp_(-COSINE_LIMIT, COSINE_LIMIT).acos_())
     return torch.cat(parts, dim=1).transpose(1, 2)

@@ -80,10 +80,8 @@ class PointTransformer(nn.Module):
         super().__init__()
         inner = settings.width * 3 // 8
         self.enter, self.leave = nn.Linear(settings.width, inner), nn.Linear(inner, settings.width)
-        self.query, self.key_value = (
-            nn.Linear(inner, inner, bias=False),
-            nn.Linear(inner, 2 * inner, bias=False),
-        )
+        self.query = nn.Linear(inner, inner, bias=False)
+        self.key_value = nn.Linear(inner, 2 * inner, bias=False)
         self.position, self.attention = (
             nn.Sequential(nn.Linear(inputs, inner), nn.ReLU(), nn.Linear(inner, inner))
             for inputs in (3, inner)

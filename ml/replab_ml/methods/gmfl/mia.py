@@ -38,6 +38,7 @@ class EdgePooling(nn.Module):
         own_mean, their_mean = own.mean(dim=0), (share * theirs).sum(dim=0)
         own, theirs = own - own_mean, theirs - their_mean
         mean = own_mean + their_mean
+        # The mean of (own + theirs)² over the edges: first own × (own + 2 theirs), then theirs².
         variance = (own * torch.add(own, _pooled(theirs, neighbours, "mean"), alpha=2)).mean(dim=0)
         variance = variance + (share * theirs.square()).sum(dim=0)
         assert self.norm.running_mean is not None and self.norm.running_var is not None and self.norm.momentum
@@ -70,7 +71,8 @@ class Mia(nn.Module):
     def forward(self, poses: Tensor, squared: Tensor, nearest: Tensor) -> Tensor:
         """Poses with their `squared_distances` and `nearest_joints`, to local features (batch, 33, width)."""
         batch, joints, _ = poses.shape
-        neighbours = (nearest + joints * torch.arange(batch, device=poses.device)[:, None]).flatten(1)
+        first_rows = joints * torch.arange(batch, device=poses.device)  # of each pose, once they are joined
+        neighbours = (nearest + first_rows[:, None]).flatten(1)
         parts = [self.places(poses.flatten(0, 1), neighbours)]
         if self.geometry != "none":
             lifted = self.lift(geometric_features(squared, self.geometry).flatten(0, 1))

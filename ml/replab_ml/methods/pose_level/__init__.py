@@ -57,7 +57,7 @@ class PoseLevelMethod(Method[Settings]):
 
     def title_for(self, settings: Mapping[str, Any]) -> str:
         chosen = asdict(self.settings_type()) | dict(settings)
-        is_papers = chosen.items() >= self.papers_recipe.items()
+        is_papers = all(chosen[name] == value for name, value in self.papers_recipe.items())
         return self.title if is_papers else f"{self.title} (RepLab's recipe)"
 
     @abstractmethod

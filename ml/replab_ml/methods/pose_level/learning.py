@@ -72,9 +72,8 @@ def train(
         if validation is None:
             return {}
         parts = np.array_split(np.arange(len(validation)), math.ceil(len(validation) / 512))
-        return {
-            "validation_loss": float(np.mean([losses(validation[rows])["loss"].item() for rows in parts]))
-        }
+        loss = np.mean([losses(validation[rows])["loss"].item() for rows in parts])
+        return {"validation_loss": float(loss)}
 
     training = Training(
         settings.epochs, settings.learning_rate, steps, batches, losses, validate, settings.schedule

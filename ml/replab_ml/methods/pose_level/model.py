@@ -31,9 +31,8 @@ class PoseLevelModel(Model):
     def predict(self, clip: ClipInput) -> Predictions:
         assert clip.poses is not None
         frames = np.flatnonzero(clip.poses.found)
-        logits = logits_of(self.network, clip.poses.scaled()[frames]).reshape(
-            len(frames), len(self.actions), -1
-        )
+        poses = clip.poses.scaled()[frames]
+        logits = logits_of(self.network, poses).reshape(len(frames), len(self.actions), -1)
         answers = [
             self._count(np.interp(np.arange(len(clip.poses)), frames, curve), action)
             for action, curve in enumerate(pose_curves(logits).T)
@@ -44,12 +43,12 @@ class PoseLevelModel(Model):
         if self.settings.thresholds == "clip":
             curve = trigger.despiked(curve)
             thresholds = trigger.clip_thresholds(curve)
+        elif self.settings.thresholds == "fixed":
+            curve = trigger.with_momentum(curve)
+            thresholds = trigger.FIXED_THRESHOLDS
         else:
             curve = trigger.with_momentum(curve)
-            fixed = self.settings.thresholds == "fixed"
-            thresholds = (
-                trigger.FIXED_THRESHOLDS if fixed else trigger.training_thresholds(*self.mean_scores[action])
-            )
+            thresholds = trigger.training_thresholds(*self.mean_scores[action])
         repetitions = trigger.trigger(curve, *thresholds)
         return Prediction(
             len(repetitions), repetitions, self.actions[action] or None, curve.astype(np.float32)

@@ -43,7 +43,7 @@ class PosePool:
     def __init__(self, clips: Sequence[SalientPoses], actions: Sequence[str]) -> None:
         self.poses = centred(np.concatenate([poses for clip in clips for poses in (clip.pose1, clip.pose2)]))
         self.sizes = np.array([(len(clip.pose1), len(clip.pose2)) for clip in clips])
-        self.offsets = self.sizes.cumsum().reshape(-1, 2) - self.sizes
+        self.offsets = self.sizes.cumsum().reshape(-1, 2) - self.sizes  # (clips, 2): where each kind starts
         self.actions = np.array([actions.index(clip.action) for clip in clips])
 
     def plain(self) -> Samples:
@@ -56,9 +56,13 @@ class PosePool:
         clips = random.choice(len(chance), count, p=chance / chance.sum())
         sizes = self.sizes[clips]
         rows = np.where(sizes > 0, self.offsets[clips] + random.integers(np.maximum(sizes, 1)), 0)
+        pose1, pose2 = self.poses[rows.T]
         phases = random.uniform(*_BLEND, count).clip(0, 1).astype(np.float32)
-        phases[sizes[:, 0] == 0], phases[sizes[:, 1] == 0] = 0, 1
+        # A clip with only one kind of pose gives that pose unblended.
+        lacks_pose1, lacks_pose2 = (sizes == 0).T
+        phases[lacks_pose1] = 0
+        phases[lacks_pose2] = 1
         share = phases[:, None, None]
-        blends = share * self.poses[rows[:, 0]] + (1 - share) * self.poses[rows[:, 1]]
+        blends = share * pose1 + (1 - share) * pose2
         poses = viewed_anew(blends[:, None], random, _JITTER)[:, 0]
         return Samples(min_max_scale(poses), self.actions[clips], phases)

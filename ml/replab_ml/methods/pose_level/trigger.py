@@ -42,15 +42,18 @@ def _inset(low: float, high: float, margin: float) -> tuple[float, float]:
 
 def trigger(curve: np.ndarray, lower: float, upper: float) -> tuple[Repetition, ...]:
     """Pose I is reached above `upper` and pose II below `lower`. Whichever comes first starts each one."""
-    side = (curve > upper).astype(int) - (curve < lower)
+    side = (curve > upper).astype(int) - (curve < lower)  # 1 in pose I, -1 in pose II, and 0 between
     reached = np.flatnonzero(side)
-    entries = reached[np.diff(side[reached], prepend=0) != 0]
-    visits = [
+    entries = reached[np.diff(side[reached], prepend=0) != 0]  # into one pose from the other
+    # The furthest frame of each visit to a pose. The two poses take turns.
+    extremes = [
         int(entry + (side[entry] * curve[entry:until]).argmax())
         for entry, until in pairwise([*entries, len(curve)])
     ]
-    ends = [*visits[2::2], len(curve) - 1]
-    return tuple(
-        Repetition(first, end, *((first, second) if side[first] > 0 else (second, first)))
-        for first, second, end in zip(visits[::2], visits[1::2], ends, strict=False)
-    )
+    starts, turns = extremes[::2], extremes[1::2]
+    ends = [*starts[1:], len(curve) - 1]
+    repetitions = []
+    for start, turn, end in zip(starts, turns, ends, strict=False):  # a last start may have no turn
+        pose1, pose2 = (start, turn) if side[start] > 0 else (turn, start)
+        repetitions.append(Repetition(start, end, pose1, pose2))
+    return tuple(repetitions)

@@ -85,13 +85,8 @@ class _RacMethod(Method[Settings]):
 
     def teaching_clips(self, clips: Sequence[ClipRecord]) -> list[ClipRecord]:
         """Those with cycles, and those that are known to show no repetition."""
-        return [
-            clip
-            for clip in clips
-            if (clip.video if self.needs_video else clip.poses)
-            and clip.labels
-            and (clip.labels.cycles or clip.labels.count == 0)
-        ]
+        with_input = [clip for clip in clips if (clip.video if self.needs_video else clip.poses)]
+        return [clip for clip in with_input if clip.labels and (clip.labels.cycles or clip.labels.count == 0)]
 
     def train(self, clips: Sequence[ClipRecord], settings: Settings, context: Context) -> Weights:
         from replab_ml.methods.racnet.learning import train
@@ -124,7 +119,8 @@ class RacNet(_RacMethod[VideoSettings]):
 
     def title_for(self, settings: Mapping[str, Any]) -> str:
         chosen = asdict(VideoSettings()) | dict(settings)
-        departures = [] if chosen.items() >= _PAPERS_RECIPE.items() else ["RepLab's recipe"]
+        is_papers = all(chosen[name] == value for name, value in _PAPERS_RECIPE.items())
+        departures = [] if is_papers else ["RepLab's recipe"]
         if other_backbone := _OTHER_BACKBONES.get(chosen["backbone"]):
             departures.append(other_backbone)
         return f"{self.title} ({', '.join(departures)})" if departures else self.title

@@ -46,15 +46,15 @@ def _principal_components(stream: np.ndarray) -> np.ndarray:
     stream = stream - smooth(stream, _USUAL_OVER)
     steady = smooth(stream, 2)  # a movement outlasts a few frames, and noise does not
     _, directions = np.linalg.eigh(steady.T @ steady)
-    return stream @ directions[:, ::-1][:, :_COMPONENTS]
+    largest_first = directions[:, ::-1]
+    return stream @ largest_first[:, :_COMPONENTS]
 
 
 def moves_at(travel: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """(steps, streams, components): the movement into each of the frames, which may be fractional."""
     places = sample_at(travel, frames)
-    return (
-        np.diff(places, axis=0, prepend=places[:1]).reshape(len(frames), -1, _COMPONENTS).astype(np.float32)
-    )
+    moves = np.diff(places, axis=0, prepend=places[:1])
+    return moves.reshape(len(frames), -1, _COMPONENTS).astype(np.float32)
 
 
 def filmed_anew(moves: np.ndarray, random: np.random.Generator) -> np.ndarray:

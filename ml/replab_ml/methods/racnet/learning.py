@@ -65,18 +65,20 @@ def synthetic_window(
     period = np.exp(random.uniform(*np.log(_SYNTHETIC_PERIODS)))
     count = int(2 * steps / period) + 2
     periods = period * np.exp(random.normal(0, 0.06, count).cumsum() + random.normal(0, 0.06, count))
-    # Each row: the steps on the way out, on the way back, and at rest.
     outward = periods * random.uniform(0.35, 0.65)
     pauses = period * random.exponential(1, count) * (random.random(count) < _PAUSE_CHANCE)
-    turns = np.cumsum([0, *np.column_stack([outward, periods - outward, pauses]).ravel()])
-    turns -= random.uniform(0, period)
-    reaches = random.uniform(0.8, 1, count)
-    away = np.interp(np.arange(steps), turns, [0, *(level for far in reaches for level in (far, 0, 0))])
+    # Each row is a cycle, and the columns are its way out, its way back and its rest.
+    durations = np.column_stack([outward, periods - outward, pauses])
+    times = np.append(0, durations.cumsum()) - random.uniform(0, period)
+    levels = np.zeros_like(durations)  # at the end of each
+    levels[:, 0] = random.uniform(0.8, 1, count)
+    away = np.interp(np.arange(steps), times, np.append(0, levels))
     # A stretch longer than half of a real cycle would repeat within itself.
     usual = np.median(np.diff(example.cycles)) if len(example.cycles) else last
     length = min(usual * random.uniform(0.25, 0.6), last)
     frames = random.uniform(0, last - length) + length * (1 - np.cos(np.pi * away)) / 2
-    cycles = np.column_stack([turns[:-1:3], turns[2::3]])
+    leaves, _, is_back = times[:-1].reshape(count, 3).T
+    cycles = np.column_stack([leaves, is_back])
     return Window(example.track.read(frames, random if augment else None), _whole(cycles, steps))
 
 
@@ -94,19 +96,20 @@ def window_losses(network: RacNetwork, windows: Sequence[Window], settings: RacS
 
     embeddings = network.aggregator([tensor(window.features) for window in windows])
     curves = network(embeddings)
-    slack = settings.any_phase and settings.target == "periodicity"
-    furthest = settings.phases // 2 if slack else 0
+    may_shift = settings.any_phase and settings.target == "periodicity"
+    furthest = settings.phases // 2 if may_shift else 0
     shifts = np.arange(-furthest, furthest + 1) / settings.phases  # of a cycle
-    targets = np.zeros((len(shifts), 1, *curves.shape[1:]), np.float32)
+    targets = np.zeros((len(shifts), *curves.shape[1:]), np.float32)  # (shifts, windows, steps)
     for index, window in enumerate(windows):
         steps = len(window.features)
         for option, shift in enumerate(shifts):
             cycles = window.cycles + shift * np.diff(window.cycles)
-            targets[option, 0, index, :steps] = target_curve(cycles, steps, settings.target, settings.sigma)
-    errors = (curves - tensor(targets)).square().sum(dim=-1)  # (shifts, stages, windows)
+            targets[option, index, :steps] = target_curve(cycles, steps, settings.target, settings.sigma)
+    errors = (curves - tensor(targets)[:, None]).square().sum(dim=-1)  # (shifts, stages, windows)
+    # Each window takes the shift that suits its last stage best.
     best = (errors[:, -1] * tensor(1 + _SHIFT_COST * np.abs(shifts))[:, None]).argmin(dim=0)
-    errors = errors.take_along_dim(best[None, None], dim=0)[0].mean(dim=1)
-    sse = errors.mean() if settings.every_stage else errors[-1]
+    by_stage = errors.take_along_dim(best[None, None], dim=0)[0].mean(dim=1)
+    sse = by_stage.mean() if settings.every_stage else by_stage[-1]
     if not settings.treco_weight:
         return {"loss": sse, "sse": sse}
     treco = torch.stack(
@@ -137,8 +140,9 @@ def train(inputs: Inputs, clips: Sequence[ClipRecord], settings: RacSettings, co
     steps = math.ceil(len(turns) / settings.batch_size)
 
     def window_of(example: TrainingClip, random: np.random.Generator) -> Window:
-        is_synthetic = settings.synthetic and random.random() < settings.synthetic
-        return (synthetic_window if is_synthetic else cut_window)(example, settings, inputs.augment, random)
+        if settings.synthetic > 0 and random.random() < settings.synthetic:
+            return synthetic_window(example, settings, inputs.augment, random)
+        return cut_window(example, settings, inputs.augment, random)
 
     def batches(random: np.random.Generator) -> Iterator[list[Window]]:
         for batch in np.array_split(random.permutation(turns), steps):
@@ -180,10 +184,9 @@ def _training_clips(
         if len(track) <= 2 * _TEMPO * settings.stride:
             context.log(f"{clip.name} is left out: it has too few usable frames.")
             continue
-        cycles = np.array([cycle for cycle in clip.labels.cycles if cycle[1] > cycle[0]], float)
-        (held_out if clip.split == Split.VALID else examples).append(
-            TrainingClip(track, cycles.reshape(-1, 2))
-        )
+        cycles = np.array([(start, end) for start, end in clip.labels.cycles if end > start], float)
+        group = held_out if clip.split == Split.VALID else examples
+        group.append(TrainingClip(track, cycles.reshape(-1, 2)))
     if not any(len(example.cycles) for example in examples):
         examples, held_out = examples + held_out, []
     if not any(len(example.cycles) for example in examples):

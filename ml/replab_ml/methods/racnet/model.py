@@ -44,7 +44,8 @@ class RacModel(Model):
             return Prediction(0)
 
         def curve_of(start: int, stop: int) -> Tensor:
-            return self.network([torch.cat(list(self._embeddings(track, frames, range(start, stop))))])[-1, 0]
+            embeddings = torch.cat(list(self._embeddings(track, frames, range(start, stop))))
+            return self.network([embeddings])[-1, 0]  # the last stage, and the only window
 
         parts = _in_chunks(curve_of, range(len(frames)), len(frames), TEMPORAL_CHUNK, self.network.reach)
         curve = np.interp(np.arange(len(track)), frames, torch.cat(list(parts)).cpu().numpy())
@@ -59,10 +60,11 @@ class RacModel(Model):
         if not len(frames):
             return None
         size = min(len(track), SHOWN_SIZE)
-        shown = np.arange(size) * len(track) // size // self.settings.stride
-        chunk, rows = self.inputs.chunk, []
+        shown_frames = np.arange(size) * len(track) // size
+        chunks, places = np.divmod(shown_frames // self.settings.stride, self.inputs.chunk)
+        rows = []
         for index, part in enumerate(self._embeddings(track, frames, range(len(frames)))):
-            rows.append(part[shown[shown // chunk == index] % chunk])
+            rows.append(part[places[chunks == index]])
         return self_similarity(torch.cat(rows), self.settings.similarity).cpu().numpy()
 
     def _embeddings(self, track: Track, frames: np.ndarray, wanted: range) -> Iterator[Tensor]:

@@ -33,6 +33,7 @@ class Aggregator(nn.Module):
     def forward(self, windows: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """Each (steps, ..., channels) to (steps, outputs). They are never padded: batch norm would see it."""
         maps = torch.cat([self.convolution(each[None].movedim(-1, 1)).movedim(1, -1)[0] for each in windows])
+        # (all windows' steps, places in the picture, outputs)
         normed = self.norm(maps.flatten(end_dim=-2)).view(len(maps), -1, maps.shape[-1])
         pooled = normed.amax(dim=1) if normed.shape[1] > 1 else normed[:, 0]
         return pooled.relu().split([len(each) for each in windows])
@@ -45,7 +46,8 @@ class DilatedLayer(nn.Module):
         self.mix = nn.Conv1d(_MAPS, _MAPS, 1)
         if dilation >= _WIDE:
             # A tap that training never reaches would stay random, and add noise in every longer clip.
-            nn.init.zeros_(self.dilated.weight[:, :, ::2])
+            outer_taps = self.dilated.weight[:, :, ::2]
+            nn.init.zeros_(outer_taps)
 
     def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
         return torch.addcmul(maps, self.mix(functional.relu(self.dilated(maps), inplace=True)), mask)

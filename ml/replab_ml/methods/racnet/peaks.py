@@ -21,13 +21,15 @@ def repetitions_of(curve: np.ndarray, settings: RacSettings) -> tuple[Repetition
     if settings.target == "start":
         gaps = np.diff(peaks)
         usual = np.median(gaps) if len(gaps) else last
-        starts, ends = peaks, peaks + np.append(np.where(gaps > _PAUSE * usual, usual, gaps), usual)
+        lengths = np.where(gaps > _PAUSE * usual, usual, gaps)
+        starts, ends = peaks, peaks + np.append(lengths, usual)  # the last has no gap to go by
     else:
-        half = facts["widths"] / _HALF_HEIGHT_SIGMAS * BELL_SIGMAS / 2
+        half = facts["widths"] / _HALF_HEIGHT_SIGMAS * BELL_SIGMAS / 2  # of each one's cycle, in frames
         between = (peaks[:-1] + peaks[1:]) / 2
         touching = np.diff(peaks) <= _PAUSE * (half[:-1] + half[1:])
         starts, ends = peaks - half, peaks + half
-        starts[1:][touching] = ends[:-1][touching] = between[touching]
+        starts[1:] = np.where(touching, between, starts[1:])
+        ends[:-1] = np.where(touching, between, ends[:-1])
     return tuple(
         Repetition(max(round(start), 0), min(round(end), last), confidence=height)
         for start, end, height in zip(starts.tolist(), ends.tolist(), curve[peaks].tolist(), strict=True)

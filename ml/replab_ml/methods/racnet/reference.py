@@ -9,7 +9,8 @@ RADIUS = 4
 DECAY = 0.8
 SHOWN_SIZE = 256
 BELL_SIGMAS = 6  # in a whole cycle
-_FAR = 128
+_FAR = 128  # the distance of a cell with no 1 near it; a byte has room for it to grow
+_ROWS_AT_ONCE = 32  # `take` widens its indices, which is quick only within the cache
 _VALUE_AT = np.where(np.arange(256) < _FAR, DECAY ** np.arange(256), 0).astype(np.float32)
 
 
@@ -29,23 +30,26 @@ def reference_matrix(cycles: Cycles, frames: int, radius: int = RADIUS) -> np.nd
     Up to `radius` rows and columns from a 1, it is `DECAY` to the power of the Manhattan distance.
     """
     # A margin takes the points that lie outside, and lets rows and columns both be shifts of one flat array.
-    width = frames + 2 * (radius + 1)
+    margin = radius + 1
+    width = frames + 2 * margin
     distance = np.full((width, width), _FAR, np.uint8)
-    inside = slice(radius + 1, radius + 1 + frames)
-    rows, columns = (axis.clip(-radius - 1, frames + radius) + radius + 1 for axis in _lines(cycles))
+    inside = slice(margin, margin + frames)
+    rows, columns = ((axis + margin).clip(0, width - 1) for axis in _lines(cycles))
     marked = np.full_like(distance, _FAR)
     marked.ravel()[rows * width + columns] = 0
     distance[inside, inside] = marked[inside, inside]
     np.fill_diagonal(distance[inside, inside], 0)
-    flat, further = distance.ravel(), marked.ravel()
-    for shift in (1, width):
+    # Each round, a cell takes a neighbour's distance plus 1, if that is less than its own.
+    flat, further = distance.ravel(), marked.ravel()  # `marked` is done with, and lends its memory
+    for shift in (1, width):  # to the next column, then to the next row
         for _ in range(radius):
             np.add(flat, 1, out=further)
             np.minimum(flat[shift:], further[:-shift], out=flat[shift:])
             np.minimum(flat[:-shift], further[shift:], out=flat[:-shift])
     matrix = np.empty((frames, frames), np.float32)
-    for top in range(0, frames, 32):  # `take` widens its indices, which is quick only within the cache
-        _VALUE_AT.take(distance[inside, inside][top : top + 32], out=matrix[top : top + 32], mode="wrap")
+    for top in range(0, frames, _ROWS_AT_ONCE):
+        band = slice(top, top + _ROWS_AT_ONCE)
+        _VALUE_AT.take(distance[inside, inside][band], out=matrix[band], mode="wrap")
     return matrix
 
 
@@ -61,10 +65,12 @@ def _lines(cycles: Cycles) -> tuple[np.ndarray, np.ndarray]:
     bounds = np.asarray(cycles, float).reshape(-1, 2).round()
     starts, ends = bounds[bounds[:, 1] >= bounds[:, 0]].T
     lengths = ends - starts
-    first, second = (axis.ravel() for axis in np.indices((len(starts), len(starts))))
+    first, second = np.indices((len(starts), len(starts))).reshape(2, -1)  # every pair of cycles
     steps = np.maximum(lengths[first], lengths[second]).astype(int)
     points = steps + 1
-    along = np.arange(points.sum()) - (points.cumsum() - points).repeat(points)
+    # All lines lie end to end in one array, and `along` counts from 0 again at the start of each.
+    line_starts = points.cumsum() - points
+    along = np.arange(points.sum()) - line_starts.repeat(points)
     whole = np.maximum(steps, 1).repeat(points)
     rows, columns = (
         starts[which].repeat(points) + np.rint(along * lengths[which].repeat(points) / whole)
