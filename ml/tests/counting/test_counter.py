@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from replab import count
@@ -96,6 +96,7 @@ def test_a_named_action_is_used_in_any_spelling_and_an_unlearned_one_is_left_to_
 
 @settings(max_examples=25)
 @given(st.integers(1, 400), st.floats(0, 0.9), st.sampled_from([0, 5, 60]), st.integers(0, 99))
+@example(frames=200, lost=0, noise=0, seed=0)
 def test_any_poses_give_ordered_repetitions_inside_the_clip(frames, lost, noise, seed):
     random = np.random.default_rng(seed)
     points = exercise("squat", 20, period=20, wait=0)[0].landmarks[:frames]
@@ -103,6 +104,8 @@ def test_any_poses_give_ordered_repetitions_inside_the_clip(frames, lost, noise,
     points[random.random(frames) < lost] = np.nan
     answer = predict(PoseSequence(points, PoseSpace.PIXELS), "squat")
     assert answer.count == len(answer.repetitions)
+    if frames >= 200 and not lost and not noise:
+        assert answer.count == pytest.approx(frames / 20, abs=1.5)
     for each in answer.repetitions:
         assert (
             0 <= each.start == min(each.pose1, each.pose2) < max(each.pose1, each.pose2) < each.end < frames

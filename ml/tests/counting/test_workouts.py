@@ -44,7 +44,8 @@ def test_a_named_action_counts_only_its_own_sets(workout):
 
 def test_the_wrong_action_is_never_answered_with_confidence():
     answer = count(exercise("squat", 5)[0], action="pull_up")
-    assert max((each.confidence for each in answer.repetitions), default=0) < 0.5
+    assert answer.action == "pull_up" and answer.count > 0
+    assert max(each.confidence for each in answer.repetitions) < 0.5
 
 
 def test_pixels_carry_a_set_through_a_lost_track():

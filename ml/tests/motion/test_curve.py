@@ -21,7 +21,8 @@ def test_a_squat_is_high_when_standing():
 def test_frames_without_a_pose_are_nan_and_never_turning_points():
     curve = movement_curve(without_poses(perform([repetition(30)] * 4)[0], 40, 50))
     assert np.flatnonzero(np.isnan(curve)).tolist() == list(range(40, 50))
-    assert np.isfinite(curve[turning_points(curve)]).all()
+    turns = turning_points(curve)
+    assert len(turns) == 9 and np.isfinite(curve[turns]).all()
 
 
 def test_a_few_misdetected_frames_do_not_flatten_the_curve():

@@ -89,7 +89,9 @@ def test_files_done_together_get_the_poses_that_each_gets_alone(tmp_path):
     videos = [
         excerpt(CLIPS / name, tmp_path / name, 20) for name in ("squat_06.mp4", "stu1_40.mp4", "lunge_01.mp4")
     ]
-    for video, poses in extract_many(videos):
+    together = dict(extract_many(videos))
+    assert list(together) == videos
+    for video, poses in together.items():
         assert np.array_equal(poses.landmarks, extract_poses(video).landmarks)
 
 

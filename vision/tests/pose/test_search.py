@@ -63,9 +63,14 @@ def test_a_title_card_is_no_person():
 
 def test_the_search_backs_off_where_there_is_nobody(tmp_path, monkeypatch):
     runs, run = [], finder._Network.run
-    monkeypatch.setattr(finder._Network, "run", lambda *given: runs.append(given[1].index) or run(*given))
+
+    def noted(network, frame, crop, brighten):
+        runs.append(frame.index)
+        return run(network, frame, crop, brighten)
+
+    monkeypatch.setattr(finder._Network, "run", noted)
     assert not extract_poses(write_bar_coded(tmp_path / "a.mp4", 300)).found.any()
-    assert sum(index >= 150 for index in runs) < 150  # MediaPipe runs a network on every frame
+    assert 0 < sum(index >= 150 for index in runs) < 150  # MediaPipe runs a network on every frame
 
 
 def believed(clarities):

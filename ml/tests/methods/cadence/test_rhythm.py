@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from replab_ml.methods.base import ClipInput, Context
@@ -71,11 +71,14 @@ def test_jitter_does_not_set_the_tempo_and_is_no_movement():
 
 @settings(max_examples=20)
 @given(st.integers(1, 200), st.integers(3, 60), st.floats(0, 1), st.sampled_from([0, 0.05, 2]))
+@example(frames=200, period=20, lost=0, jitter=0)
 def test_any_joints_give_ordered_repetitions_inside_the_clip(frames, period, lost, jitter):
     joints = joints_of(strokes([period] * 70)[:frames], jitter)
     joints[np.random.default_rng(frames).random(joints.shape[:2]) < lost] = np.nan
     rhythm = find_rhythm(joints=joints)
     assert rhythm.curve.shape == (frames,) and np.isfinite(rhythm.curve).all()
+    if period >= 10 and frames >= 5 * period and not lost and not jitter:
+        assert rhythm.repetitions
     assert all(0 <= each.start < each.pose2 < each.end < frames for each in rhythm.repetitions)
     assert all(before.end <= after.start for before, after in pairwise(rhythm.repetitions))
 
