@@ -1,4 +1,4 @@
-"""Between the marks that a person edits and the labels that a clip keeps."""
+"""Converts between the marks that a person edits and the labels that a clip keeps."""
 
 import json
 import zlib
@@ -25,7 +25,7 @@ def unpack(packed: bytes | memoryview) -> list[Mark]:
 
 
 def places(marks: Iterable[Mark], *kinds: MarkKind) -> set[tuple[MarkKind, int]]:
-    """Equal for two lists of marks that mean the same."""
+    """Each mark's kind and frame, for comparing two lists. With no `kinds`, of every kind."""
     return {(mark.kind, mark.frame) for mark in tidy(marks) if not kinds or mark.kind in kinds}
 
 
@@ -42,17 +42,18 @@ def frames_with_both_poses(marks: Sequence[Mark]) -> set[int]:
 
 
 def count_of(marks: Sequence[Mark]) -> int | None:
-    """No marks at all say 0. Poses alone say nothing, since they may cover only some repetitions."""
+    """0 for no marks at all. None for poses alone, since they may cover only some repetitions."""
     return revise(None, marks).count
 
 
 def editable_marks(labels: Labels | None) -> list[Mark]:
-    """Marks cannot show a cycle that is empty or runs into the next, as published ones may."""
+    """Published cycles may be empty or overlap, which marks cannot show. Those are dropped or cut short."""
     if labels is None:
         return []
-    spans = sorted(cycle for cycle in labels.cycles if cycle[0] < cycle[1])
-    cut = [(start, min(end, following)) for (start, end), (following, _) in pairwise(spans)] + spans[-1:]
-    return replace(labels, cycles=tuple(cycle for cycle in cut if cycle[0] < cycle[1])).marks()
+    spans = sorted((start, end) for start, end in labels.cycles if start < end)
+    cut = [(start, min(end, next_start)) for (start, end), (next_start, _) in pairwise(spans)]
+    cut += spans[-1:]  # the last has no next cycle to run into
+    return replace(labels, cycles=tuple((start, end) for start, end in cut if start < end)).marks()
 
 
 def credit(marks: Iterable[Mark], name: str, earlier: Iterable[Mark]) -> list[Mark]:
@@ -68,7 +69,7 @@ def credit(marks: Iterable[Mark], name: str, earlier: Iterable[Mark]) -> list[Ma
 
 
 def revise(labels: Labels | None, marks: Sequence[Mark]) -> Labels:
-    """Each part of `labels` whose marks are untouched stays exactly as it is, oddities and all."""
+    """The labels that `marks` give. Poses or cycles that were not edited stay exactly as in `labels`."""
     new = Labels.from_marks(marks, stated_count=None if marks else 0)
     if labels is None:
         return new
@@ -81,6 +82,7 @@ def revise(labels: Labels | None, marks: Sequence[Mark]) -> Labels:
         return labels
     if untouched(*POSES):
         new = replace(new, pose1=labels.pose1, pose2=labels.pose2)
-    if untouched(*BOUNDS) and (marks or labels.count is not None):
+    becomes_zero = not marks and labels.count is None
+    if untouched(*BOUNDS) and not becomes_zero:
         new = replace(new, cycles=labels.cycles, stated_count=labels.stated_count)
     return new

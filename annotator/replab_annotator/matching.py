@@ -1,5 +1,6 @@
 """Compare and merge two people's marks."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -27,19 +28,23 @@ def pair_up(first: Sequence[Mark], second: Sequence[Mark], tolerance: float) -> 
     """As many pairs of one kind as lie within `tolerance` frames, each mark in at most one."""
     for kind in MarkKind:
         ours, theirs = _of_kind(first, kind), _of_kind(second, kind)
+        # From the end backwards. Of two marks that are too far apart, the later can have no partner.
         while ours and theirs:
             gap = ours[-1].frame - theirs[-1].frame
             if abs(gap) <= tolerance:
                 yield ours.pop(), theirs.pop()
+            elif gap > 0:
+                ours.pop()
             else:
-                (ours if gap > 0 else theirs).pop()
+                theirs.pop()
 
 
 def merge(first: Sequence[Mark], second: Sequence[Mark], tolerance: int) -> list[Mark]:
     """What both marked meets half way, and what one marked is kept. Where they clash, the first wins."""
     ours, theirs = _cycles(first), _cycles(second)
     lengths = [cycle.length for cycle in ours or theirs] or _gaps_between_poses(first)
-    reach = max(tolerance, median(lengths) / 3 if lengths else 0)
+    usual_length = median(lengths) if lengths else 0
+    reach = max(tolerance, usual_length / 3)  # two poses this close are the same one
     cycles = _merge_cycles(ours, theirs)
     starts = {cycle.start.frame: cycle.start for cycle in cycles}
     ends = [replace(end, kind=MarkKind.END) for _, end in cycles if end.frame not in starts]
@@ -67,36 +72,42 @@ def _merge_cycles(ours: list[Cycle], theirs: list[Cycle]) -> list[Cycle]:
 
 
 def _same_cycles(ours: list[Cycle], theirs: list[Cycle]) -> Iterator[tuple[Cycle, Cycle]]:
-    """Those that share more than half of the frames that either covers. No cycle can have two such."""
-    ours, theirs = ours[::-1], theirs[::-1]
-    while ours and theirs:
-        a, b = ours[-1], theirs[-1]
-        shared = min(a.end.frame, b.end.frame) - max(a.start.frame, b.start.frame)
-        if shared > (a.length + b.length - shared) / 2:
+    """The pairs whose intersection over union is above a half. No cycle can be in two of them."""
+    our_cycles, their_cycles = deque(ours), deque(theirs)
+    while our_cycles and their_cycles:
+        a, b = our_cycles[0], their_cycles[0]
+        intersection = min(a.end.frame, b.end.frame) - max(a.start.frame, b.start.frame)
+        union = a.length + b.length - intersection
+        if intersection > union / 2:
             yield a, b
-        (ours if a.end.frame <= b.end.frame else theirs).pop()
+        if a.end.frame <= b.end.frame:
+            our_cycles.popleft()
+        else:
+            their_cycles.popleft()
 
 
 def _fitted(cycles: list[Cycle], taken: list[Cycle]) -> Iterator[Cycle]:
     """Each cycle that lies mostly in one gap between the `taken`, cut to that gap. Both are in order."""
     if not cycles:
         return
-    edges = [cycles[0].start.frame, *(mark.frame for cycle in taken for mark in cycle), cycles[-1].end.frame]
-    gaps = list(zip(edges[::2], edges[1::2], strict=True))[::-1]
+    gap_starts = [cycles[0].start.frame, *(cycle.end.frame for cycle in taken)]
+    gap_ends = [*(cycle.start.frame for cycle in taken), cycles[-1].end.frame]
+    gaps = zip(gap_starts, gap_ends, strict=True)
+    low, high = next(gaps)
     for cycle in cycles:
         middle = cycle.start.frame + cycle.length / 2
-        while gaps[-1][1] < middle:
-            gaps.pop()
-        low, high = gaps[-1]
+        while high < middle:
+            low, high = next(gaps)
         start, end = max(cycle.start.frame, low), min(cycle.end.frame, high)
         if end - start > cycle.length / 2:
             yield Cycle(_moved(cycle.start, start), _moved(cycle.end, end))
 
 
 def _merge_poses(first: Sequence[Mark], second: Sequence[Mark], reach: float) -> list[Mark]:
-    ours, theirs = ([mark for mark in marks if mark.kind in POSES] for marks in (first, second))
+    ours = [mark for mark in first if mark.kind in POSES]
+    theirs = [mark for mark in second if mark.kind in POSES]
     pairs = list(pair_up(ours, theirs, reach))
-    paired = {id(mark) for pair in pairs for mark in pair}
+    paired = {id(mark) for pair in pairs for mark in pair}  # by identity: two people's marks can be equal
     alone = [mark for mark in (*ours, *theirs) if id(mark) not in paired]
     by_frame: dict[int, Mark] = {}  # a frame holds one pose
     for mark in (*(_half_way(*pair) for pair in pairs), *alone):

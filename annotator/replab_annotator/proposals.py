@@ -11,7 +11,7 @@ from replab_datasets.labels import BOUNDS, MarkKind
 from replab_ml.methods.base import Repetition
 
 DOUBTFUL_BELOW = 0.5
-UNSEEN = 0.25  # the most confidence in a repetition with a mark where no pose was found
+MOST_CONFIDENCE_IN_A_GAP = 0.25  # for a repetition with a mark on a frame where no pose was found
 
 
 def _places(repetition: Repetition) -> list[tuple[MarkKind, int]]:
@@ -29,7 +29,10 @@ def _confidence(repetition: Repetition) -> float:
 
 
 def doubting_gaps(repetitions: Iterable[Repetition], found: np.ndarray | None) -> list[Repetition]:
-    """`found` says for each frame whether it has a pose. It is None where poses played no part."""
+    """Lowers the confidence of each repetition that has a mark on a frame with no pose.
+
+    `found` says for each frame whether it has a pose. It is None where poses played no part.
+    """
 
     def is_unseen(repetition: Repetition) -> bool:
         if found is None:
@@ -37,7 +40,7 @@ def doubting_gaps(repetitions: Iterable[Repetition], found: np.ndarray | None) -
         return not all(frame < len(found) and found[frame] for _, frame in _places(repetition))
 
     return [
-        replace(one, confidence=min(_confidence(one), UNSEEN)) if is_unseen(one) else one
+        replace(one, confidence=min(_confidence(one), MOST_CONFIDENCE_IN_A_GAP)) if is_unseen(one) else one
         for one in repetitions
     ]
 

@@ -79,7 +79,8 @@ class Track(Endpoint):
             raise Http404
         return clip
 
-    def kept(self, clip: Clip, response: HttpResponseBase) -> HttpResponseBase:
+    def cacheable(self, clip: Clip, response: HttpResponseBase) -> HttpResponseBase:
+        """The browser may keep it for a day, if the address names the clip's current files."""
         if self.request.GET.get("v") == player_version(clip):
             patch_cache_control(response, private=True, max_age=86400)
         return response
@@ -90,7 +91,7 @@ class Skeleton(Track):
     def get(self, request: Request, clip_id: int) -> HttpResponseBase:
         """The joints that the workbench draws, as (frames, joints, 2) little-endian int16."""
         clip = self.clip(clip_id)
-        return self.kept(clip, HttpResponse(tracks.skeleton(clip), "application/octet-stream"))
+        return self.cacheable(clip, HttpResponse(tracks.skeleton(clip), "application/octet-stream"))
 
 
 class Movement(Track):
@@ -99,7 +100,7 @@ class Movement(Track):
         """The movement curve, and each frame's time."""
         clip = self.clip(clip_id)
         asked = self.checked(BoxSerializer, request.query_params)
-        return self.kept(clip, Response(tracks.movement(clip, **asked)))
+        return self.cacheable(clip, Response(tracks.movement(clip, **asked)))
 
 
 class Suggestions(Endpoint):

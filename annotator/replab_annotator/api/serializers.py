@@ -39,18 +39,22 @@ class MarksField(serializers.Field):
             kind, origin = MarkKind(given["kind"]), Origin(given.get("origin", Origin.API))
             frame, model = given["frame"], given.get("model", "")
         except (KeyError, TypeError, ValueError):
-            problem = f"needs a frame and a kind ({', '.join(MarkKind)}), and any origin must be a known one"
-        else:
-            if type(frame) is not int or not 0 <= frame <= MAX_FRAME:
-                problem = f"needs a whole frame number from 0 to {MAX_FRAME:,}"
-            elif not (isinstance(model, str) and model.isprintable() and len(model) <= MAX_MODEL_NAME):
-                problem = f"needs a model's name of at most {MAX_MODEL_NAME} printable characters, or none"
-            else:
-                return Mark(kind, frame, origin, model=model)
-        raise serializers.ValidationError(f"Mark {number} {problem}.")
+            needed = f"a frame and a kind ({', '.join(MarkKind)}), and any origin must be a known one"
+            raise _bad_mark(number, needed) from None
+        if type(frame) is not int or not 0 <= frame <= MAX_FRAME:  # `isinstance` would let a bool through
+            raise _bad_mark(number, f"a whole frame number from 0 to {MAX_FRAME:,}")
+        if not (isinstance(model, str) and model.isprintable() and len(model) <= MAX_MODEL_NAME):
+            raise _bad_mark(
+                number, f"a model's name of at most {MAX_MODEL_NAME} printable characters, or none"
+            )
+        return Mark(kind, frame, origin, model=model)
 
     def to_representation(self, value: Any) -> Any:
         return marks_json(unpack(value))
+
+
+def _bad_mark(number: int, needed: str) -> serializers.ValidationError:
+    return serializers.ValidationError(f"Mark {number} needs {needed}.")
 
 
 def dismissed_field(**options: Any) -> serializers.ListField:
@@ -107,7 +111,7 @@ class EditSerializer(TimedSerializer):
 class SubmissionSerializer(TimedSerializer):
     empty = serializers.BooleanField(default=False, help_text="Confirms that the clip shows no repetitions.")
     marks = MarksField(required=False, help_text="What you saw. If the server holds others, it refuses.")
-    action_id = id_field(required=False, allow_null=True, help_text="Likewise.")
+    action_id = id_field(required=False, allow_null=True, help_text="What you saw. Checked as `marks` are.")
 
 
 class OutcomeSerializer(serializers.Serializer):

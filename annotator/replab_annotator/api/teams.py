@@ -69,7 +69,7 @@ class AcceptanceSerializer(serializers.Serializer):
     )
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        if len(given.get("counts", given["clips"])) != len(given["clips"]):
+        if "counts" in given and len(given["counts"]) != len(given["clips"]):
             raise serializers.ValidationError({"counts": "Give one count for each clip."})
         return given
 
@@ -170,9 +170,11 @@ class Assignments(Endpoint):
     def post(self, request: Request, dataset_id: int) -> Response:
         """Deal the free clips that match to these labellers, in turn."""
         dataset = dataset_for(self.user, dataset_id, Role.OWNER)
-        given = dict(self.checked(AssignmentSerializer))
-        names, most, ids = given.pop("labellers"), given.pop("most", None), given.pop("clips", None)
-        clips = search_clips(dataset, **given)
+        filters = dict(self.checked(AssignmentSerializer))
+        names = filters.pop("labellers")
+        most = filters.pop("most", None)
+        ids = filters.pop("clips", None)
+        clips = search_clips(dataset, **filters)
         chosen = clips if ids is None else clips.filter(pk__in=ids)
         return Response({"clips": queue.assign(dataset, chosen, names, most)})
 

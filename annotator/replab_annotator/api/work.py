@@ -16,7 +16,7 @@ from replab_core.errors import Conflict
 from replab_datasets.access import clip_for
 from replab_datasets.models import Clip, Role
 
-BRIEF_PAGES_LONGER = 5  # times: their marks are counted, but not sent
+BRIEF_PAGE_FACTOR = 5  # a brief page of history holds this many times as much, since it sends no marks
 
 
 class ClipWork(Endpoint):
@@ -77,12 +77,14 @@ class History(ClipWork):
         revisions = drafts.history(self.clip(clip_id, Role.VIEWER), self.user).select_related("action")
         if "id" in asked:
             revisions = revisions.filter(pk=asked["id"])
-        most = drafts.revisions_on_a_page(revisions) * (BRIEF_PAGES_LONGER if asked["brief"] else 1)
+        most = drafts.revisions_on_a_page(revisions)
+        if asked["brief"]:
+            most *= BRIEF_PAGE_FACTOR
         pages = cast(Pages, self.paginator)
-        pages.page_size, pages.max_page_size = min(Pages.page_size, most), min(Pages.max_page_size, most)
-        return self.paged(
-            revisions, shapes.BriefRevisionSerializer if asked["brief"] else shapes.RevisionSerializer
-        )
+        pages.page_size = min(Pages.page_size, most)
+        pages.max_page_size = min(Pages.max_page_size, most)
+        serializer = shapes.BriefRevisionSerializer if asked["brief"] else shapes.RevisionSerializer
+        return self.paged(revisions, serializer)
 
 
 class SetAside(ClipWork):

@@ -14,7 +14,7 @@ from replab_annotator.models import Annotation, AnnotationState, Event, Revision
 from replab_annotator.services.holds import count_for_clip, holding
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import labellers_wanted, needs_review, policy_of
-from replab_annotator.services.states import SETTLED, close_annotations, update_states
+from replab_annotator.services.states import SETTLED, close_annotations, outdate_reviews, update_states
 from replab_annotator.services.suggestions import eligible_clips, suggest_ahead, suggested_work
 from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import UserError
@@ -43,10 +43,15 @@ class Outcome:
     left_out: Counter[str] = field(default_factory=Counter)  # how many clips, by the reason
 
     def __str__(self) -> str:
-        done = f"Accepted {self.accepted:,}." if self.accepted or not self.submitted else ""
-        sent = f"Submitted {self.submitted:,} for review." if self.submitted else ""
-        reasons = "; ".join(f"{clips:,} {reason}" for reason, clips in self.left_out.items())
-        return " ".join(filter(None, [done, sent, reasons and f"Left out: {reasons}."]))
+        sentences = []
+        if self.accepted or not self.submitted:
+            sentences.append(f"Accepted {self.accepted:,}.")
+        if self.submitted:
+            sentences.append(f"Submitted {self.submitted:,} for review.")
+        if self.left_out:
+            reasons = "; ".join(f"{clips:,} {reason}" for reason, clips in self.left_out.items())
+            sentences.append(f"Left out: {reasons}.")
+        return " ".join(sentences)
 
 
 def accept_suggestions(
@@ -69,10 +74,14 @@ def accept_suggestions(
 
 
 def _free_clips(dataset: Dataset, clip_ids: list[int], user: User, outcome: Outcome) -> list[Clip]:
-    """Locks the clips, and gives those that would show this person nothing but current suggestions."""
+    """Locks the clips, and gives those that would show this person nothing but current suggestions.
+
+    Each has `wanted`, its number of labellers. The others are counted in `outcome`, by the reason.
+    """
     clips = Clip.objects.filter(pk__in=clip_ids).order_by("pk")
-    list(clips.select_for_update(no_key=True).values_list("pk"))
+    list(clips.select_for_update(no_key=True).values_list("pk"))  # read only in order to take the locks
     eligible = eligible_clips(policy_of(dataset)).filter(pk__in=clip_ids)
+    up_to_date = eligible.filter(suggestion__inputs=F("inputs"))
     own_marks = Annotation.objects.filter(
         clip=OuterRef("pk"), author=user, is_review=False, marks__isnull=False
     )
@@ -83,7 +92,7 @@ def _free_clips(dataset: Dataset, clip_ids: list[int], user: User, outcome: Outc
         When(Exists(own_marks), then=Value(BEGUN)),
         When(GreaterThanOrEqual(others, wanted), then=Value(TAKEN)),
         When(~Q(pk__in=eligible.values("pk")), then=Value(NOT_SUGGESTED)),
-        When(~Q(pk__in=eligible.filter(suggestion__inputs=F("inputs")).values("pk")), then=Value(NOT_READY)),
+        When(~Q(pk__in=up_to_date.values("pk")), then=Value(NOT_READY)),
         default=Value(""),
         output_field=CharField(),
     )
@@ -95,7 +104,9 @@ def _free_clips(dataset: Dataset, clip_ids: list[int], user: User, outcome: Outc
 def _submit(
     dataset: Dataset, clips: list[Clip], user: User, seen_counts: Mapping[int, int], outcome: Outcome
 ) -> None:
-    actions, is_reviewed, now = list(dataset.actions.all()), needs_review(dataset), timezone.now()
+    actions = list(dataset.actions.all())
+    is_reviewed = needs_review(dataset)
+    now = timezone.now()
     own = Annotation.objects.filter(clip__in=clips, author=user, is_review=False)
     versions = dict(own.values_list("clip", "version"))
     annotations: list[Annotation] = []
@@ -104,12 +115,24 @@ def _submit(
         suggestion: Suggestion = clip.suggestion
         marks, action = suggested_work(suggestion, clip.action, actions)
         labels = revise(None, credit(marks, user.username, earlier=()))
-        if not labels.cycles or seen_counts.get(clip.pk, labels.count) != labels.count:
-            outcome.left_out[CHANGED if labels.cycles else NONE_FOUND] += 1
+        if not labels.cycles:
+            outcome.left_out[NONE_FOUND] += 1
             continue
-        annotation = Annotation(clip=clip, dataset=dataset, author=user, action=action, submitted_at=now)
-        annotation.state, annotation.version = AnnotationState.SUBMITTED, versions.get(clip.pk, 0) + 1
-        annotation.marks = annotation.independent = pack(marks)
+        if clip.pk in seen_counts and seen_counts[clip.pk] != labels.count:
+            outcome.left_out[CHANGED] += 1
+            continue
+        packed = pack(marks)
+        annotation = Annotation(
+            clip=clip,
+            dataset=dataset,
+            author=user,
+            state=AnnotationState.SUBMITTED,
+            version=versions.get(clip.pk, 0) + 1,
+            marks=packed,
+            independent=packed,
+            action=action,
+            submitted_at=now,
+        )
         annotations.append(annotation)
         if not is_reviewed and vars(clip)["wanted"] == 1:
             clip.action = action
@@ -118,7 +141,7 @@ def _submit(
     _accept(accepted, user)
     waiting = [one.clip_id for one in annotations if one.clip not in accepted]
     if waiting:
-        Annotation.objects.filter(clip__in=waiting, is_review=True).update(version=F("version") + 1)
+        outdate_reviews(waiting)
         update_states(dataset, waiting)
     outcome.accepted += len(accepted)
     outcome.submitted += len(waiting)
@@ -147,7 +170,7 @@ def _store(dataset: Dataset, annotations: list[Annotation]) -> None:
 
 
 def _accept(accepted: Mapping[Clip, Labels], user: User) -> None:
-    rows = (
+    rows = (  # a value for each of the columns named below, and then the clip's id
         (labels.to_json(), labels.count, ClipState.ACCEPTED.value, "", clip.action_id, clip.pk)
         for clip, labels in accepted.items()
     )

@@ -7,16 +7,29 @@ from typing import Literal
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from replab_annotator.marks import credit, editable_marks, pack, places, revise, unpack
+from replab_annotator.marks import credit, editable_marks, pack, places, revise
 from replab_annotator.models import Annotation, AnnotationState, CommentState, Event, Review
-from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions, why_refused
+from replab_annotator.services.drafts import (
+    Work,
+    annotation_of,
+    marks_of,
+    shown_work,
+    submissions,
+    why_refused,
+)
 from replab_annotator.services.holds import holding, lease_end
 from replab_annotator.services.pairs import compare_labellers
 from replab_annotator.services.policy import is_labelled_twice, needs_review, policy_of
-from replab_annotator.services.states import SETTLED, close_annotations, lock_clip, update_state, why_locked
+from replab_annotator.services.states import (
+    SETTLED,
+    close_annotations,
+    lock_clip,
+    outdate_reviews,
+    update_state,
+    why_locked,
+)
 from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import Conflict, UserError
 from replab_datasets.access import require
@@ -36,11 +49,12 @@ class Submission:
     seconds: int = 0
 
     def differs_from(self, work: Work) -> str:
+        """The part that differs, or empty."""
         if self.marks is not None and places(self.marks) != places(work.marks):
             return "marks"
         if self.empty and work.marks:
             return "marks"
-        if self.action_id not in ("not given", work.action and work.action.pk):
+        if self.action_id != "not given" and self.action_id != work.action_id:
             return "action"
         return ""
 
@@ -52,20 +66,22 @@ def submit(clip: Clip, user: User, seen: Submission, is_review: bool = False) ->
     annotation = annotation_of(clip, user, is_review)
     work = shown_work(clip, annotation)
     is_repeated = _was_submitted(clip, annotation, seen.version)
-    if not is_repeated and (refusal := why_refused(clip, annotation, seen.version)):
+    refusal = "" if is_repeated else why_refused(clip, annotation, seen.version)
+    if refusal:
         raise Conflict(refusal)
     if part := seen.differs_from(work):
         raise Conflict(f"The {part} of {clip} changed since you loaded it. Look again before you submit.")
     if is_repeated:
         return
-    had_none = clip.labels is not None and not editable_marks(clip.accepted_labels)
-    if not (work.marks or seen.empty or had_none or is_review):
+    has_labels_without_marks = clip.labels is not None and not editable_marks(clip.accepted_labels)
+    may_be_empty = seen.empty or is_review or has_labels_without_marks
+    if not work.marks and not may_be_empty:
         raise UserError(f"{clip} has no marks. Add some, or confirm that it shows no repetitions.")
     _hand_in(clip, annotation, work, seen.seconds)
     if is_review or not _waits_for_review(clip, user):
         _accept(clip, annotation, work, seen.empty)
     else:
-        clip.annotations.filter(is_review=True).update(version=F("version") + 1)
+        outdate_reviews([clip.pk])
         update_state(clip)
 
 
@@ -97,7 +113,7 @@ def _hand_in(clip: Clip, annotation: Annotation, work: Work, seconds: int) -> No
 
 
 def _waits_for_review(clip: Clip, user: User) -> bool:
-    """A reviewer who mends accepted labels would only go on to accept their own work."""
+    """Not when a reviewer mends accepted labels, since they would only go on to accept their own work."""
     is_mending = clip.labels is not None and _may_review(user, clip) and submissions(clip).count() == 1
     if is_mending and policy_of(clip.dataset).review != Review.ALWAYS:
         return False
@@ -107,11 +123,9 @@ def _waits_for_review(clip: Clip, user: User) -> bool:
 def _accept(clip: Clip, annotation: Annotation, work: Work, empty: bool) -> None:
     before = clip.accepted_labels
     handed_in = list(submissions(clip))
-    earlier = editable_marks(before)
-    for one in reversed(handed_in):
-        if not one.is_review and (annotation.is_review or one == annotation):
-            earlier += [Mark.from_json(mark) for mark in one.corrections]
-            earlier += credit(unpack(one.marks or b""), one.author.username, earlier)
+    # A reviewer may have taken marks from any labeller. A labeller has seen only their own.
+    sources = [one for one in handed_in if not one.is_review] if annotation.is_review else [annotation]
+    earlier = _credited_marks(before, sources)
     labels = revise(before, credit(work.marks, annotation.author.username, earlier))
     if empty and labels.count is None:
         labels = Labels(stated_count=0)
@@ -121,9 +135,18 @@ def _accept(clip: Clip, annotation: Annotation, work: Work, empty: bool) -> None
         accept_labels(clip, labels)
     if work.action:
         set_action(Clip.objects.filter(pk=clip.pk), work.action)
-    same = [one.pk for one in handed_in if places(unpack(one.marks or b"")) == places(work.marks)]
+    unchanged = [one.pk for one in handed_in if places(marks_of(one)) == places(work.marks)]
     close_annotations(clip.annotations.all())
-    clip.annotations.filter(pk__in=same).update(state=AnnotationState.ACCEPTED)
+    clip.annotations.filter(pk__in=unchanged).update(state=AnnotationState.ACCEPTED)
+
+
+def _credited_marks(labels: Labels | None, submitted: Sequence[Annotation]) -> list[Mark]:
+    """The marks of the labels and of these submissions, each credited to whoever placed it."""
+    marks = editable_marks(labels)
+    for annotation in reversed(submitted):
+        marks += [Mark.from_json(mark) for mark in annotation.corrections]
+        marks += credit(marks_of(annotation), annotation.author.username, marks)
+    return marks
 
 
 @transaction.atomic
@@ -133,7 +156,9 @@ def skip(clip: Clip, user: User, reason: str) -> None:
     annotation = annotation_of(clip, user)
     if locked := why_locked(clip, annotation):
         raise Conflict(locked)
-    annotation.state, annotation.assigned, annotation.held_until = AnnotationState.SKIPPED, False, None
+    annotation.state = AnnotationState.SKIPPED
+    annotation.assigned = False
+    annotation.held_until = None
     annotation.save()
     if not holding(clip.dataset).filter(clip=clip).exists():
         set_state(clip, ClipState.SKIPPED, reason)

@@ -37,6 +37,10 @@ class Work(NamedTuple):
     marks: list[Mark]
     action: Action | None
 
+    @property
+    def action_id(self) -> int | None:
+        return self.action.pk if self.action else None
+
 
 def annotation_of(clip: Clip, user: User, is_review: bool = False) -> Annotation:
     """A labeller's is unsaved until they touch the clip."""
@@ -44,8 +48,13 @@ def annotation_of(clip: Clip, user: User, is_review: bool = False) -> Annotation
     new: dict[str, Any] = {"clip": clip, "dataset_id": clip.dataset_id, "author": user}
     if is_review:
         # Saved at first sight, so that its version can rise when the marks under review change.
-        return rows.get_or_create(**new, is_review=True)[0]
+        working_copy, _ = rows.get_or_create(**new, is_review=True)
+        return working_copy
     return rows.filter(author=user, is_review=False).first() or Annotation(**new)
+
+
+def marks_of(annotation: Annotation) -> list[Mark]:
+    return [] if annotation.marks is None else unpack(annotation.marks)
 
 
 def submissions(clip: Clip) -> QuerySet[Annotation]:
@@ -73,7 +82,8 @@ def why_refused(clip: Clip, annotation: Annotation, version: int) -> str:
 def save_draft(clip: Clip, user: User, edit: Edit, is_review: bool = False) -> int:
     """Gives the new version, or raises `Conflict`."""
     _check_marks(clip, user, edit.marks)
-    packed, action_id = pack(edit.marks), _action_id(clip, user, edit.action, is_review)
+    packed = pack(edit.marks)
+    action_id = _action_id(clip, user, edit.action, is_review)
     changes: dict[str, Any] = {
         "marks": packed,
         "action_id": None if action_id == clip.action_id else action_id,
@@ -87,9 +97,11 @@ def save_draft(clip: Clip, user: User, edit: Edit, is_review: bool = False) -> i
     under_way = clip.annotations.filter(author=user, is_review=False, version=edit.version, state__in=IN_HAND)
     with atomic_in_turn():
         # Nearly every save is one more on a labeller's draft, and needs only this update.
-        saved = not is_review and clip.state == ClipState.DRAFT and under_way.update(**changes)
-        refusal = "" if saved else _take_up(clip, user, edit.version, is_review, changes)
-        event, version = (Event.REFUSED, edit.version) if refusal else (Event.SAVED, edit.version + 1)
+        is_labellers_draft = not is_review and clip.state == ClipState.DRAFT
+        rows_saved = under_way.update(**changes) if is_labellers_draft else 0
+        refusal = "" if rows_saved else _save_with_lock(clip, user, edit.version, is_review, changes)
+        event = Event.REFUSED if refusal else Event.SAVED
+        version = edit.version if refusal else edit.version + 1
         clip.revisions.create(author=user, version=version, event=event, marks=packed, action_id=action_id)
     if refusal:
         raise Conflict(f"{refusal} What you sent is kept in the history.")
@@ -98,8 +110,7 @@ def save_draft(clip: Clip, user: User, edit: Edit, is_review: bool = False) -> i
 
 def _action_id(clip: Clip, user: User, given: int | str | None, is_review: bool) -> int | None:
     if given is None:
-        shown = shown_work(clip, annotation_of(clip, user, is_review)).action
-        return shown.pk if shown else None
+        return shown_work(clip, annotation_of(clip, user, is_review)).action_id
     if given in ("", clip.action_id):
         return clip.action_id
     if isinstance(given, str):
@@ -108,8 +119,8 @@ def _action_id(clip: Clip, user: User, given: int | str | None, is_review: bool)
     return given if clip.dataset.actions.filter(pk=given).exists() else clip.action_id
 
 
-def _take_up(clip: Clip, user: User, version: int, is_review: bool, changes: dict[str, Any]) -> str:
-    """Any other save, with the clip locked. Gives the reason if it is refused."""
+def _save_with_lock(clip: Clip, user: User, version: int, is_review: bool, changes: dict[str, Any]) -> str:
+    """For a save that may change the clip's state. Gives the reason if it is refused."""
     lock_clip(clip)
     annotation = annotation_of(clip, user, is_review)
     if refusal := why_refused(clip, annotation, version):
@@ -117,7 +128,7 @@ def _take_up(clip: Clip, user: User, version: int, is_review: bool, changes: dic
     if annotation.pk is None:
         annotation.save()
     state = annotation.state if annotation.state in IN_HAND else AnnotationState.DRAFT
-    # A save that took the short way holds no lock on the clip, so the version is checked once more.
+    # A save on a labeller's draft takes no lock on the clip, so the version is checked once more.
     if not Annotation.objects.filter(pk=annotation.pk, version=version).update(**changes, state=state):
         return STALE
     if not is_review:
@@ -133,7 +144,7 @@ def _check_marks(clip: Clip, user: User, marks: Sequence[Mark]) -> None:
     # An import or an earlier version may have put such marks there. A draft holds them until they are moved.
     stored = clip.annotations.filter(Q(author=user) | Q(state=AnnotationState.SUBMITTED)).exclude(marks=None)
     known = editable_marks(clip.accepted_labels)
-    known += [mark for one in stored for mark in unpack(one.marks or b"")]
+    known += [mark for one in stored for mark in marks_of(one)]
     if new := beyond - places(known):
         frame = max(frame for _, frame in new)
         raise UserError(f"{clip} has no frame {frame}: its last is {clip.frame_count - 1}.")

@@ -14,7 +14,7 @@ from replab_ml.motion.pixels import Pixels, repetitions_in
 from replab_ml.motion.repeats import find_the_rest
 
 SEARCH = "find-the-rest"  # the model that its marks record
-IN_BOX = "cadence"
+IN_BOX = "cadence"  # the model that marks found in a box record
 
 
 def find_like(
@@ -37,7 +37,7 @@ def find_like(
 
 
 def find_in_box(clip: Clip, box: Sequence[float]) -> dict[str, Any]:
-    """Whatever repeats in this part of the picture. Unlike a search from her own marks, the rules apply."""
+    """Whatever repeats in this part of the picture. Unlike `find_like`, it is off where suggestions are."""
     if not Clip.objects.filter(suggested_on(policy_of(clip.dataset)), pk=clip.pk).exists():
         return offer("off")
     pixels = cast(Pixels, tracks.followed(clip, box))

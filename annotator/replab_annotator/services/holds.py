@@ -19,7 +19,9 @@ def lease_end() -> datetime:
 
 
 def holding(dataset: Dataset) -> QuerySet[Annotation]:
-    """Work that fills one of a clip's places. An assignment ends with its labeller's membership.
+    """Work that is leased, assigned or submitted, and so counts as one of its clip's labellers.
+
+    An assignment ends with its labeller's membership.
 
     Narrow it by clip. Were the dataset named too, SQLite would scan all its annotations for each clip.
     """

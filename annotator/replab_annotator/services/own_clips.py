@@ -18,7 +18,7 @@ class Standing(TextChoices):
 
 
 def own_counts(dataset: Dataset, user: User) -> dict[Standing, int]:
-    """How many of their clips have each standing. One that none has is left out."""
+    """How many of their clips have each standing. A standing with no clips is left out."""
     counts = dict(own_clips(dataset, user).order_by().values_list(F("standing")).annotate(Count("pk")))
     return {standing: counts[standing] for standing in Standing if standing in counts}
 
@@ -38,7 +38,7 @@ def own_clips(dataset: Dataset, user: User, standing: str = "") -> QuerySet[Anno
         When(Q(state=AnnotationState.RETURNED) & ~is_over, then=Value(Standing.RETURNED)),
         When(has_new_comment, then=Value(Standing.COMMENTED)),
         When(is_over, then=Value(Standing.DONE)),
-        default="state",
+        default="state",  # draft, submitted and skipped are standings too
     )
     urgency = Case(*(When(standing=one, then=rank) for rank, one in enumerate(Standing)))
     work = Annotation.objects.filter(is_touched, dataset=dataset, author=user, is_review=False)

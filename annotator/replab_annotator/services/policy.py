@@ -39,7 +39,7 @@ def needs_review(dataset: Dataset) -> bool:
 
 
 def labellers_wanted(dataset: Dataset) -> Expression:
-    """For a query of clips: 2 where one is labelled twice, else 1. Labels to start from rule that out."""
+    """For a query of clips: 2 for one that is labelled twice, else 1. One that has labels needs only 1."""
     percent = policy_of(dataset).double_percent
     if not percent or not is_team(dataset):
         return Value(1)

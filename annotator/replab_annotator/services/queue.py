@@ -21,7 +21,7 @@ from replab_datasets.services.clips import lock_dataset
 def _with_a_free_place(
     dataset: Dataset, clips: QuerySet[Clip], taken: QuerySet[Annotation]
 ) -> QuerySet[Clip]:
-    """Each with the number of its free `places`."""
+    """The clips that need more labellers. Each has `places`, which says how many."""
     return clips.annotate(places=labellers_wanted(dataset) - count_for_clip(taken)).filter(places__gt=0)
 
 
@@ -65,47 +65,52 @@ def peek_at_next(dataset: Dataset, user: User, after: int | None = None) -> int 
 
 def why_none_is_free(dataset: Dataset) -> str:
     unfinished = dataset.clips.filter(state__in=UNFINISHED).aggregate(
-        ready=Count("pk", filter=Q(frame_count__gt=0)), bare=Count("pk", filter=Q(frame_count=0))
+        ready=Count("pk", filter=Q(frame_count__gt=0)), no_frames=Count("pk", filter=Q(frame_count=0))
     )
-    reasons = {
-        "Waiting for a prepared video or poses": "bare",
-        "With other labellers, or left to them": "ready",
+    clips_by_reason = {
+        "Waiting for a prepared video or poses": unfinished["no_frames"],
+        "With other labellers, or left to them": unfinished["ready"],
     }
-    said = [f"{reason}: {unfinished[key]:,}." for reason, key in reasons.items() if unfinished[key]]
-    return " ".join(said) or "None is left to do."
+    sentences = [f"{reason}: {clips:,}." for reason, clips in clips_by_reason.items() if clips]
+    return " ".join(sentences) or "None is left to do."
 
 
 def _hold(dataset: Dataset, user: User, clip_ids: Sequence[int], **how: object) -> None:
+    """`how` is `held_until` for a lease, or `assigned`."""
     rows = [Annotation(clip_id=clip_id, dataset=dataset, author=user, **how) for clip_id in clip_ids]
     identity = ["clip", "author", "is_review"]
     Annotation.objects.bulk_create(
         rows, batch_size=500, update_conflicts=True, unique_fields=identity, update_fields=list(how)
     )
-    resting = Annotation.objects.filter(
+    # Work that was finished or skipped becomes a draft again. Only the rows just written match `how`.
+    ended = Annotation.objects.filter(
         dataset=dataset, author=user, is_review=False, state__in=(*FINISHED, AnnotationState.SKIPPED)
     )
-    resting.filter(**how).update(state=AnnotationState.DRAFT)
+    ended.filter(**how).update(state=AnnotationState.DRAFT)
 
 
 @transaction.atomic
 def assign(dataset: Dataset, clips: QuerySet[Clip], names: Sequence[str], most: int | None = None) -> int:
-    """Deals out in turn every free place of `clips`. Gives how many clips that was."""
+    """Deals `clips` out in turn, until each has all its labellers. Gives how many clips were dealt."""
     lock_dataset(dataset)
     people = list(labellers(dataset).filter(username__in=names).order_by("username"))
     if unknown := set(names) - {person.username for person in people}:
         raise UserError(f"{min(unknown)} may not label in {dataset}. Invite them on the Members page.")
     free: QuerySet[Any] = _with_a_free_place(dataset, _unfinished_in_order(dataset, clips), holding(dataset))
-    on_it = set(holders(dataset).values_list("clip", "author"))
+    held_already = set(holders(dataset).values_list("clip", "author"))
     dealt: dict[User, list[int]] = {person: [] for person in people}
     turns, total = cycle(people), 0
     for clip_id, places in free.values_list("pk", "places"):
         if total == most:
             break
-        in_turn = islice(turns, len(people))
-        chosen = list(islice((one for one in in_turn if (clip_id, one.pk) not in on_it), places))
+        # Both are lazy, so the turn passes only as far as the last person who is chosen.
+        one_round = islice(turns, len(people))
+        candidates = (person for person in one_round if (clip_id, person.pk) not in held_already)
+        chosen = list(islice(candidates, places))
         for person in chosen:
             dealt[person].append(clip_id)
-        total += bool(chosen)
+        if chosen:
+            total += 1
     for person, clip_ids in dealt.items():
         _hold(dataset, person, clip_ids, assigned=True)
     return total

@@ -4,9 +4,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from replab_annotator.marks import pack, places, unpack
+from replab_annotator.marks import pack, places
 from replab_annotator.models import IN_HAND, Annotation, AnnotationState, CommentState, Event
-from replab_annotator.services.drafts import Work, annotation_of, shown_work, submissions
+from replab_annotator.services.drafts import Work, annotation_of, marks_of, shown_work, submissions
 from replab_annotator.services.holds import holding, lease_end, reviews_under_way
 from replab_annotator.services.states import (
     SETTLED,
@@ -35,12 +35,12 @@ def review_queue(dataset: Dataset) -> QuerySet[Clip]:
 
 
 def peek_to_review(dataset: Dataset, user: User, after: int | None = None) -> int | None:
-    """The clip that this reviewer holds comes first, and their own work last. None is another reviewer's."""
+    """A clip that no other reviewer holds. The one that this reviewer holds is first, their own work last."""
     held = reviews_under_way().filter(clip=OuterRef("pk"))
     own_work = Annotation.objects.filter(clip=OuterRef("pk"), author=user, state=AnnotationState.SUBMITTED)
     clips = review_queue(dataset).exclude(pk=after or 0).exclude(left_to_other_reviewers(dataset, user.pk))
     free = clips.exclude(Exists(held.exclude(author=user)))
-    in_order = free.order_by(~Exists(held), Exists(own_work), "pk")
+    in_order = free.order_by(~Exists(held), Exists(own_work), "pk")  # false sorts before true
     return in_order.values_list("pk", flat=True).first()
 
 
@@ -86,11 +86,11 @@ def comment(
     """
     lock_clip(clip)
     in_review = list(submissions(clip))
-    addressed = [one for one in in_review if labeller in ("", one.author.username)]
+    addressed = [one for one in in_review if not labeller or one.author.username == labeller]
     if not addressed or clip.state in SETTLED:
         raise Conflict(f"{clip} has no marks by {labeller or 'anyone'} in review.")
     copy = annotation_of(clip, reviewer, is_review=True)
-    if version not in (None, copy.version):
+    if version is not None and version != copy.version:
         raise Conflict(f"The marks in review on {clip} changed since you loaded them.")
     if with_edits is None:
         with_edits = len(in_review) == 1
@@ -110,8 +110,8 @@ def comment(
 
 def _hand_over(work: Work, reviewer: User, annotation: Annotation, in_review: list[Annotation]) -> None:
     """The labeller goes on from the reviewer's marks, and her own stay in her history."""
-    own = places(unpack(annotation.marks or b""))
-    makers = {place: one.author for one in in_review for place in places(unpack(one.marks or b""))}
+    own = places(marks_of(annotation))
+    makers = {place: one.author for one in in_review for place in places(marks_of(one))}
     for mark in work.marks:
         if (place := (mark.kind, mark.frame)) not in own:
             by = makers.get(place, reviewer).username

@@ -13,7 +13,7 @@ SETTLED = (ClipState.ACCEPTED, ClipState.REJECTED)
 
 
 def lock_clip(clip: Clip) -> None:
-    """To the end of the transaction. It also brings `clip` up to date."""
+    """Locks its row until the transaction ends, and brings `clip` up to date."""
     fresh = Clip.objects.select_for_update(no_key=True)
     clip.refresh_from_db(fields=["state", "note", "labels", "action"], from_queryset=fresh)
 
@@ -43,7 +43,7 @@ def _why_not_reviewable(clip: Clip, reviewer_id: int) -> str:
 def left_to_other_reviewers(dataset: Dataset, reviewer_id: int) -> Q:
     """For a query of clips. Where review is compulsory, nobody accepts their own work if another can."""
     if policy_of(dataset).review != Review.ALWAYS:
-        return Q(pk=None)
+        return Q(pk=None)  # no clip
     submitted = Annotation.objects.filter(is_review=False, state=AnnotationState.SUBMITTED)
     is_own = Exists(submitted.filter(clip=OuterRef("pk"), author=reviewer_id))
     return Q(is_own) & ~_by_all_of(reviewers(dataset), submitted)
@@ -58,10 +58,8 @@ def _by_all_of(people: QuerySet, annotations: QuerySet[Annotation]) -> Q:
 def _due_state(dataset: Dataset) -> Expression:
     """For a query of clips that are not settled: the state that their annotations call for."""
     work = Annotation.objects.filter(clip=OuterRef("pk"), is_review=False)
-    submissions, skips = (
-        Annotation.objects.filter(is_review=False, state=state)
-        for state in (AnnotationState.SUBMITTED, AnnotationState.SKIPPED)
-    )
+    submissions = Annotation.objects.filter(is_review=False, state=AnnotationState.SUBMITTED)
+    skips = Annotation.objects.filter(is_review=False, state=AnnotationState.SKIPPED)
     is_submitted = Q(Exists(work.filter(state=AnnotationState.SUBMITTED)))
     is_begun = Q(Exists(work.filter(state__in=IN_HAND).exclude(marks=None)))
     is_held = Q(Exists(holding(dataset).filter(clip=OuterRef("pk"), state__in=IN_HAND)))
@@ -87,8 +85,8 @@ def update_state(clip: Clip) -> None:
 
 def stop_waiting(dataset: Dataset) -> None:
     """Moves on the clips that wait for a labeller who will not come: one who left, or whose lease ran out."""
-    resting = (AnnotationState.SUBMITTED, AnnotationState.SKIPPED)
-    touched = Annotation.objects.filter(dataset=dataset, state__in=resting, clip__state__in=UNFINISHED)
+    done_with = (AnnotationState.SUBMITTED, AnnotationState.SKIPPED)
+    touched = Annotation.objects.filter(dataset=dataset, state__in=done_with, clip__state__in=UNFINISHED)
     waiting = Clip.objects.filter(pk__in=touched.values("clip")).alias(due=_due_state(dataset))
     overdue = waiting.exclude(due__in=UNFINISHED).order_by("pk")
     # Looked for without a lock, since nearly always there is none.
@@ -96,6 +94,11 @@ def stop_waiting(dataset: Dataset) -> None:
         with transaction.atomic():
             still = Clip.objects.filter(pk__in=clip_ids, state__in=UNFINISHED).order_by("pk")
             update_states(dataset, list(still.select_for_update(no_key=True).values_list("pk", flat=True)))
+
+
+def outdate_reviews(clip_ids: list[int]) -> None:
+    """After a submission, so that a reviewer who has not seen it gets a conflict."""
+    Annotation.objects.filter(clip__in=clip_ids, is_review=True).update(version=F("version") + 1)
 
 
 def close_annotations(annotations: QuerySet[Annotation]) -> None:

@@ -14,20 +14,25 @@ from replab_datasets.models import Dataset
 
 _SUMS = {
     "pairs": Count("pk"),
-    "counted": Count("count_difference"),
-    **{f"all_{name}": Sum(name, default=0) for name in ("count_difference", "matched", "marks", "suggested")},
+    "counted": Count("count_difference"),  # the pairs in which both people gave a count
+    "all_count_difference": Sum("count_difference", default=0),
+    "all_matched": Sum("matched", default=0),
+    "all_marks": Sum("marks", default=0),
+    "all_suggested": Sum("suggested", default=0),
 }
 _SHOWN_STATES = (AnnotationState.RETURNED, AnnotationState.SKIPPED, AnnotationState.ACCEPTED)
 
 
 def agreement(dataset: Dataset) -> dict[str, Any]:
     """Between people who labelled the same clip, each as they first submitted it."""
-    rows = Pair.objects.filter(clip__dataset=dataset).values_list("clip__action", "first", "second")
+    groups = Pair.objects.filter(clip__dataset=dataset).values("clip__action", "first", "second")
     by_action: dict[int | None, Counter[str]] = defaultdict(Counter)
     by_person: dict[int, Counter[str]] = defaultdict(Counter)
-    for action, first, second, *sums in rows.annotate(**_SUMS):
-        for totals in (by_action[action], by_person[first], by_person[second]):
-            totals.update(dict(zip(_SUMS, sums, strict=True)))
+    for group in groups.annotate(**_SUMS):
+        sums = {name: group[name] for name in _SUMS}
+        by_action[group["clip__action"]].update(sums)
+        by_person[group["first"]].update(sums)
+        by_person[group["second"]].update(sums)
     actions = dict(dataset.actions.values_list("pk", "name"))
     people = User.objects.filter(pk__in=by_person).order_by("username").values_list("pk", "username")
     named = {actions.get(action or 0, ""): totals for action, totals in by_action.items()}
@@ -55,7 +60,7 @@ def _summary(name: str, totals: Counter[str]) -> dict[str, Any]:
 def progress(dataset: Dataset) -> list[dict[str, Any]]:
     """For each person who may label or has labelled."""
     work = Annotation.objects.filter(dataset=dataset, is_review=False)
-    times: dict[int, Counter[int]] = defaultdict(Counter)
+    times: dict[int, Counter[int]] = defaultdict(Counter)  # by person: how many clips took so many seconds
     submitted = work.filter(submitted_at__isnull=False).values_list("author", "seconds")
     for author, seconds, clips in submitted.annotate(Count("pk")):
         times[author][seconds] = clips
@@ -70,7 +75,13 @@ def progress(dataset: Dataset) -> list[dict[str, Any]]:
             "held": held[pk],
             "submitted": times[pk].total(),
             **{str(state): counts.get((state, pk), 0) for state in _SHOWN_STATES},
-            "median_seconds": median(timed) if (timed := list(filter(None, times[pk].elements()))) else None,
+            "median_seconds": _median_seconds(times[pk]),
         }
         for pk, name in people.order_by("username").values_list("pk", "username")
     ]
+
+
+def _median_seconds(clips_by_seconds: Counter[int]) -> float | None:
+    """Work that was not timed, such as suggestions accepted in bulk, has 0 seconds and is left out."""
+    timed = [seconds for seconds in clips_by_seconds.elements() if seconds]
+    return median(timed) if timed else None

@@ -38,7 +38,10 @@ def _shipped_hash() -> str:
 
 
 def _inputs(policy: Policy) -> Expression:
-    """For a query of clips: the starts of the hashes of all that a clip's suggestions are made from."""
+    """For a query of clips: a key that changes whenever a clip's suggestions must be made again.
+
+    It joins the first half of each input's hash. Suggestions that came with their clip keep their own key.
+    """
     model = Value(policy.run.model if policy.run else _shipped_hash())
     hashes = (Left(part, 32) for part in ("poses", "video__poses", "video__flow", model))
     given = Concat(Value(GIVEN), "video_id", output_field=CharField())
@@ -48,12 +51,14 @@ def _inputs(policy: Policy) -> Expression:
 def suggested_on(policy: Policy) -> Q:
     """For a query of clips: those on which the rules allow suggestions."""
     if policy.suggestions == Suggest.NONE:
-        return Q(pk=None)
-    return ~Q(split=Split.TEST) if policy.suggestions == Suggest.NOT_TEST else Q(pk__isnull=False)
+        return Q(pk=None)  # no clip
+    if policy.suggestions == Suggest.NOT_TEST:
+        return ~Q(split=Split.TEST)
+    return Q(pk__isnull=False)  # every clip
 
 
 def eligible_clips(policy: Policy) -> QuerySet[Clip]:
-    """Those that get suggestions, each with the `inputs` that a current one must have."""
+    """The clips that get suggestions. Each has `inputs`, which its suggestion matches if it is up to date."""
     clips = policy.dataset.clips.filter(suggested_on(policy), frame_count__gt=0)
     return clips.exclude(poses="").annotate(inputs=_inputs(policy))
 
@@ -66,7 +71,8 @@ def _lacking(policy: Policy) -> QuerySet[Clip]:
 def suggest_ahead(dataset: Dataset) -> None:
     """Queues suggestions for every clip that lacks them. Labelled clips get them too, to be compared with."""
     if _lacking(policy_of(dataset)).exists():
-        payload, key = {"dataset_id": dataset.pk}, f"suggest:{dataset.scope}"
+        payload = {"dataset_id": dataset.pk}
+        key = f"suggest:{dataset.scope}"
         title = f"Suggest marks in {dataset}"
         enqueue(new_job("suggest", payload, scope=dataset.scope, title=title, key=key))
 
@@ -93,6 +99,7 @@ def suggestions_for(clip: Clip, action: str) -> dict[str, Any]:
 
 
 def offer(state: str, **parts: Any) -> dict[str, Any]:
+    """The answer to a request for suggestions, in the shape of `SuggestionsSerializer`."""
     return {"state": state, "model": "", "action": "", "error": "", "marks": [], **parts}
 
 
@@ -112,8 +119,10 @@ def suggested_work(suggestion: Suggestion, action: Action | None, actions: Seque
 def _guessed_action(suggestion: Suggestion, actions: Iterable[Action]) -> Action | None:
     """Looked up each time, since the action may have been renamed or deleted."""
     by_name = {action.name: action for action in actions}
-    if not suggestion.action or suggestion.action in by_name:
-        return by_name.get(suggestion.action)
+    if not suggestion.action:
+        return None
+    if suggestion.action in by_name:
+        return by_name[suggestion.action]
     names = names_by_spelling(action.spec for action in by_name.values())
     return by_name.get(names.get(spelling_key(suggestion.action), ""))
 
@@ -142,11 +151,11 @@ def run_suggest(job: RunningJob, dataset_id: int, clip_id: int | None = None) ->
     for done, clip in enumerate(clips):
         job.progress(done / len(clips), clip.name)
         # It may be deleted at any time, and its files with it.
-        is_there = Clip.objects.filter(pk=clip.pk).exists
-        if not is_there():
+        row = Clip.objects.filter(pk=clip.pk)
+        if not row.exists():
             continue
         made = _suggest(counter, clip, actions) | {"inputs": vars(clip)["inputs"]}
-        if is_there():
+        if row.exists():
             Suggestion.objects.update_or_create(clip=clip, defaults=made)
     if not clip_id and _lacking(policy_of(policy.dataset)).exists():
         raise Later(0, "More clips are waiting")
@@ -155,6 +164,7 @@ def run_suggest(job: RunningJob, dataset_id: int, clip_id: int | None = None) ->
 def _suggest(counter: Counter, clip: Clip, actions: Sequence[str]) -> dict[str, Any]:
     poses, flow = tracks.shown_poses(clip), tracks.flow_hash(clip)
     answers = counter.answers(ClipInput(poses, flow=storage.read_flow(flow) if flow else None))
+    # The model's own name for each of the dataset's actions that it knows.
     known = {name: own for name in actions if (own := counter.find_action(name))}
 
     def proposed(answer: Prediction) -> list[Repetition]:
@@ -165,7 +175,7 @@ def _suggest(counter: Counter, clip: Clip, actions: Sequence[str]) -> dict[str, 
     told = {name: proposed(answers.by_action[own]) for name, own in known.items()}
     # Told an action that it does not see, a model may find nothing. Whatever does repeat is more use then.
     repetitions = {"": blind} | {name: found for name, found in told.items() if found and found != blind}
-    likely = repetitions.get(str(clip.action), repetitions[""])
+    likely = repetitions.get(str(clip.action or ""), blind)
     return {
         "model": counter.name,
         "action": next((name for name, own in known.items() if own == answers.blind.action), ""),

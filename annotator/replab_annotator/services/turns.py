@@ -10,8 +10,11 @@ from django.db import connection, transaction
 
 @contextmanager
 def atomic_in_turn() -> Iterator[None]:
-    """SQLite's waiting writers poll ever more slowly, so an unlucky one waits for seconds. A file lock wakes
-    the next at once. It only orders the writers: correctness rests on the transaction."""
+    """A transaction for which SQLite's writers queue on a file lock.
+
+    Left alone they poll ever more slowly, so an unlucky one waits for seconds. The lock wakes the next at
+    once. It only orders the writers: correctness rests on the transaction.
+    """
     with ExitStack() as held:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             turn = held.enter_context(Path(f"{connection.settings_dict['NAME']}-turn").open("a"))

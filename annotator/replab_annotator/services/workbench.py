@@ -1,7 +1,7 @@
 """All that the workbench needs in order to open a clip, in one answer."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -13,7 +13,7 @@ from replab_annotator.matching import merge
 from replab_annotator.models import FINISHED, Annotation, AnnotationState, Comment, CommentState
 from replab_annotator.services import tracks
 from replab_annotator.services.decisions import may_reopen
-from replab_annotator.services.drafts import annotation_of, shown_work, submissions
+from replab_annotator.services.drafts import annotation_of, marks_of, shown_work, submissions
 from replab_annotator.services.holds import holding, reviews_under_way
 from replab_annotator.services.policy import is_labelled_twice, policy_of
 from replab_annotator.services.states import SETTLED, why_locked
@@ -31,15 +31,15 @@ def marks_json(marks: Iterable[Mark]) -> list[dict[str, Any]]:
 
 
 def describe_annotation(clip: Clip, annotation: Annotation) -> dict[str, Any]:
-    marks, action = shown_work(clip, annotation)
+    work = shown_work(clip, annotation)
     return {
         "version": annotation.version,
         "state": annotation.state,
         "clip_state": clip.state,
         "locked": why_locked(clip, annotation),
-        "marks": marks_json(marks),
-        "action": str(action or ""),
-        "action_id": action and action.pk,
+        "marks": marks_json(work.marks),
+        "action": str(work.action or ""),
+        "action_id": work.action_id,
         "dismissed": annotation.dismissed,
         "example": marks_json(unpack(annotation.example)) if annotation.example else None,
         "box": annotation.box,
@@ -49,10 +49,8 @@ def describe_annotation(clip: Clip, annotation: Annotation) -> dict[str, Any]:
 
 def _in_review(clip: Clip) -> str:
     """It changes whenever the submissions do, so a page can tell that from an edit in another tab."""
-    rows = (
-        clip.annotations.filter(state=AnnotationState.SUBMITTED).order_by("pk").values_list("pk", "version")
-    )
-    return " ".join(f"{pk}:{version}" for pk, version in rows)
+    submitted = clip.annotations.filter(state=AnnotationState.SUBMITTED).order_by("pk")
+    return " ".join(f"{pk}:{version}" for pk, version in submitted.values_list("pk", "version"))
 
 
 def player_version(clip: Clip) -> str:
@@ -62,26 +60,37 @@ def player_version(clip: Clip) -> str:
 
 def describe_player(clip: Clip) -> dict[str, Any]:
     """What it takes to show the clip's frames."""
-    video = clip.video if clip.video and clip.video.is_prepared else None
-    poses = tracks.shown_poses_hash(clip) if clip.frame_count else ""
-    version = f"?v={player_version(clip)}"
     return {
         "id": clip.pk,
         "name": clip.name,
         "frame_count": clip.frame_count,
-        "video": video
-        and {
-            "url": media_url(clip, "proxy"),
-            "thumbnails": media_url(clip, "thumbnails"),
-            **{name: getattr(video, name) for name in ("rate", "width", "height", "sheet")},
-        },
-        "poses": {
-            "skeleton": reverse("api-skeleton", args=[clip.pk]) + version,
-            "movement": reverse("api-movement", args=[clip.pk]) + version,
-            **tracks.BODY,
-        }
-        if poses
-        else None,
+        "video": _describe_video(clip),
+        "poses": _describe_poses(clip),
+    }
+
+
+def _describe_video(clip: Clip) -> dict[str, Any] | None:
+    video = clip.video
+    if video is None or not video.is_prepared:
+        return None
+    return {
+        "url": media_url(clip, "proxy"),
+        "thumbnails": media_url(clip, "thumbnails"),
+        "rate": video.rate,
+        "width": video.width,
+        "height": video.height,
+        "sheet": video.sheet,
+    }
+
+
+def _describe_poses(clip: Clip) -> dict[str, Any] | None:
+    if not clip.frame_count or not tracks.shown_poses_hash(clip):
+        return None
+    query = f"?v={player_version(clip)}"
+    return {
+        "skeleton": reverse("api-skeleton", args=[clip.pk]) + query,
+        "movement": reverse("api-movement", args=[clip.pk]) + query,
+        **tracks.BODY,
     }
 
 
@@ -92,15 +101,16 @@ def open_clip(clip: Clip, user: User, is_review: bool = False) -> dict[str, Any]
     editable = may_label and not why_locked(clip, annotation)
     whose = ~Q(annotation__state__in=FINISHED) if is_review else Q(annotation__author=user)
     comments = Comment.objects.filter(whose, annotation__clip=clip).select_related("author")
-    labels, work = clip.accepted_labels, describe_annotation(clip, annotation)
+    labels = clip.accepted_labels
+    work = describe_annotation(clip, annotation)
     return {
         "clip": describe_player(clip),
         "split": clip.split,
         "note": clip.note,
         "preparing": _preparing(clip),
         "source": clip.source,
-        "stated_count": labels and labels.stated_count,
-        "accepted_count": labels and labels.count,
+        "stated_count": labels.stated_count if labels else None,
+        "accepted_count": labels.count if labels else None,
         "accepted_bounds": [f"{m.kind}:{m.frame}" for m in editable_marks(labels) if m.kind in BOUNDS],
         "actions": list(clip.dataset.actions.values("id", "name", "pose1", "pose2")),
         "annotation": work,
@@ -142,7 +152,7 @@ def _preparing(clip: Clip) -> dict[str, Any] | None:
 
 
 def _held_by(clip: Clip, user: User, is_review: bool) -> list[str]:
-    """Who fills the clip's places, where none is left for this person."""
+    """The other people who hold the clip. Empty if there is still room for this person."""
     if is_review:
         others = reviews_under_way().filter(clip=clip).exclude(author=user)
         return list(others.values_list("author__username", flat=True))
@@ -152,9 +162,9 @@ def _held_by(clip: Clip, user: User, is_review: bool) -> list[str]:
 
 
 def _review(clip: Clip) -> dict[str, Any]:
-    works = [(one, unpack(one.marks or b"")) for one in submissions(clip)]
-    tolerance = policy_of(clip.dataset).tolerance
-    merged = reduce(lambda a, b: merge(a, b, tolerance), [marks for _, marks in works] or [[]])
+    submitted = {one: marks_of(one) for one in submissions(clip)}
+    merge_two = partial(merge, tolerance=policy_of(clip.dataset).tolerance)
+    merged = reduce(merge_two, submitted.values()) if submitted else []
     return {
         "submissions": [
             {
@@ -164,7 +174,7 @@ def _review(clip: Clip) -> dict[str, Any]:
                 "count": revise(clip.accepted_labels, marks).count,
                 "marks": marks_json(marks),
             }
-            for one, marks in works
+            for one, marks in submitted.items()
         ],
         "merged": marks_json(merged),
     }
