@@ -25,7 +25,7 @@ async function refresh() {
     isStale = false;
     const page = await fetchPage();
     if (page === "later" || isPressed) isStale = true;
-    else if (page !== "gone") for (const part of parts) replace(part, page.getElementById(part.id));
+    else if (page !== "gone") replaceParts(page);
     await new Promise((resolve) => setTimeout(resolve, SECONDS_BETWEEN_REFRESHES * 1000));
   }
   isRefreshing = false;
@@ -42,6 +42,11 @@ async function fetchPage() {
   }
 }
 
+/** @param {Document} page */
+function replaceParts(page) {
+  for (const part of parts) replace(part, page.getElementById(part.id));
+}
+
 /**
  * @param {Element} part
  * @param {Element | null} fresh
@@ -50,10 +55,13 @@ function replace(part, fresh) {
   if (!fresh || contentOf(fresh) === shown.get(part)) return;
   shown.set(part, contentOf(fresh));
   const wasTicked = new Map([...part.querySelectorAll("input")].map((box) => [identityOf(box), box.checked]));
-  const focused = part.contains(document.activeElement) && identityOf(document.activeElement);
+  const focused = part.contains(document.activeElement) ? identityOf(document.activeElement) : null;
   part.replaceChildren(...fresh.childNodes);
   for (const box of part.querySelectorAll("input")) box.checked = wasTicked.get(identityOf(box)) ?? false;
-  for (const box of clipBoxes()) box.checked ||= !wasTicked.has(identityOf(box)) && isEverything();
+  if (isEverything()) {
+    const newBoxes = clipBoxes().filter((box) => !wasTicked.has(identityOf(box)));
+    for (const box of newBoxes) box.checked = true;
+  }
   const again = [...part.querySelectorAll("a, input, button")].find((each) => identityOf(each) === focused);
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
   showCards(part);
@@ -77,8 +85,11 @@ function isEverything() {
 window.addEventListener("change", ({ target }) => {
   const everything = form.querySelector("[name=everything]");
   if (!(everything instanceof HTMLInputElement) || !(target instanceof HTMLInputElement)) return;
-  if (target === everything) for (const box of clipBoxes()) box.checked = everything.checked;
-  else if (!clipBoxes().some((box) => box.checked)) everything.checked = false;
+  if (target === everything) {
+    for (const box of clipBoxes()) box.checked = everything.checked;
+  } else if (!clipBoxes().some((box) => box.checked)) {
+    everything.checked = false;
+  }
 });
 
 window.addEventListener("pointerdown", () => (isPressed = true));
@@ -86,5 +97,7 @@ for (const ended of ["pointerup", "pointercancel", "pointermove", "keydown"]) {
   window.addEventListener(ended, (event) => (isPressed = event instanceof PointerEvent && event.buttons > 0));
 }
 document.body.addEventListener("clips-changed", refresh);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden) refresh();
+});
 showCards(form);

@@ -7,10 +7,12 @@ import { PlayerPair } from "./player-pair.js";
 
 const LEAST_SCALE = 20; // degrees: the plot does not blow up differences that hardly show
 const LEAST_LIT = 1; // degrees
+const PLAYHEAD_HEIGHT = 200; // degrees: no plot is taller
 
 /**
  * @typedef {{start: number, end: number}} Span
- * @typedef {Span & {distance: number, worst_joint: string, worst_distance: number, worst_frame: number}} Stretch
+ * @typedef {{distance: number, worst_joint: string, worst_distance: number, worst_frame: number}} Difference
+ * @typedef {Span & Difference} Stretch
  * @typedef {object} Comparison
  * @property {number} similarity
  * @property {number} distance
@@ -21,7 +23,14 @@ const LEAST_LIT = 1; // degrees
  * @property {number[]} alignment
  */
 
-/** @type {{clips: import("../workbench/types.js").Clip[], address: string, corners: Record<string, number[]>}} */
+/**
+ * @typedef {object} Setup
+ * @property {import("../workbench/types.js").Clip[]} clips
+ * @property {string} address
+ * @property {Record<string, number[]>} corners each angle's three joints, with its own in the middle
+ */
+
+/** @type {Setup} */
 const setup = JSON.parse(byId("setup").textContent ?? "");
 const figures = [...document.querySelectorAll("figure")];
 const scrubber = /** @type {HTMLInputElement} */ (byId("scrubber"));
@@ -39,21 +48,32 @@ function showTrouble(reason) {
   Object.assign(byId("trouble"), { textContent: reason, hidden: !reason });
 }
 
+/** @param {Span[]} spans */
+function framesIn(spans) {
+  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
 /** @param {Comparison} comparison */
 function summarise({ similarity, distance, worst_joint, mirrored, skipped }) {
-  const [first, second] = [skipped.first, skipped.second].map((spans) =>
-    spans.reduce((sum, { start, end }) => sum + end - start, 0),
-  );
+  const sentences = [
+    distance
+      ? `The joints differ by ${distance.toFixed(1)}° on average, the ${spoken(worst_joint)} most.`
+      : "No joint differs.",
+  ];
+  if (mirrored) sentences.push("The second clip is compared as a mirror image.");
+  const first = framesIn(skipped.first);
+  const second = framesIn(skipped.second);
+  if (first || second) {
+    const frames = `${plural(first, "frame")} of the first clip and ${second} of the second`;
+    sentences.push(`Skipped for having no pose: ${frames}.`);
+  }
   byId("similarity").textContent = `Similarity ${similarity.toFixed(2)}`;
-  byId("summary").textContent = [
-    distance ? `The joints differ by ${distance.toFixed(1)}° on average, the ${spoken(worst_joint)} most.` : "No joint differs.",
-    mirrored ? "The second clip is compared as a mirror image." : "",
-    first + second ? `Skipped for having no pose: ${plural(first, "frame")} of the first clip and ${second} of the second.` : "",
-  ].join(" ");
+  byId("summary").textContent = sentences.join(" ");
 }
 
 /** In frames across and degrees up. @param {Comparison} comparison @param {number} highest */
 function plot({ windows, skipped, alignment }, highest) {
+  // A multiple of 10 that leaves at least a tenth of the plot above the highest line.
   const top = Math.max(LEAST_SCALE, Math.ceil(highest / 9) * 10);
   /** @param {string} selector @param {string[]} steps */
   const draw = (selector, steps) => within(byId("plot"), selector).setAttribute("d", steps.join(""));
@@ -70,11 +90,17 @@ function plot({ windows, skipped, alignment }, highest) {
   draw(".skipped-frames", skipped.first.map(({ start, end }) => `M${start} 0V${-top}H${end}V0Z`));
 }
 
-/** Lights a joint and the two bones that meet in it. @param {Player} player @param {Element} figure @param {string} joint */
+/**
+ * Lights a joint and the two bones that meet in it.
+ * @param {Player} player @param {Element} figure @param {string} joint
+ */
 function light(player, figure, joint) {
   const joints = player.track?.joints(player.shown) ?? [];
   const corner = joint && joints.length ? setup.corners[joint] : [];
-  const points = corner.map((index) => `${joints[index][0] * player.width} ${joints[index][1] * player.height}`);
+  const points = corner.map((index) => {
+    const [x, y] = joints[index];
+    return `${x * player.width} ${y * player.height}`;
+  });
   within(figure, ".lit").setAttribute("d", points.length ? `M${points.join("L")}` : "");
   within(figure, ".corner").setAttribute("d", points.length ? `M${points[1]}h0` : "");
   within(figure, ".corner").dataset.joint = points.length ? joint : "";
@@ -94,9 +120,10 @@ function follow(pair, { windows, skipped, alignment, mirrored }) {
     light(first, figures[0], joint);
     light(second, figures[1], mirrored ? otherSide(joint) : joint);
     scrubber.value = String(first.target);
-    within(byId("plot"), ".playhead").setAttribute("d", `M${first.target + 0.5} 0V-200`);
+    within(byId("plot"), ".playhead").setAttribute("d", `M${first.target + 0.5} 0V${-PLAYHEAD_HEIGHT}`);
     within(byId("play"), "span").textContent = pair.playing ? "Pause" : "Play";
-    const difference = joint && `The ${spoken(joint)} differs by up to ${here?.worst_distance.toFixed(0)}° here.`;
+    const degrees = here?.worst_distance.toFixed(0);
+    const difference = joint ? `The ${spoken(joint)} differs by up to ${degrees}° here.` : "";
     byId("here").textContent = here ? difference : "No pose here.";
     if (first.shown === first.target && second.shown === second.target) showTrouble("");
   };
@@ -128,7 +155,10 @@ function listen(pair, largest) {
 async function start() {
   const loading = Promise.all(setup.clips.map(loadMedia));
   const [comparison, media] = await Promise.all([request("GET", setup.address), loading]);
-  const players = media.map((one, side) => new Player(one, within(figures[side], "canvas"), within(figures[side], "svg")));
+  const players = media.map((one, side) => {
+    const figure = figures[side];
+    return new Player(one, within(figure, "canvas"), within(figure, "svg"));
+  });
   const pair = new PlayerPair(players, comparison.alignment);
   /** @type {Stretch[]} */
   const windows = comparison.windows;

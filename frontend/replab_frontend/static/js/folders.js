@@ -3,6 +3,9 @@
 /** @typedef {{path: string, file: File}} Placed */
 
 const BLOCK = 512;
+/** Where each field starts in a tar header. */
+const OFFSETS = { name: 0, mode: 100, size: 124, checksum: 148, type: 156, magic: 257 };
+const TYPES = { file: "0", extendedHeader: "x" };
 const encoder = new TextEncoder();
 
 /**
@@ -14,7 +17,10 @@ export async function filesUnder(entries) {
   const found = entries
     .filter((entry) => !entry.name.startsWith("."))
     .map(async (entry) => {
-      if (entry.isDirectory) return filesUnder(await listing(/** @type {FileSystemDirectoryEntry} */ (entry)));
+      if (entry.isDirectory) {
+        const folder = /** @type {FileSystemDirectoryEntry} */ (entry);
+        return filesUnder(await listing(folder));
+      }
       const file = await new Promise((resolve, reject) =>
         /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
       );
@@ -41,11 +47,12 @@ export function packed(files) {
   const parts = files.flatMap(({ path, file }) => {
     // A plain header holds only 100 bytes of a path and sizes below 8 GB, so both go in an extended one.
     const extended = new Blob([record("path", path), record("size", String(file.size))]);
-    return [...member("x", extended, extended.size), ...member("0", file, 0)];
+    return [...member(TYPES.extendedHeader, extended, extended.size), ...member(TYPES.file, file, 0)];
   });
   const tops = new Set(files.map(({ path }) => path.split("/")[0]));
   const name = tops.size === 1 ? [...tops][0].slice(0, 200) : "files";
-  return new File([...parts, new Uint8Array(2 * BLOCK)], `${name}.tar`);
+  const endOfArchive = new Uint8Array(2 * BLOCK);
+  return new File([...parts, endOfArchive], `${name}.tar`);
 }
 
 /**
@@ -69,14 +76,14 @@ function member(type, content, statedSize) {
   const header = new Uint8Array(BLOCK);
   /** @type {(offset: number, text: string) => void} */
   const put = (offset, text) => header.set(encoder.encode(text), offset);
-  const [name, mode, size, checksum, kind, magic] = [0, 100, 124, 148, 156, 257];
-  put(name, "file");
-  put(mode, "0000644");
-  put(size, statedSize.toString(8).padStart(11, "0"));
-  put(kind, type);
-  put(magic, "ustar\u000000");
-  put(checksum, " ".repeat(8));
+  put(OFFSETS.name, "file");
+  put(OFFSETS.mode, "0000644");
+  put(OFFSETS.size, statedSize.toString(8).padStart(11, "0"));
+  put(OFFSETS.type, type);
+  put(OFFSETS.magic, "ustar\0" + "00"); // the format's name, and its version
+  put(OFFSETS.checksum, " ".repeat(8)); // the sum counts its own field as spaces
   const sum = header.reduce((total, byte) => total + byte, 0);
-  put(checksum, `${sum.toString(8).padStart(6, "0")}\0`);
-  return [header, content, new Uint8Array((BLOCK - (content.size % BLOCK)) % BLOCK)];
+  put(OFFSETS.checksum, `${sum.toString(8).padStart(6, "0")}\0`);
+  const padding = new Uint8Array((BLOCK - (content.size % BLOCK)) % BLOCK);
+  return [header, content, padding];
 }

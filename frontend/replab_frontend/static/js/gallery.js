@@ -3,10 +3,16 @@
 /**
  * @typedef {{bones: number[][], ears: number[]}} Body
  * @typedef {{poses: number[][][], rate: number, body: Body}} Figure - its points run from 0 to 100
- * @typedef {{frames?: number, curve?: number[], figure?: Figure, cycles: number[][], suggested: boolean}} Drawing
+ * @typedef {object} Drawing
+ * @property {number} [frames]
+ * @property {number[]} [curve]
+ * @property {Figure} [figure]
+ * @property {number[][]} cycles
+ * @property {boolean} suggested
  */
 
 const CURVE_TOP = 1000; // a curve runs from 0 to this, and is below 0 where nobody was found
+const CURVE_MARGIN = 100; // above and below it
 const HEAD_RADIUS = 4;
 
 /** @type {WeakMap<Element, Figure>} */
@@ -44,9 +50,11 @@ async function draw(card) {
   const { frames, curve, figure, cycles, suggested } = await response.json();
   const plot = card.querySelector(".curve");
   if (plot && frames && curve) {
-    plot.setAttribute("viewBox", `0 -100 ${frames} ${CURVE_TOP + 200}`);
+    plot.setAttribute("viewBox", `0 ${-CURVE_MARGIN} ${frames} ${CURVE_TOP + 2 * CURVE_MARGIN}`);
     plot.classList.toggle("suggested", suggested);
-    const bands = cycles.map(([start, end]) => shape("rect", { x: start, y: -100, width: end - start, height: "100%" }));
+    const bands = cycles.map(([start, end]) =>
+      shape("rect", { x: start, y: -CURVE_MARGIN, width: end - start, height: "100%" }),
+    );
     plot.append(...bands, shape("path", { d: curvePath(curve, frames) }));
   }
   if (figure) {
@@ -104,9 +112,11 @@ function curvePath(curve, frames) {
 function figurePath({ poses, body }, pose) {
   const joints = poses[pose];
   const bones = body.bones.map(([from, to]) => `M${joints[from]}L${joints[to]}`);
-  const [left, right] = body.ears.map((ear) => joints[ear]);
-  const topOfHead = [(left[0] + right[0]) / 2, (left[1] + right[1]) / 2 - HEAD_RADIUS];
-  return `${bones.join("")}M${topOfHead}a${HEAD_RADIUS} ${HEAD_RADIUS} 0 1 0 0.01 0`;
+  const [[leftX, leftY], [rightX, rightY]] = body.ears.map((ear) => joints[ear]);
+  const topOfHead = [(leftX + rightX) / 2, (leftY + rightY) / 2 - HEAD_RADIUS];
+  // An arc that ends almost where it began is a circle.
+  const head = `M${topOfHead}a${HEAD_RADIUS} ${HEAD_RADIUS} 0 1 0 0.01 0`;
+  return bones.join("") + head;
 }
 
 /**

@@ -31,4 +31,3 @@ document.addEventListener("submit", (event) => {
 window.addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
-

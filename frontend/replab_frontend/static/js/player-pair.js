@@ -7,7 +7,7 @@ const LONGEST_STEP = 0.1; // seconds: after a longer wait, the clips go on from 
 export class PlayerPair {
   speed = 1;
   onChange = () => {};
-  /** @type {object | null} stands for the playing that is under way */
+  /** @type {object | null} new for each call of `play`, so that an earlier call's loop can tell to stop */
   #run = null;
 
   /**
@@ -32,15 +32,18 @@ export class PlayerPair {
   }
 
   async play() {
-    const run = (this.#run = {});
+    const run = {};
+    this.#run = run;
     let place = this.first.target < this.first.last ? this.first.target : 0;
     while (this.#run === run) {
       const began = performance.now();
       this.#show(Math.floor(place));
       const arrived = await Promise.all([this.first.arrived(), this.second.arrived()]);
       await new Promise(requestAnimationFrame);
-      place += Math.min((performance.now() - began) / 1000, LONGEST_STEP) * this.first.rate * this.speed;
-      if (this.#run === run && (arrived.includes(false) || place >= this.first.last)) this.seek(place);
+      const seconds = Math.min((performance.now() - began) / 1000, LONGEST_STEP);
+      place += seconds * this.first.rate * this.speed;
+      const mustStop = arrived.includes(false) || place >= this.first.last;
+      if (this.#run === run && mustStop) this.seek(place);
     }
   }
 

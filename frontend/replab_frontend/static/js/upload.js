@@ -19,17 +19,20 @@ export function enableUpload(form) {
 
   /** @param {File[]} files */
   function add(files) {
+    if (!files.length) return;
     const taken = input.multiple ? files : files.slice(0, 1);
-    if (form.dataset.folders && "together" in form.dataset && taken.length > MAX_LOOSE_FILES) {
+    const together = "together" in form.dataset;
+    if (form.dataset.folders && together && taken.length > MAX_LOOSE_FILES) {
       addPacked(taken.map((file) => ({ path: file.name, file })));
       return;
     }
-    const batches = "together" in form.dataset && taken.length ? [taken] : taken.map((file) => [file]);
+    const batches = together ? [taken] : taken.map((file) => [file]);
     for (const batch of batches) {
       const data = new FormData(form);
       data.delete(input.name);
       for (const file of batch) data.append(input.name, file);
-      enqueue(form.getAttribute("action") ?? "", data, batch.map((file) => file.name).join(", "), form.dataset.then);
+      const names = batch.map((file) => file.name).join(", ");
+      enqueue(form.getAttribute("action") ?? "", data, names, form.dataset.then);
     }
   }
 
@@ -68,7 +71,8 @@ export function enableUpload(form) {
       return;
     }
     try {
-      if (!form.dataset.folders) throw new Error("this page takes files. A dataset's Import tab takes folders.");
+      if (!form.dataset.folders)
+        throw new Error("this page takes files. A dataset's Import tab takes folders.");
       const files = await filesUnder(entries);
       if (!files.length) throw new Error("the folder is empty.");
       addPacked(files);
