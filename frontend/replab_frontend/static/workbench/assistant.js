@@ -9,6 +9,7 @@ import { boxQuery } from "./track.js";
 /** @typedef {import("./types.js").Work} Work */
 
 const POLL_MS = 500;
+const LONGEST_POLL_MS = 5000;
 const QUIET_MS = 400; // after an edit, before the cycles are measured again
 /** @type {Suggestions} */
 const WAITING = { state: "waiting", model: "", action: "", error: "", marks: [] };
@@ -16,9 +17,10 @@ const WAITING = { state: "waiting", model: "", action: "", error: "", marks: [] 
 export class Assistant {
   /** @type {Suggestions | null} */ offer = null;
   #bench;
-  #asked; // the question that the offer answers, or will
-  /** @type {string | null} the box that the curve is of, or will be */ #watched = null;
-  #measured = "";
+  // What each kind of request was last sent for. An answer to anything else is out of date.
+  #asked; // the suggestions' inputs
+  /** @type {string | null} the curve's box */ #watched = null;
+  #measured = ""; // the cycles that were checked for odd ones
   #timer = 0;
 
   /** @param {import("./bench.js").Bench} bench */
@@ -47,10 +49,10 @@ export class Assistant {
   accept(items) {
     const { editor } = this.#bench;
     const count = items.filter((item) => item.suggested).length;
-    if (!count)
-      return announce(
-        this.offer?.state === "waiting" ? "The suggestions are not here yet" : "No suggestion to accept",
-      );
+    if (!count) {
+      const isWaiting = this.offer?.state === "waiting";
+      return announce(isWaiting ? "The suggestions are not here yet" : "No suggestion to accept");
+    }
     const action_id = editor.work.action_id ?? this.guessedAction(items)?.id ?? null;
     // The model's own guess is no reason to ask it again.
     if (action_id !== editor.work.action_id) this.#asked = questionOf({ ...editor.work, action_id });
@@ -91,8 +93,9 @@ export class Assistant {
   /** Until the answer is ready, or the question changes. */
   async #ask() {
     const { editor, signal } = this.#bench;
-    const question = (this.#asked = questionOf(editor.work));
-    for (let wait = POLL_MS; ; wait = Math.min(wait * 1.2, 10 * POLL_MS)) {
+    const question = questionOf(editor.work);
+    this.#asked = question;
+    for (let wait = POLL_MS; ; wait = Math.min(wait * 1.2, LONGEST_POLL_MS)) {
       const answer = await this.#fetchOffer(editor.work).catch((error) =>
         error.status === 400 ? { ...WAITING, state: "failed", error: error.message } : WAITING,
       );
@@ -112,7 +115,8 @@ export class Assistant {
 
   async #watch() {
     const { editor, player, signal } = this.#bench;
-    const query = (this.#watched = boxQuery(editor.work.box));
+    const query = boxQuery(editor.work.box);
+    this.#watched = query;
     const movement = await player.track?.fetchMovement(editor.work.box).catch((error) => {
       announce(`The curve cannot be drawn. ${error.message}`, true);
     });

@@ -39,14 +39,17 @@ export class Bench {
     this.unlocked = opened.may.label && !annotation.locked;
     const editable = this.unlocked && clip.frame_count > 0;
     const recovered = this.saver.recover();
-    this.editor = new Editor({ ...annotation, ...(editable && recovered) }, clip.frame_count - 1, editable);
+    const work = editable ? { ...annotation, ...recovered } : annotation;
+    this.editor = new Editor(work, clip.frame_count - 1, editable);
     const canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
     this.player = new Player(media, canvas, /** @type {any} */ (byId("drawing")));
     this.timeline = new Timeline(this);
     this.grid = new Grid(this);
     this.assistant = new Assistant(this);
 
-    this.saver.onState = () => this.signal.aborted || showSaveState(this.saver);
+    this.saver.onState = () => {
+      if (!this.signal.aborted) showSaveState(this.saver);
+    };
     this.saver.onConflict = (theirs, message) => resolveConflict(this, theirs, message);
     this.editor.onEdit = () => this.#edited();
     this.editor.onChange = this.refresh;
@@ -58,7 +61,7 @@ export class Bench {
     };
     showClip(this);
     showSaveState(this.saver);
-    this.#review();
+    this.#updateNotes();
     this.refresh();
   }
 
@@ -74,9 +77,8 @@ export class Bench {
    */
   get submits() {
     const { editor, opened } = this;
-    return (
-      editor.editable || (this.unlocked && (editor.work.marks.length > 0 || opened.accepted_count !== null))
-    );
+    const hasLabels = editor.work.marks.length > 0 || opened.accepted_count !== null;
+    return editor.editable || (this.unlocked && hasLabels);
   }
 
   /** Whether it has only just followed another clip, with no command since. */
@@ -116,21 +118,21 @@ export class Bench {
     return seconds;
   }
 
-  /** The frames' times come with it. */
+  /** The frames' times arrive with the curve, and the counted part and the warnings depend on them. */
   afterNewCurve() {
     this.timeline.counted = countedPart(this.opened.source, this.player.track?.times ?? null);
-    this.#review();
+    this.#updateNotes();
     this.player.onChange();
     this.refresh();
   }
 
   #edited() {
     this.saver.save(this.editor.work, this.takeSeconds());
-    this.#review();
+    this.#updateNotes();
     this.assistant.afterEdit();
   }
 
-  #review() {
+  #updateNotes() {
     const warnings = warningsFor(this.editor.work, this.opened, this.player.track?.times ?? null);
     this.notes = [...this.opened.comments, ...warnings];
   }
@@ -158,17 +160,17 @@ export class Bench {
   /**
    * The next of these after the playhead, or before it.
    * @param {{frame: number | null}[]} places
-   * @param {number} direction
+   * @param {number} direction 1 for later, or -1 for earlier
    * @param {string} noun
    */
   jump(places, direction, noun, wraps = false) {
     this.player.pause();
     const frames = places.flatMap((place) => place.frame ?? []).sort((a, b) => (a - b) * direction);
-    const next =
-      frames.find((frame) => (frame - this.player.target) * direction > 0) ?? (wraps ? frames[0] : undefined);
-    if (next === undefined)
-      announce(frames.length ? `No ${direction > 0 ? "later" : "earlier"} ${noun}` : `No ${noun}`);
-    else this.goTo(next);
+    if (!frames.length) return announce(`No ${noun}`);
+    const next = frames.find((frame) => (frame - this.player.target) * direction > 0);
+    if (next !== undefined) this.goTo(next);
+    else if (wraps) this.goTo(frames[0]);
+    else announce(`No ${direction > 0 ? "later" : "earlier"} ${noun}`);
   }
 
   /** @param {number} steps */
@@ -180,10 +182,15 @@ export class Bench {
     const { player } = this;
     const cycles = cyclesOf(this.editor.items).filter((one) => one.start < player.last);
     const cycle = cycles.find((one) => one.end > player.target) ?? cycles.at(-1);
-    if (!player.loop && !cycle) return announce("Mark a cycle first");
-    player.loop = player.loop || !cycle ? null : [cycle.start, Math.min(cycle.end, player.last)];
-    if (player.loop) player.play();
-    else player.pause();
+    if (player.loop) {
+      player.loop = null;
+      player.pause();
+    } else if (cycle) {
+      player.loop = [cycle.start, Math.min(cycle.end, player.last)];
+      player.play();
+    } else {
+      return announce("Mark a cycle first");
+    }
     player.onChange();
     this.timeline.repaint();
   }
@@ -217,28 +224,25 @@ export class Bench {
     const turns = this.player.track?.turningPoints ?? [];
     if (this.player.track?.curve.length === 0) return announce("The curve is not here yet");
     if (!turns.length) return announce("This clip's movement has no turning point");
-    if (new Set(items.map((item) => item.frame)).size < 2)
-      return this.move(items, (item) => nearest(turns, item.frame));
-    announce(
-      `Snapped ${plural(
-        this.editor.moveWhereFree(items, (item) => nearest(turns, item.frame)),
-        "mark",
-      )}`,
-    );
+    const nearestTurn = (/** @type {Mark} */ item) => nearest(turns, item.frame);
+    const shareAFrame = items.every((item) => item.frame === items[0].frame);
+    if (shareAFrame) return this.move(items, nearestTurn);
+    const snapped = this.editor.moveWhereFree(items, nearestTurn);
+    announce(`Snapped ${plural(snapped, "mark")}`);
   }
 
   remove() {
     const items = this.chosen();
     if (!items.length) return;
     this.editor.remove(items);
-    announce(
-      `${items[0].suggested ? "Dismissed" : "Deleted"}: ${describe(items)} on frame ${items[0].frame}`,
-    );
+    const [{ suggested, frame }] = items;
+    announce(`${suggested ? "Dismissed" : "Deleted"}: ${describe(items)} on frame ${frame}`);
   }
 
   /** @param {"undo" | "redo"} way */
-  travel(way) {
-    if (!(way === "undo" ? this.editor.canUndo : this.editor.canRedo)) return announce(`Nothing to ${way}`);
+  undoOrRedo(way) {
+    const isPossible = way === "undo" ? this.editor.canUndo : this.editor.canRedo;
+    if (!isPossible) return announce(`Nothing to ${way}`);
     const frame = this.editor[way]();
     if (frame !== undefined && !this.player.playing) this.player.seek(frame);
     announce(way === "undo" ? "Undone" : "Redone");

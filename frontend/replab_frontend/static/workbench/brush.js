@@ -18,7 +18,7 @@ const COLOURS = /** @type {const} */ ([
   "warning",
 ]);
 
-const APART = 3; // pixels
+const APART = 3; // pixels between two ticks, up to which they join
 
 /** A canvas cannot read `light-dark()`, so an element works the colours out. */
 export function readPalette() {
@@ -71,9 +71,10 @@ export class Brush {
     const xs = frames.map((frame) => Math.floor(xOf(view, frame)));
     let from = xs[0];
     for (const [place, x] of xs.entries()) {
-      if (xs[place + 1] - x <= APART) continue;
+      const next = xs[place + 1] ?? Infinity;
+      if (next - x <= APART) continue;
       this.pen.fillRect(from, top, x - from + 1, height);
-      from = xs[place + 1];
+      from = next;
     }
   }
 }

@@ -61,8 +61,8 @@ export const GROUPS = {
     snap: command("T", "Snap to the nearest turning point", (b) => b.snap(b.chosen()), { edits }),
     snapAll: command("Shift+T", "Snap every mark", (b) => b.snap(b.editor.work.marks), { edits }),
     remove: command("X Delete Backspace", "Delete, or dismiss a suggestion", (b) => b.remove(), { edits }),
-    undo: command("Ctrl+Z", "Undo", (b) => b.travel("undo"), { edits, repeats }),
-    redo: command("Ctrl+Y Ctrl+Shift+Z", "Redo", (b) => b.travel("redo"), { edits, repeats }),
+    undo: command("Ctrl+Z", "Undo", (b) => b.undoOrRedo("undo"), { edits, repeats }),
+    redo: command("Ctrl+Y Ctrl+Shift+Z", "Redo", (b) => b.undoOrRedo("redo"), { edits, repeats }),
     action: command("C", "Choose the action", chooseAction, { edits }),
   },
   Suggestions: {
@@ -118,7 +118,8 @@ export const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
 /** @param {Bench} bench */
 function doubts({ editor, grid }) {
   const doubtful = editor.items.filter((item) => item.doubtful && item.kind === "start");
-  return [...doubtful, ...[...grid.odd.keys()].map((frame) => ({ frame }))];
+  const odd = Array.from(grid.odd.keys(), (frame) => ({ frame }));
+  return [...doubtful, ...odd];
 }
 
 /** @param {Bench} bench */

@@ -1,6 +1,6 @@
 /** What ends the work on a clip, or takes it up again. */
 
-import { ask, field, showAnew } from "./dialogs.js";
+import { ask, field, requiredText, showAnew } from "./dialogs.js";
 import { announce, element, pause, plural } from "./dom.js";
 import { countOf, isBound, proposedEnd, suggestedRepetitions, withMarks } from "./marks.js";
 import { Refusal, request } from "./request.js";
@@ -9,9 +9,24 @@ import { Refusal, request } from "./request.js";
 
 const RETRY_MS = 1000;
 const NO_ANSWER = [0, 502, 503, 504]; // the last three are a proxy's
-const REASONS = {
-  skip: ["Hard to count", "The action is unclear", "The skeleton follows the wrong person"],
-  reject: ["No repetitions", "The wrong action", "The person is hidden or cut off", "A copy of another clip"],
+const SETTING_ASIDE = {
+  skip: {
+    title: "Skip",
+    done: "skipped",
+    effect: "It leaves your queue, and your marks stay. Anyone can take it up from the list of clips.",
+    reasons: ["Hard to count", "The action is unclear", "The skeleton follows the wrong person"],
+  },
+  reject: {
+    title: "Reject",
+    done: "rejected",
+    effect: "It stays out of releases, and is locked until someone reopens it.",
+    reasons: [
+      "No repetitions",
+      "The wrong action",
+      "The person is hidden or cut off",
+      "A copy of another clip",
+    ],
+  },
 };
 
 /**
@@ -24,7 +39,10 @@ export async function decide(bench, address, body) {
       return await request("POST", address, body);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error.status === 409) return showAnew(bench, "That was not done", error.message).then(() => null);
+      if (error.status === 409) {
+        await showAnew(bench, "That was not done", error.message);
+        return null;
+      }
       if (!NO_ANSWER.includes(error.status)) throw error;
     }
     announce("No answer yet, so this may or may not have gone through. Asking again…", true);
@@ -49,47 +67,61 @@ export async function submit(bench) {
     seconds: bench.takeSeconds(),
   });
   if (!outcome) return;
-  await session.goOn(`${opened.clip.name} is ${outcome.clip_state === "accepted" ? "accepted" : "submitted"}`);
+  const done = outcome.clip_state === "accepted" ? "accepted" : "submitted";
+  await session.goOn(`${opened.clip.name} is ${done}`);
 }
 
-/** Asks whenever repetitions on screen would be left out, or nothing at all is marked. @param {Bench} bench */
+/**
+ * Asks whenever repetitions on screen would be left out, or nothing at all is marked. Gives whether to go on.
+ * @param {Bench} bench
+ */
 async function confirmLeftOut({ editor, opened, assistant }) {
   const { marks } = editor.work;
   const leftOut = suggestedRepetitions(editor.items).length;
   const hasOnlyACount = opened.accepted_count !== null && !opened.accepted_bounds.length;
-  if (!leftOut && (marks.length || hasOnlyACount)) return true;
-  const [withThem, without] = [countOf(editor.items), countOf(marks) ?? "none"];
-  const body = [
-    leftOut
-      ? `On the timeline, ${plural(leftOut, "repetition")} ${leftOut > 1 ? "are" : "is"} only suggested so far.`
-      : "Submitting now says that the count is 0.",
-  ];
-  if (leftOut && withThem)
-    body.push(`The count is ${withThem} with the suggestions. Without them, your marks give ${without}.`);
-  const answers = {
-    "": "Go back",
-    ...(leftOut && { accept: "Accept them and submit" }),
-    without: marks.length || hasOnlyACount ? "Submit without them" : "It has no repetitions",
-  };
+  const hasLabels = marks.length > 0 || hasOnlyACount;
+  if (!leftOut && hasLabels) return true;
+  const body = leftOut ? describeLeftOut(editor, leftOut) : ["Submitting now says that the count is 0."];
+  /** @type {Record<string, string>} */
+  const answers = { "": "Go back" };
+  if (leftOut) answers.accept = "Accept them and submit";
+  answers.without = hasLabels ? "Submit without them" : "It has no repetitions";
   const title = marks.length ? "Some repetitions are not marked" : "Nothing is marked";
   const choice = await ask(title, body, answers);
   if (choice === "accept") assistant.accept(editor.suggestions);
   return Boolean(choice);
 }
 
-/** A last start with no end would drop that repetition from the count. @param {Bench} bench */
+/** @param {import("./editor.js").Editor} editor @param {number} leftOut */
+function describeLeftOut({ items, work }, leftOut) {
+  const verb = leftOut > 1 ? "are" : "is";
+  const sentences = [`On the timeline, ${plural(leftOut, "repetition")} ${verb} only suggested so far.`];
+  const withThem = countOf(items);
+  const without = countOf(work.marks) ?? "none";
+  if (withThem)
+    sentences.push(
+      `The count is ${withThem} with the suggestions. Without them, your marks give ${without}.`,
+    );
+  return sentences;
+}
+
+/**
+ * A last start with no end would drop that repetition from the count. Gives whether to go on.
+ * @param {Bench} bench
+ */
 async function closeLastCycle({ editor }) {
   const { marks } = editor.work;
-  const [before, last] = [-2, -1].map((place) => marks.filter(isBound).at(place));
+  const bounds = marks.filter(isBound);
+  const last = bounds.at(-1);
+  const before = bounds.at(-2);
   if (last?.kind !== "start") return true;
   const end =
     editor.suggestions.find((item) => isBound(item) && item.frame > last.frame) ??
     proposedEnd(marks, editor.lastFrame);
-  const answers = {
-    "": "Go back",
-    ...(end && { end: `End it on frame ${end.frame}` }),
-    ...(before?.kind === "start" && { turn: `Frame ${last.frame} ends the cycle before` }),
-  };
+  /** @type {Record<string, string>} */
+  const answers = { "": "Go back" };
+  if (end) answers.end = `End it on frame ${end.frame}`;
+  if (before?.kind === "start") answers.turn = `Frame ${last.frame} ends the cycle before`;
   const choice = await ask(
     "The last cycle has no end",
     [`It starts on frame ${last.frame}, and counts only once it ends.`],
@@ -103,25 +135,16 @@ async function closeLastCycle({ editor }) {
 /** @param {Bench} bench @param {"skip" | "reject"} verb */
 export async function setAside(bench, verb) {
   const { api, opened, session } = bench;
-  const reason = element("input", {
-    required: true,
-    maxLength: 1000,
-    pattern: ".*\\S.*",
-    autocomplete: "off",
-  });
+  const { title, done, effect, reasons } = SETTING_ASIDE[verb];
+  const reason = requiredText({ maxLength: 1000, autocomplete: "off" });
   reason.setAttribute("list", "reasons");
-  const usual = element("datalist", { id: "reasons" }, ...REASONS[verb].map((text) => new Option(text)));
-  const [title, effect] =
-    verb === "skip"
-      ? ["Skip", "It leaves your queue, and your marks stay. Anyone can take it up from the list of clips."]
-      : ["Reject", "It stays out of releases, and is locked until someone reopens it."];
-  if (
-    !(await ask(`${title} this clip`, [effect, field("Reason", reason), usual], { yes: title, "": "Cancel" }))
-  )
-    return;
+  const usual = element("datalist", { id: "reasons" }, ...reasons.map((text) => new Option(text)));
+  const body = [effect, field("Reason", reason), usual];
+  const choice = await ask(`${title} this clip`, body, { yes: title, "": "Cancel" });
+  if (!choice) return;
   await session.saved();
-  if (await decide(bench, `${api}${verb}/`, { reason: reason.value }))
-    await session.goOn(`${opened.clip.name} is ${verb === "skip" ? "skipped" : "rejected"}`);
+  const outcome = await decide(bench, `${api}${verb}/`, { reason: reason.value });
+  if (outcome) await session.goOn(`${opened.clip.name} is ${done}`);
 }
 
 /** @param {Bench} bench */

@@ -5,6 +5,8 @@ import { countOf, inOrder, keyOf, withMarks } from "./marks.js";
 
 /** @typedef {import("./bench.js").Bench} Bench */
 
+const FRAMES_LISTED = 8;
+
 /**
  * Gives the chosen answer's name, or "" for Escape. Enter chooses the first, unless the question
  * `interrupts`: a key that was meant for the clip must not answer it.
@@ -12,9 +14,11 @@ import { countOf, inOrder, keyOf, withMarks } from "./marks.js";
  * @returns {Promise<string>}
  */
 export function ask(title, body, answers, { className = "", interrupts = false } = {}) {
-  const buttons = Object.entries(answers).map(([value, text], place) =>
-    element("button", { value, className: place || !value ? "" : "primary", formNoValidate: !value }, text),
-  );
+  const buttons = Object.entries(answers).map(([value, text], place) => {
+    const cancels = value === "";
+    const isPrimary = place === 0 && !cancels;
+    return element("button", { value, className: isPrimary ? "primary" : "", formNoValidate: cancels }, text);
+  });
   const parts = body.map((part) => (typeof part === "string" ? element("p", {}, part) : part));
   const form = element(
     "form",
@@ -36,6 +40,11 @@ export function ask(title, body, answers, { className = "", interrupts = false }
 /** @param {string} label @param {HTMLElement} control */
 export function field(label, control) {
   return element("label", { className: "field" }, label, control);
+}
+
+/** A text box that takes neither nothing nor only spaces. @param {object} properties */
+export function requiredText(properties) {
+  return element("input", { required: true, pattern: ".*\\S.*", ...properties });
 }
 
 /**
@@ -81,7 +90,8 @@ export async function resolveConflict(bench, theirs, message) {
     saver.settle(theirs);
     const title = theirs.locked ? "This clip is locked" : "The marks in review have changed";
     // Not awaited, since loading it anew waits for this save to end.
-    return void showAnew(bench, title, message).catch((error) => announce(error.message, true));
+    showAnew(bench, title, message).catch((error) => announce(error.message, true));
+    return;
   }
   bench.player.pause();
   const ours = editor.work;
@@ -96,9 +106,12 @@ export async function resolveConflict(bench, theirs, message) {
     theirs: "Take those from elsewhere",
   };
   let choice = "";
-  while (!choice) choice = await ask("These marks were changed elsewhere", body, answers, { interrupts: true });
-  const keepsAction = choice === "ours" || ours.action_id !== saver.savedAction;
-  const action_id = (keepsAction && ours.action_id) || theirs.action_id;
+  while (!choice) {
+    choice = await ask("These marks were changed elsewhere", body, answers, { interrupts: true });
+  }
+  const changedActionHere = ours.action_id !== saver.savedAction;
+  const keepsOurAction = ours.action_id !== null && (choice === "ours" || changedActionHere);
+  const action_id = keepsOurAction ? ours.action_id : theirs.action_id;
   saver.settle(theirs);
   if (choice === "theirs") {
     const { marks, dismissed, example, box } = theirs;
@@ -112,7 +125,7 @@ export async function resolveConflict(bench, theirs, message) {
 function describeSide(side, other, action) {
   const known = new Set(other.marks.map(keyOf));
   const frames = side.marks.filter((mark) => !known.has(keyOf(mark))).map((mark) => mark.frame);
-  const listed = `${frames.slice(0, 8).join(", ")}${frames.length > 8 ? "…" : ""}`;
+  const listed = frames.slice(0, FRAMES_LISTED).join(", ") + (frames.length > FRAMES_LISTED ? "…" : "");
   const content = summary(side.marks.length, countOf(inOrder(side.marks)), action);
   return frames.length ? `${content}. Frames marked on this side alone: ${listed}.` : `${content}.`;
 }

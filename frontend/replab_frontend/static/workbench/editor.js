@@ -71,7 +71,10 @@ export class Editor {
     // A person's end becomes the next cycle's start, and is still theirs.
     const taken = items
       .filter((item) => item.suggested)
-      .map((item) => ({ ...asMark(own.get(slotOf(item)) ?? item), kind: item.kind }));
+      .map((item) => {
+        const source = own.get(slotOf(item)) ?? item;
+        return { ...asMark(source), kind: item.kind };
+      });
     this.change({ marks: withMarks(this.work.marks, taken), ...also });
   }
 
@@ -104,7 +107,9 @@ export class Editor {
     const taken = new Set(this.work.marks.map(slotOf));
     const free = marks.filter((mark) => {
       const slot = slotOf({ ...mark, frame: destination(mark) });
-      return !taken.has(slot) && taken.add(slot);
+      const isFree = !taken.has(slot);
+      taken.add(slot);
+      return isFree;
     });
     this.move(free, destination);
     return free.length;
@@ -121,29 +126,34 @@ export class Editor {
 
   /** One step that can be undone. @param {Partial<Work>} changes */
   change(changes) {
-    this.#past = [...this.#past.slice(1 - UNDO_STEPS), this.work];
+    this.#past = [...this.#past, this.work].slice(-UNDO_STEPS);
     this.#future = [];
     this.#become({ ...this.work, ...changes, marks: inOrder(changes.marks ?? this.work.marks) });
   }
 
   /** Gives the first frame that it changed, if any. */
   undo() {
-    return this.#travel(this.#past, this.#future);
+    return this.#restore(this.#past, this.#future);
   }
 
   redo() {
-    return this.#travel(this.#future, this.#past);
+    return this.#restore(this.#future, this.#past);
   }
 
-  /** @param {Work[]} from @param {Work[]} to */
-  #travel(from, to) {
-    const [before, after] = [this.work, from.pop()];
+  /**
+   * Takes the work from one stack, and leaves the present work on the other.
+   * @param {Work[]} from @param {Work[]} to
+   */
+  #restore(from, to) {
+    const before = this.work;
+    const after = from.pop();
     if (!after) return undefined;
     to.push(before);
-    const [old, kept] = [new Set(before.marks), new Set(after.marks)];
-    this.selection = after.marks.filter((mark) => !old.has(mark)).slice(0, 1);
+    const added = firstNotIn(after.marks, before.marks);
+    this.selection = added ? [added] : [];
     this.#become(after);
-    return (this.selection[0] ?? before.marks.find((mark) => !kept.has(mark)))?.frame;
+    const changed = added ?? firstNotIn(before.marks, after.marks);
+    return changed?.frame;
   }
 
   /** @param {Work} work */
@@ -159,6 +169,7 @@ export class Editor {
     return [...new Set([...this.work.dismissed, ...fromModel.map(keyOf)])];
   }
 
+  /** Works out the items and the selection anew, from the work and the suggestions. */
   #derive() {
     this.items = this.work.marks;
     if (this.editable) {
@@ -171,7 +182,13 @@ export class Editor {
   }
 }
 
-/** @param {Mark} item @returns {Mark} */
+/** @param {Mark[]} marks @param {Mark[]} others */
+function firstNotIn(marks, others) {
+  const known = new Set(others);
+  return marks.find((mark) => !known.has(mark));
+}
+
+/** Without what only a suggestion has. @param {Mark} item @returns {Mark} */
 function asMark({ kind, frame, origin, model }) {
   return { kind, frame, origin, model };
 }

@@ -1,4 +1,4 @@
-/** A bounded cache of a clip's pictures, filled ahead of need. The newest wish wins. */
+/** A bounded cache of a clip's pictures, filled ahead of need. The newest request wins. */
 
 import { Refusal } from "./request.js";
 import { DecoderSource, ElementSource } from "./sources.js";
@@ -91,10 +91,12 @@ export class Frames {
     if (this.#closed || this.#resting) return;
     for (const [rank, frame] of [...this.#wanted, ...this.#idleDraws.keys()].entries()) {
       const busy = this.#reading.filter((group) => group !== null);
-      if (this.#pictures.has(frame) || busy.some(([first, last]) => first <= frame && frame <= last))
-        continue;
+      if (this.#pictures.has(frame)) continue;
+      const isOnItsWay = busy.some(([first, last]) => first <= frame && frame <= last);
+      if (isOnItsWay) continue;
       // One lane is kept for the frame that someone is waiting to see.
-      if (busy.length >= this.source.lanes - (rank ? 1 : 0)) return;
+      const lanes = rank === 0 ? this.source.lanes : this.source.lanes - 1;
+      if (busy.length >= lanes) return;
       const free = this.#reading.indexOf(null);
       this.#read(frame, free < 0 ? this.#reading.length : free);
     }
@@ -108,8 +110,10 @@ export class Frames {
       await source.read(frame, lane);
     } catch (error) {
       if (this.#closed) return;
-      if (error instanceof Refusal) this.#rest(error.message);
-      else if (source === this.source) {
+      if (error instanceof Refusal) {
+        this.#rest(error.message);
+      } else if (source === this.source) {
+        // The decoder has failed, so video elements take over.
         source.close();
         this.source = new ElementSource(this.#video, this.#keep);
       }

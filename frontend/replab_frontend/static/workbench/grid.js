@@ -77,16 +77,15 @@ export class Grid {
     this.#cards.style.height = `${rows * rowHeight}px`;
     if (this.#mustScroll && this.#current >= 0) {
       const top = Math.floor(this.#current / columns) * rowHeight;
-      this.#scroller.scrollTop = Math.min(
-        top,
-        Math.max(this.#scroller.scrollTop, top + rowHeight - this.#height),
-      );
+      // As little as brings the whole row into view, and its top if it does not fit.
+      const showsBottom = Math.max(this.#scroller.scrollTop, top + rowHeight - this.#height);
+      this.#scroller.scrollTop = Math.min(top, showsBottom);
     }
     this.#mustScroll = false;
     const firstRow = Math.floor(this.#scroller.scrollTop / rowHeight);
-    const [from, to] = [firstRow * columns, (firstRow + Math.ceil(this.#height / rowHeight) + 1) * columns];
+    const rowsInView = Math.ceil(this.#height / rowHeight) + 1; // the first may be partly scrolled away
     this.#cards.style.paddingTop = `${firstRow * rowHeight}px`;
-    this.#showCards(from, to);
+    this.#showCards(firstRow * columns, (firstRow + rowsInView) * columns);
   });
 
   /** @param {number} from @param {number} to */
@@ -95,8 +94,9 @@ export class Grid {
     const made = new Map();
     let number = this.#repetitions.slice(0, from).filter((one) => one.cycle).length;
     for (const [place, one] of this.#repetitions.slice(from, to).entries()) {
-      const title = one.cycle ? String(++number) : "–";
-      const odd = (one.cycle && this.odd.get(one.frame)) || "";
+      if (one.cycle) number += 1;
+      const title = one.cycle ? String(number) : "–";
+      const odd = one.cycle ? (this.odd.get(one.frame) ?? "") : "";
       const key = JSON.stringify([one, title, odd, this.#hasPoses]);
       const card = this.#made.get(key) ?? this.#card(one, title, odd);
       card.classList.toggle("current", from + place === this.#current);
@@ -117,24 +117,24 @@ export class Grid {
     const parts = [cycle, pose1, pose2];
     const doubtful = parts.some((part) => part?.doubtful);
     const length = cycle ? `${cycle.end - cycle.start} frames` : "no cycle";
-    const flag = odd ? "odd" : doubtful ? "doubtful" : "";
+    const suggested = parts.some((part) => part?.suggested);
+    const flagged = Boolean(odd) || doubtful;
     const caption = element(
       "div",
       { className: "caption" },
       element("b", {}, title),
       element("span", {}, length),
     );
-    if (flag) caption.append(element("em", { title: odd || "The model is not sure of this one." }, flag));
+    if (odd) caption.append(element("em", { title: odd }, "odd"));
+    else if (doubtful)
+      caption.append(element("em", { title: "The model is not sure of this one." }, "doubtful"));
     const cells =
       cycle && !this.#hasPoses
-        ? [this.#cell("start", cycle.start), this.#cell("middle", (cycle.start + cycle.end) >> 1)]
+        ? [this.#cell("start", cycle.start), this.#cell("middle", Math.floor((cycle.start + cycle.end) / 2))]
         : [this.#cell("pose1", pose1?.frame), this.#cell("pose2", pose2?.frame)];
     const card = element("li", { className: "repetition" }, ...cells, caption);
-    card.classList.toggle(
-      "suggested",
-      parts.some((part) => part?.suggested),
-    );
-    card.classList.toggle("flagged", Boolean(flag));
+    card.classList.toggle("suggested", suggested);
+    card.classList.toggle("flagged", flagged);
     return card;
   }
 
@@ -163,9 +163,11 @@ export class Grid {
     /** @type {Map<number, (picture: CanvasImageSource) => void>} */
     const idleDraws = new Map();
     for (const canvas of this.#cards.querySelectorAll("canvas")) {
-      const frame = Number(canvas.dataset.wants ?? Infinity);
+      if (canvas.dataset.wants === undefined) continue; // it has its picture
+      const frame = Number(canvas.dataset.wants);
       if (frame > last) continue;
-      const ready = this.#pictures.get(frame) ?? (frames ? null : this.#crop(frame));
+      let ready = this.#pictures.get(frame);
+      if (!frames) ready ??= this.#crop(frame); // a skeleton needs no waiting for
       if (ready) {
         contextOf(canvas).drawImage(ready, 0, 0);
         delete canvas.dataset.wants;

@@ -26,18 +26,22 @@ const queue = [];
 
 /** @param {Command} command */
 async function enqueue(command) {
-  if (queue.push(command) > 1) return;
-  for (; queue.length; queue.shift()) {
+  queue.push(command);
+  if (queue.length > 1) return; // an earlier call is working through the queue
+  while (queue.length) {
     const { bench } = session;
+    let failed = false;
     try {
-      const running = bench && run(queue[0], bench);
+      const running = bench ? run(queue[0], bench) : undefined;
       if (running instanceof Promise) await running;
     } catch (error) {
       report(error);
-      queue.length = 1;
+      failed = true;
     }
     // Keys that were pressed for one clip must not land on the next.
-    if (session.bench?.opened.clip.id !== bench?.opened.clip.id) queue.length = 1;
+    const clipChanged = session.bench?.opened.clip.id !== bench?.opened.clip.id;
+    if (failed || clipChanged) queue.length = 0;
+    else queue.shift();
   }
 }
 
@@ -68,12 +72,16 @@ function report(error) {
 function nameOf(event) {
   const { key, code, shiftKey } = event;
   const altGraph = event.getModifierState("AltGraph");
-  if (event.altKey && !altGraph && /^\w|^Arrow/.test(key)) return "";
+  const isBrowserShortcut = event.altKey && !altGraph && /^\w|^Arrow/.test(key);
+  if (isBrowserShortcut) return "";
   const control = (event.ctrlKey || event.metaKey) && !altGraph ? "Ctrl+" : "";
   let name = KEY_NAMES.get(key) ?? (key.length === 1 ? key.toUpperCase() : key);
-  if (!BY_KEY.has(name) && !/^[A-Z]/.test(name) && /^(Key|Digit)/.test(code) && !altGraph)
-    name = code.slice(-1);
-  return control + (shiftKey && /^[A-Z←→↑↓]/.test(name) ? "Shift+" : "") + name;
+  // Where a layout gives another character, such as a Cyrillic letter, the key's place counts: KeyS is S.
+  const isOtherCharacter = !BY_KEY.has(name) && !/^[A-Z]/.test(name);
+  if (isOtherCharacter && /^(Key|Digit)/.test(code) && !altGraph) name = code.slice(-1);
+  // Shift is not named for a digit or a sign, since some layouts need it to type them.
+  const shift = shiftKey && /^[A-Z←→↑↓]/.test(name) ? "Shift+" : "";
+  return control + shift + name;
 }
 
 // A list keeps the keys only for someone who came to it with Tab. After a click they are commands again.
@@ -86,7 +94,10 @@ document.addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
   if (event.key === "Tab") cameByTab = true;
   const keepsKeys = target.matches(cameByTab ? "input, select" : "input");
-  if (keepsKeys) return name === "Escape" ? target.blur() : undefined;
+  if (keepsKeys) {
+    if (name === "Escape") target.blur();
+    return;
+  }
   if (target.matches("button, a") && ["Enter", "Space"].includes(name)) return;
   const command = BY_KEY.get(name);
   if (!command) return;
@@ -122,7 +133,9 @@ counter.onblur = () => session.bench?.player.onChange();
 counter.onkeydown = (event) => {
   if (event.key !== "Enter") return;
   event.stopPropagation();
-  const [typed, frame] = [counter.value, Number(counter.value.replace(/[\s,]/g, "") || NaN)];
+  const typed = counter.value;
+  const digits = typed.replace(/[\s,]/g, "");
+  const frame = digits ? Number(digits) : NaN;
   counter.blur();
   if (!Number.isInteger(frame)) return announce(`“${typed}” is not a frame number`, true);
   enqueue({ ...COMMANDS.first, run: (bench) => bench.goTo(frame) });
@@ -150,12 +163,15 @@ byId("screen").onpointerdown = (event) => {
 };
 
 addEventListener("popstate", () => location.reload());
-addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});
 addEventListener("pagehide", () => session.bench?.saver.sendNow());
 addEventListener("beforeunload", (event) => {
   const saver = session.bench?.saver;
-  if (saver && saver.state !== "saved" && (saver.state !== "saving" || !saver.isStored))
-    event.preventDefault();
+  if (!saver) return;
+  const isSafe = saver.state === "saved" || (saver.state === "saving" && saver.isStored);
+  if (!isSafe) event.preventDefault();
 });
 
 session

@@ -18,7 +18,7 @@ export const isBound = (mark) => mark.kind === "start" || mark.kind === "end";
 /** Equal for two lists that mark the same frames. @param {Mark[]} marks */
 export const placesOf = (marks) => marks.map(keyOf).sort().join();
 
-/** A frame holds at most one pose and one bound. @param {Mark} mark */
+/** A frame has two slots, each with a number: one for a pose, and one for a bound. @param {Mark} mark */
 export const slotOf = (mark) => mark.frame * 2 + Number(isBound(mark));
 
 /** @template {Mark} Item @param {Item[]} marks */
@@ -37,7 +37,7 @@ export function framesOf(marks, kind) {
   return marks.filter((mark) => mark.kind === kind).map((mark) => mark.frame);
 }
 
-/** The place of the first frame that is not below this one. @param {number[]} frames @param {number} frame */
+/** The index of the first frame that is not below this one. @param {number[]} frames @param {number} frame */
 export function placeOf(frames, frame) {
   let [low, high] = [0, frames.length];
   while (low < high) {
@@ -51,14 +51,16 @@ export function placeOf(frames, frame) {
 /** Infinity where there are none. @param {number[]} frames in order @param {number} frame */
 export function nearest(frames, frame) {
   const place = placeOf(frames, frame);
-  const [before, after] = [frames[place - 1] ?? Infinity, frames[place] ?? Infinity];
+  const before = frames[place - 1] ?? Infinity;
+  const after = frames[place] ?? Infinity;
   return Math.abs(before - frame) <= Math.abs(after - frame) ? before : after;
 }
 
-/** @param {number[]} frames in order @returns {number | undefined} */
+/** The median gap between neighbours. @param {number[]} frames in order @returns {number | undefined} */
 export function usualGap(frames) {
   const gaps = frames.slice(1).map((frame, place) => frame - frames[place]);
-  return gaps.sort((a, b) => a - b)[gaps.length >> 1];
+  gaps.sort((a, b) => a - b);
+  return gaps[Math.floor(gaps.length / 2)];
 }
 
 /** A cycle runs from its start to the next start or end. @param {Mark[]} marks @returns {Cycle[]} */
@@ -72,9 +74,13 @@ export function cyclesOf(marks) {
   });
 }
 
-/** No marks at all say 0. Poses alone say nothing, which is null. @param {Mark[]} marks */
+/**
+ * 0 for no marks at all. Null for poses alone, since they may cover only some repetitions.
+ * @param {Mark[]} marks
+ */
 export function countOf(marks) {
-  return cyclesOf(marks).length || (marks.length ? null : 0);
+  if (!marks.length) return 0;
+  return cyclesOf(marks).length || null;
 }
 
 /**
@@ -86,17 +92,20 @@ export function repetitionsOf(marks) {
   /** @type {Repetition[]} */
   const inCycles = cyclesOf(marks).map((cycle) => ({ frame: cycle.start, cycle }));
   const starts = inCycles.map((one) => one.frame);
+  const cyclesBegunBy = (/** @type {number} */ frame) => placeOf(starts, frame + 1);
   /** @type {Repetition[]} */
   const loose = [];
   for (const mark of marks) {
     if (mark.kind !== "pose1" && mark.kind !== "pose2") continue;
     const kind = mark.kind;
-    const begun = placeOf(starts, mark.frame + 1);
+    const begun = cyclesBegunBy(mark.frame);
+    // A pose belongs to the cycle that began last, or to the next if it is marked a little early.
     const thisAndNext = inCycles.slice(Math.max(begun - 1, 0), begun + 1);
-    const home = thisAndNext.find((one) => one.cycle && !one[kind] && isAbout(one.cycle, mark.frame));
-    const open = loose.at(-1);
-    if (home) home[kind] = mark;
-    else if (open && !open[kind] && placeOf(starts, open.frame + 1) === begun) open[kind] = mark;
+    const owner = thisAndNext.find((one) => one.cycle && !one[kind] && isAbout(one.cycle, mark.frame));
+    // Otherwise it pairs with the loose pose before it, unless a cycle starts between the two.
+    const previous = loose.at(-1);
+    if (owner) owner[kind] = mark;
+    else if (previous && !previous[kind] && cyclesBegunBy(previous.frame) === begun) previous[kind] = mark;
     else loose.push({ frame: mark.frame, [kind]: mark });
   }
   return [...inCycles, ...loose].sort((a, b) => a.frame - b.frame);
@@ -114,9 +123,10 @@ function isAbout({ start, end }, frame) {
  */
 export function suggestedRepetitions(items) {
   const found = items.filter((item) => !item.suggested || item.model !== USUAL_LENGTH);
-  return repetitionsOf(found).filter(({ cycle, pose1, pose2 }) =>
-    cycle ? cycle.suggested : pose1 && pose2 && (pose1.suggested || pose2.suggested),
-  );
+  return repetitionsOf(found).filter(({ cycle, pose1, pose2 }) => {
+    if (cycle) return cycle.suggested;
+    return pose1 && pose2 && (pose1.suggested || pose2.suggested);
+  });
 }
 
 /**
@@ -128,6 +138,7 @@ export function suggestedRepetitions(items) {
 export function proposedEnd(marks, lastFrame) {
   const open = marks.findLast(isBound);
   if (open?.kind !== "start" || open.frame >= lastFrame) return null;
-  const frame = Math.min(open.frame + (usualGap(framesOf(marks, "start")) ?? Infinity), lastFrame);
+  const length = usualGap(framesOf(marks, "start")) ?? Infinity;
+  const frame = Math.min(open.frame + length, lastFrame);
   return { kind: "end", frame, origin: "accepted", model: USUAL_LENGTH, suggested: true };
 }

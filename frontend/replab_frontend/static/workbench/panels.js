@@ -48,17 +48,18 @@ export function showClip({ opened, editor, session, unlocked, submits }) {
     video: Boolean(clip.video && clip.poses),
   };
   for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-when]"))) {
-    part.hidden = !part.dataset.when
-      ?.split(" ")
-      .every((fact) => facts[/** @type {keyof typeof facts} */ (fact)]);
+    const needed = /** @type {(keyof typeof facts)[]} */ (part.dataset.when?.split(" "));
+    part.hidden = !needed.every((fact) => facts[fact]);
   }
-  byId("submit-text").textContent = !submits ? "Next clip" : review ? "Accept" : "Submit";
+  const verb = review ? "Accept" : "Submit";
+  byId("submit-text").textContent = submits ? verb : "Next clip";
   byId("workbench").classList.toggle("no-video", !clip.video);
   for (const button of byId("marking").querySelectorAll("button")) button.disabled = !editor.editable;
 
   const options = opened.actions.map(({ id, name }) => new Option(name, String(id)));
   const actions = /** @type {HTMLSelectElement} */ (byId("action"));
-  actions.replaceChildren(element("option", { value: "", disabled: true }, "Choose the action…"), ...options);
+  const prompt = element("option", { value: "", disabled: true }, "Choose the action…");
+  actions.replaceChildren(prompt, ...options);
   actions.disabled = !editor.editable;
   byId("standing").textContent = standing(opened);
   byId("standing").hidden = !standing(opened);
@@ -74,7 +75,8 @@ function showClipState(state) {
 /** @param {import("./types.js").Opened} opened */
 function standing({ annotation, note, held_by, may }) {
   const { clip_state: state, locked } = annotation;
-  const reason = note && `${state === "rejected" ? "Rejected" : "Skipped"}: ${note}`;
+  const setAside = state === "rejected" ? "Rejected" : "Skipped";
+  const reason = note ? `${setAside}: ${note}` : "";
   if (!may.label) return ["You may view this dataset, but not label it.", reason].join(" ");
   const help = may.reopen || may.review ? "" : "A reviewer can do that.";
   if (locked) return [locked, help, reason].filter(Boolean).join(" ");
@@ -85,9 +87,9 @@ function standing({ annotation, note, held_by, may }) {
 /** @param {import("./types.js").Opened} opened */
 export function showEmptyStage({ clip, preparing }) {
   const empty = !clip.frame_count || !(clip.video || clip.poses);
-  byId("no-media").hidden = !empty || Boolean(preparing);
-  byId("preparing").hidden = !empty || !preparing?.active;
-  byId("not-prepared").hidden = !empty || !preparing || preparing.active;
+  let notice = "no-media";
+  if (preparing) notice = preparing.active ? "preparing" : "not-prepared";
+  for (const id of ["no-media", "preparing", "not-prepared"]) byId(id).hidden = !empty || id !== notice;
   byId("prepare-error").textContent = preparing?.error ?? "";
   /** @type {HTMLProgressElement} */ (byId("prepare-progress")).value = preparing?.progress ?? 0;
 }
@@ -108,7 +110,9 @@ export function showPosition({ player }) {
 /** @param {number} seconds */
 function clock(seconds) {
   const milliseconds = Math.round(seconds * 1000);
-  return `${Math.floor(milliseconds / 60_000)}:${((milliseconds % 60_000) / 1000).toFixed(3).padStart(6, "0")}`;
+  const minutes = Math.floor(milliseconds / 60_000);
+  const rest = (milliseconds % 60_000) / 1000;
+  return `${minutes}:${rest.toFixed(3).padStart(6, "0")}`;
 }
 
 /** @param {import("./saver.js").Saver} saver */
@@ -131,16 +135,16 @@ export function showWork(bench) {
   /** @type {HTMLSelectElement} */ (byId("action")).value = String(action_id ?? "");
   if (editor.canUndo && ["todo", "skipped"].includes(opened.annotation.clip_state)) showClipState("draft");
   const guess = action_id ? undefined : bench.assistant.guessedAction(editor.suggestions);
-  const sentences = guess ?? bench.actionOf(action_id);
-  for (const pose of /** @type {const} */ (["pose1", "pose2"])) {
-    byId(`${pose}-sentence`).textContent =
-      sentences?.[pose] || (sentences ? "Not described in the settings" : "–");
-  }
+  const action = guess ?? bench.actionOf(action_id);
+  const otherwise = action ? "Not described in the settings" : "–";
+  byId("pose1-sentence").textContent = action?.pose1 || otherwise;
+  byId("pose2-sentence").textContent = action?.pose2 || otherwise;
   // Accepted labels keep their count for as long as their cycles are left alone.
   const untouched =
     opened.accepted_count !== null &&
     marks.filter(isBound).map(keyOf).join() === opened.accepted_bounds.join();
-  byId("count").textContent = String(untouched ? opened.accepted_count : (countOf(marks) ?? "–"));
+  const count = untouched ? opened.accepted_count : countOf(marks);
+  byId("count").textContent = String(count ?? "–");
   /** @type {HTMLButtonElement} */ (byId("undo")).disabled = !editor.canUndo;
   /** @type {HTMLButtonElement} */ (byId("redo")).disabled = !editor.canRedo;
   showSuggestions(bench, guess?.name ?? "");
@@ -151,22 +155,7 @@ export function showWork(bench) {
 /** @param {Bench} bench @param {string} guess */
 function showSuggestions({ editor, assistant: { offer } }, guess) {
   const open = editor.suggestions;
-  const cycles = cyclesOf(editor.items).filter((cycle) => cycle.suggested);
-  const doubtful = cycles.filter((cycle) => cycle.doubtful).length;
-  const what = cycles.length ? plural(cycles.length, "repetition") : plural(open.length, "mark");
-  const texts = {
-    off: "Mark one repetition, then find the rest.",
-    waiting: "The model is working out its suggestions…",
-    failed: `No suggestions: ${offer?.error}`,
-    ready: offer?.marks.length
-      ? "No suggestion is left."
-      : "The model found none. Mark one, then find the rest.",
-  };
-  let text = texts[offer?.state ?? "off"];
-  if (open.length)
-    text = `Suggested: ${what}${guess ? ` of ${guess}` : ""}${doubtful ? `, ${doubtful} doubtful` : ""}`;
-  if (open.length === 1 && open[0].kind === "end")
-    text = `Suggested: end the last cycle on frame ${open[0].frame}`;
+  const text = open.length ? `Suggested: ${describeOpen(editor, guess)}` : whyNoSuggestions(offer);
   Object.assign(byId("offer"), { textContent: text, title: offer?.model ?? "" });
   byId("offer").dataset.state = offer?.state ?? "off";
   byId("suggestions").classList.toggle("open", open.length > 0);
@@ -174,20 +163,40 @@ function showSuggestions({ editor, assistant: { offer } }, guess) {
     /** @type {HTMLButtonElement} */ (byId(id)).disabled = !open.length;
 }
 
+/** @param {import("./editor.js").Editor} editor @param {string} guess */
+function describeOpen({ items, suggestions }, guess) {
+  const [first] = suggestions;
+  if (suggestions.length === 1 && first.kind === "end") return `end the last cycle on frame ${first.frame}`;
+  const cycles = cyclesOf(items).filter((cycle) => cycle.suggested);
+  const doubtful = cycles.filter((cycle) => cycle.doubtful).length;
+  let text = cycles.length ? plural(cycles.length, "repetition") : plural(suggestions.length, "mark");
+  if (guess) text += ` of ${guess}`;
+  if (doubtful) text += `, ${doubtful} doubtful`;
+  return text;
+}
+
+/** @param {import("./types.js").Suggestions | null} offer */
+function whyNoSuggestions(offer) {
+  if (!offer || offer.state === "off") return "Mark one repetition, then find the rest.";
+  if (offer.state === "waiting") return "The model is working out its suggestions…";
+  if (offer.state === "failed") return `No suggestions: ${offer.error}`;
+  if (offer.marks.length) return "No suggestion is left.";
+  return "The model found none. Mark one, then find the rest.";
+}
+
 /** @param {Bench} bench */
 function showNotes(bench) {
   const rows = bench.notes.slice(0, MOST_NOTES).map(({ frame, text, by }) => {
     const words = element("span", {}, by ? `${by}: ${text}` : text);
-    const link = frame !== null && element("button", { onclick: () => bench.goTo(frame) }, `frame ${frame}`);
-    return element("li", { className: by ? "comment" : "" }, words, link || "");
+    const row = element("li", { className: by ? "comment" : "" }, words);
+    if (frame !== null) row.append(element("button", { onclick: () => bench.goTo(frame) }, `frame ${frame}`));
+    return row;
   });
   const more = bench.notes.length - rows.length;
   for (const { frame, text, by } of bench.opened.mended_comments)
     rows.push(element("li", { className: "muted" }, `Earlier, on frame ${frame}, ${by}: ${text}`));
-  byId("notes").replaceChildren(
-    ...rows,
-    ...(more ? [element("li", {}, `and ${plural(more, "more warning")}`)] : []),
-  );
+  if (more) rows.push(element("li", {}, `and ${plural(more, "more warning")}`));
+  byId("notes").replaceChildren(...rows);
   byId("notes").hidden = !rows.length;
 }
 
@@ -198,7 +207,8 @@ function showSubmissions(bench) {
     const inUse = isInUse(bench.editor.work, submission);
     const onclick = () => useSubmission(bench, submission);
     const use = element("button", { disabled: inUse, onclick }, inUse ? "In use" : "Use");
-    const said = ` ${count === null ? "gives no count" : `counts ${count}`}, ${action || "no action"}`;
+    const counted = count === null ? "gives no count" : `counts ${count}`;
+    const said = ` ${counted}, ${action || "no action"}`;
     return element("li", {}, element("span", {}, element("b", {}, by), said), use);
   });
   byId("submissions").replaceChildren(...rows);

@@ -7,7 +7,7 @@ import { Track } from "./track.js";
 const USUAL_RATE = 30; // for poses that come with no times
 const SKELETON_SIDE = 1000;
 const NEAR = 12; // frames kept ready on each side
-const LEAP = 10;
+const LEAP = 10; // frames of a step with Shift
 
 /** @typedef {{clip: import("./types.js").Clip, frames: Frames | null, track: Track | null}} Media */
 
@@ -59,7 +59,9 @@ export class Player {
     canvas.width = canvas.height = 1;
     delete canvas.dataset.frame;
     if (!frames) return;
-    frames.onPicture = () => this.playing || this.#catchUp();
+    frames.onPicture = () => {
+      if (!this.playing) this.#catchUp();
+    };
     frames.onTrouble = (reason) => {
       if (this.shown === this.target) return;
       this.#release(false);
@@ -78,18 +80,18 @@ export class Player {
     this.#stopClock();
     this.target = clamp(Math.round(frame), 0, this.last);
     this.#catchUp();
-    const ahead = [1, 2, 3].map((number) => number * step * direction);
+    // The most urgent first: this frame, three more steps like this one, and then its neighbours.
+    const ahead = [step, 2 * step, 3 * step];
     const around = Array.from({ length: NEAR }, (_, place) => [place + 1, -place - 1]).flat();
-    const offsets = [0, ...ahead, ...around.map((offset) => offset * direction)];
-    this.frames?.want(
-      offsets.map((offset) => this.target + offset).filter((one) => one >= 0 && one <= this.last),
-    );
+    const wanted = [0, ...ahead, ...around].map((offset) => this.target + offset * direction);
+    this.frames?.want(wanted.filter((one) => one >= 0 && one <= this.last));
     this.onChange();
   }
 
-  /** Resolves once the screen shows the frame that was asked for, or with false if it cannot be fetched. */
+  /** True if the frame that was asked for is on screen. Otherwise a promise of whether it could be shown. */
   arrived() {
-    if (this.playing ? this.shown >= 0 : this.shown === this.target) return true;
+    const isShown = this.playing ? this.shown >= 0 : this.shown === this.target;
+    if (isShown) return true;
     return /** @type {Promise<boolean>} */ (new Promise((resolve) => this.#waiting.push(resolve)));
   }
 
@@ -129,32 +131,46 @@ export class Player {
     if (!this.#clock) return;
     const [first, last] = this.loop ?? [0, this.last];
     const perSecond = this.rate * this.speed;
-    const due = this.#clock.frame + Math.floor(((performance.now() - this.#clock.time) / 1000) * perSecond);
+    const seconds = (performance.now() - this.#clock.time) / 1000;
+    const due = this.#clock.frame + Math.floor(seconds * perSecond);
     if (due > last && !this.loop) return this.seek(last);
     if (due > last || due - this.target > perSecond) {
       // Round again, or wait for pictures that are a second late rather than leave them out.
-      this.target = due > last ? first : this.target;
+      if (due > last) this.target = first;
       this.#clock = { frame: this.target, time: performance.now() };
     } else {
+      // The newest picture that is ready, up to the one that is due.
       let newest = due;
       while (newest > this.target && this.frames && !this.frames.get(newest)) newest--;
       this.target = newest;
     }
     this.#catchUp();
-    const stride = Math.max(1, Math.round(perSecond / (this.frames?.source.picturesPerSecond ?? 1)));
-    const next = Math.ceil(Math.min(due, last) / stride) * stride;
-    const coming = Array.from({ length: NEAR }, (_, place) => next + place * stride);
-    const wrapped = coming.map((frame) => (frame > last && this.loop ? frame - last - 1 + first : frame));
-    this.frames?.want(wrapped.filter((frame) => frame <= last));
+    this.#readAhead(Math.min(due, last));
     this.#tickId = requestAnimationFrame(this.#tick);
   };
+
+  /** Asks for the pictures that playing needs next. @param {number} from */
+  #readAhead(from) {
+    if (!this.frames) return;
+    const [first, last] = this.loop ?? [0, this.last];
+    // Faster than the source can deliver, frames are left out. Multiples of the stride keep the requests
+    // the same from tick to tick.
+    const stride = Math.max(1, Math.round((this.rate * this.speed) / this.frames.source.picturesPerSecond));
+    const next = Math.ceil(from / stride) * stride;
+    const coming = Array.from({ length: NEAR }, (_, place) => next + place * stride);
+    const loopLength = last - first + 1;
+    const wrapped = coming.map((frame) => (frame > last && this.loop ? frame - loopLength : frame));
+    this.frames.want(wrapped.filter((frame) => frame <= last));
+  }
 
   #catchUp() {
     if (this.shown === this.target) return this.#release(true);
     const picture = this.frames?.get(this.target);
     if (this.frames && !picture) return;
     if (picture) this.#draw(picture);
-    const lines = this.track?.[picture ? "outline" : "figure"](this.target, this.width, this.height);
+    const lines = picture
+      ? this.track?.outline(this.target, this.width, this.height)
+      : this.track?.figure(this.target, this.width, this.height);
     this.skeleton.setAttribute("d", lines ?? "");
     this.shown = this.target;
     this.canvas.dataset.frame = String(this.shown);

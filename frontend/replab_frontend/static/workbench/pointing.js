@@ -58,7 +58,8 @@ export function dragBox(bench, press) {
     const corners = [pointOf(press), pointOf(event)];
     const xs = corners.map(({ x }) => shareOf(x, player.width));
     const ys = corners.map(({ y }) => shareOf(y, player.height));
-    const [left, top, right, bottom] = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+    const [left, right] = [Math.min(...xs), Math.max(...xs)];
+    const [top, bottom] = [Math.min(...ys), Math.max(...ys)];
     return Math.min(right - left, bottom - top) < LEAST_SIDE ? null : [left, top, right, bottom];
   }
 

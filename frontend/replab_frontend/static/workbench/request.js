@@ -27,16 +27,20 @@ export async function request(method, address, data) {
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (!response?.ok || !answer) throw new Refusal(response?.ok ? 0 : (response?.status ?? 0), answer);
+  if (!response?.ok || !answer) throw new Refusal(failureStatus(response), answer);
   return answer;
 }
 
 /** @param {string} address @param {HeadersInit} [headers] */
 export async function fetchBytes(address, headers) {
-  const response = await fetch(address, { headers, signal: AbortSignal.timeout(4 * PATIENCE_MS) }).catch(
-    () => null,
-  );
-  const bytes = response?.ok && (await response.arrayBuffer().catch(() => null));
-  if (!bytes) throw new Refusal(response?.ok ? 0 : (response?.status ?? 0), null);
+  const signal = AbortSignal.timeout(4 * PATIENCE_MS);
+  const response = await fetch(address, { headers, signal }).catch(() => null);
+  const bytes = response?.ok ? await response.arrayBuffer().catch(() => null) : null;
+  if (!bytes) throw new Refusal(failureStatus(response), null);
   return bytes;
+}
+
+/** A success whose body was cut off counts as no answer. @param {Response | null} response */
+function failureStatus(response) {
+  return response && !response.ok ? response.status : 0;
 }

@@ -1,7 +1,7 @@
 /** What only a reviewer does: use a labeller's marks, merge them, comment and send back. */
 
 import { decide } from "./decisions.js";
-import { ask, field } from "./dialogs.js";
+import { ask, field, requiredText } from "./dialogs.js";
 import { announce, element } from "./dom.js";
 import { placesOf } from "./marks.js";
 
@@ -40,8 +40,11 @@ export async function comment(bench) {
   const submissions = opened.review?.submissions ?? [];
   const names = submissions.map(({ by }) => by);
   const labeller = element("select", {}, ...names.map((name) => new Option(name, name)));
-  if (names.length > 1) labeller.add(new Option(names.join(" and "), "", true, true), 0);
-  const text = element("input", { required: true, maxLength: 2000, pattern: ".*\\S.*", autofocus: true });
+  if (names.length > 1) {
+    labeller.prepend(new Option(names.join(" and "), ""));
+    labeller.selectedIndex = 0;
+  }
+  const text = requiredText({ maxLength: 2000, autofocus: true });
   const withEdits = element("input", { type: "checkbox", checked: !isInUse(editor.work, submissions[0]) });
   const fields = [field("To", labeller), field("Comment", text)];
   if (withEdits.checked) fields.push(element("label", {}, withEdits, " Send my edits back with the work"));

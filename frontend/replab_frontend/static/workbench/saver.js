@@ -20,6 +20,7 @@ import { Refusal, request } from "./request.js";
  */
 
 const GAP_MS = 250; // between saves, so that a held key makes few versions
+const LOOK_AGAIN_MS = 25; // during that gap, since a flush cuts it short
 const RETRY_MS = 1000;
 const THIS_PAGE = Math.random().toString(36).slice(2);
 
@@ -35,8 +36,8 @@ export class Saver {
   /** @type {Promise<void> | null} */ #sending = null;
   /** @type {((saved: boolean) => void)[]} */ #waiting = [];
   /** @type {Unsent | null} */ #onItsWay = null;
-  #key;
-  #base;
+  #key; // in the browser's storage
+  #base; // the fingerprint of what the server holds
   #inReview;
   #lastSent = -Infinity;
 
@@ -54,12 +55,14 @@ export class Saver {
 
   /** Takes over what an earlier page on this clip could not send, and gives that work. */
   recover() {
-    const [key, unsent] = stored(this.person).findLast(([, one]) => one.address === this.address) ?? [];
-    if (!key || !unsent) return null;
+    const newest = stored(this.person).findLast(([, one]) => one.address === this.address);
+    if (!newest) return null;
+    const [key, unsent] = newest;
     localStorage.removeItem(key);
     if (fingerprint(unsent.work) === this.#base) return null;
     const followsOn = unsent.inReview === this.#inReview && unsent.lineage.includes(this.#base);
-    this.version = followsOn ? this.version : unsent.version;
+    // Otherwise the server has other work by now, and the old version makes the save conflict.
+    if (!followsOn) this.version = unsent.version;
     this.#hold({ ...unsent, version: this.version });
     return unsent.work;
   }
@@ -79,7 +82,8 @@ export class Saver {
 
   /** Resolves with whether the server now has everything. @returns {Promise<boolean>} */
   flush() {
-    return new Promise((resolve) => (this.#sending ? this.#waiting.push(resolve) : resolve(!this.#unsent)));
+    if (!this.#sending) return Promise.resolve(!this.#unsent);
+    return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
   /** For a tab that is closing: sends what still waits for its turn. */
@@ -120,7 +124,7 @@ export class Saver {
     await null; // so that `#sending` is set before this can end
     while (this.#unsent && this.state !== "refused") {
       const early = this.#lastSent + GAP_MS - performance.now();
-      if (early > 0 && !this.#waiting.length) await pause(Math.min(early, 25));
+      if (early > 0 && !this.#waiting.length) await pause(Math.min(early, LOOK_AGAIN_MS));
       else await this.#send(this.#unsent).catch((error) => this.#handle(error));
     }
     this.#sending = null;
@@ -137,7 +141,7 @@ export class Saver {
     this.savedAction = sent.work.action_id;
     const newer = this.#unsent;
     if (!newer || newer === sent) return this.#store(null);
-    const lineage = newer.lineage.slice(sent.lineage.length - 1);
+    const lineage = newer.lineage.slice(sent.lineage.length - 1); // from the work that was just saved
     // The stored copy can stay: its longer lineage covers this save.
     this.#unsent = { ...newer, version: this.version, lineage, seconds: newer.seconds - sent.seconds };
     this.#report("saving");
@@ -166,7 +170,9 @@ export class Saver {
   #report(state, problem = "") {
     this.state = state;
     this.problem = problem;
-    if (state !== "saving") for (const resolve of this.#waiting.splice(0)) resolve(state === "saved");
+    if (state !== "saving") {
+      for (const resolve of this.#waiting.splice(0)) resolve(state === "saved");
+    }
     this.onState();
   }
 }
@@ -228,6 +234,7 @@ function isOurs(theirs, unsent) {
 function fingerprint({ marks, action_id }) {
   let sum = 0;
   for (const { kind, frame } of marks) {
+    // Each mark's number is scrambled, with MurmurHash3's factors, so that other marks give another sum.
     let mixed = frame * 4 + KIND_ORDER[kind] + 1;
     for (const factor of [0x85ebca6b, 0xc2b2ae35]) mixed = Math.imul(mixed ^ (mixed >>> 15), factor);
     sum += (mixed ^ (mixed >>> 16)) >>> 0;

@@ -35,7 +35,8 @@ export class Session {
     delete page.dataset.ready;
     page.classList.remove("picking", "boxing");
     this.bench?.close();
-    const bench = (this.bench = new Bench(this, { opened, media }));
+    const bench = new Bench(this, { opened, media });
+    this.bench = bench;
     page.dataset.clip = String(opened.clip.id);
     bench.player.speed = speed;
     bench.goTo(frame);
@@ -46,14 +47,15 @@ export class Session {
   async reload() {
     const { bench } = this;
     if (!bench) return;
-    let [opened, work] = [bench.opened, /** @type {unknown} */ (null)];
+    let { opened } = bench;
+    let work;
     // Marks that are placed while this loads must be in what it loads.
-    while (work !== bench.editor.work) {
+    do {
       work = bench.editor.work;
       await this.saved();
       opened = await this.#fetch(opened.clip.id);
       await this.#loadAhead(opened.clip);
-    }
+    } while (work !== bench.editor.work);
     if (bench === this.bench) await this.open(opened, bench.player.target);
   }
 
@@ -84,16 +86,20 @@ export class Session {
 
   /** @param {Bench} bench */
   async #afterOpening(bench) {
-    while (!(await bench.player.arrived())) if (bench.signal.aborted) return;
+    while (!(await bench.player.arrived())) {
+      if (bench.signal.aborted) return;
+    }
     byId("workbench").dataset.ready = "";
     if (bench.opened.preparing) return this.#watchPreparing(bench);
-    const next = bench.editor.editable && (await this.#next({ lease: false }).catch(() => null));
+    if (!bench.editor.editable) return;
+    const next = await this.#next({ lease: false }).catch(() => null);
     if (next && !bench.signal.aborted) this.#loadAhead(next.clip).catch(() => {});
   }
 
   /** @param {Bench} bench */
   async #watchPreparing(bench) {
-    for (let opened = bench.opened; opened.preparing;) {
+    let { opened } = bench;
+    while (opened.preparing) {
       showEmptyStage(opened);
       await pause(POLL_MS);
       const answer = await this.#fetch(opened.clip.id).catch((error) => error);
@@ -109,7 +115,7 @@ export class Session {
   async #next({ lease }) {
     const address = `/api/datasets/${this.dataset}/${this.isReview ? "next-review" : "next-clip"}/`;
     const { clip } = await request("POST", address, { after: this.bench?.opened.clip.id, lease });
-    return clip && this.#fetch(clip);
+    return clip ? this.#fetch(clip) : null;
   }
 
   /** @param {number} clipId @returns {Promise<Opened>} */
@@ -121,8 +127,11 @@ export class Session {
   #loadAhead(clip) {
     if (this.#ahead?.clip === JSON.stringify(clip)) return this.#ahead.media;
     this.#ahead?.media.then(({ frames }) => frames?.close()).catch(() => {});
-    const ahead = (this.#ahead = { clip: JSON.stringify(clip), media: loadMedia(clip) });
-    ahead.media.catch(() => this.#ahead === ahead && (this.#ahead = null));
+    const ahead = { clip: JSON.stringify(clip), media: loadMedia(clip) };
+    this.#ahead = ahead;
+    ahead.media.catch(() => {
+      if (this.#ahead === ahead) this.#ahead = null;
+    });
     return ahead.media;
   }
 

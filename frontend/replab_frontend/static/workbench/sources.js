@@ -55,8 +55,9 @@ export class DecoderSource {
       this.#decoders[lane].configure(this.#file.config);
     }
     for (const [place, data] of samples.entries()) {
-      const chunk = new EncodedVideoChunk({ type: place ? "delta" : "key", timestamp: first + place, data });
-      this.#decoders[lane].decode(chunk);
+      const type = place === 0 ? "key" : "delta";
+      // The frame's number goes in as the timestamp, and so comes out with its picture.
+      this.#decoders[lane].decode(new EncodedVideoChunk({ type, timestamp: first + place, data }));
     }
     await this.#decoders[lane].flush();
   }
@@ -92,7 +93,8 @@ export class ElementSource {
 
   /** @param {number} frame @param {number} lane */
   async read(frame, lane) {
-    const player = (this.#players[lane] ??= this.#newPlayer());
+    const player = this.#players[lane] ?? this.#newPlayer();
+    this.#players[lane] = player;
     try {
       if (player.presented !== frame) await this.#seek(player.element, frame);
       player.presented = frame;

@@ -8,6 +8,7 @@ import { cyclesOf, framesOf, inOrder, isBound, keyOf, nearest, placeOf, slotOf, 
 const LONE_LENGTH = 30; // frames of a cycle, where there is no rhythm to go by
 const REACH = 1 / 3; // of a cycle: two marks this close mean the same moment
 const ROOM = 1.5; // a cycle this many times as long as another may still be one repetition
+const ROOM_BY_HAND = 2.5; // the same for a person's cycle against the model's, which may find two in each
 
 /**
  * The suggestions that a person has neither marked already nor dismissed.
@@ -24,7 +25,8 @@ export function stillOpen(offered, { marks, dismissed }) {
     start: framesOf(marks, "start"),
     end: framesOf(marks, "end"),
   };
-  const [gone, taken] = [new Set(dismissed), new Set(marks.map(slotOf))];
+  const gone = new Set(dismissed);
+  const taken = new Set(marks.map(slotOf));
   const isInOwnCycle = insideOf(wholeCycles(marks, length));
 
   /** @param {Mark} mark */
@@ -32,17 +34,20 @@ export function stillOpen(offered, { marks, dismissed }) {
     if (distance(own[kind], frame) <= reach) return true;
     if (kind === "start") return isInOwnCycle(frame);
     if (kind === "end") return isInOwnCycle(frame) || distance(own.start, frame) <= reach;
+    // The other pose hides it only from very close by, since the two may lie near each other in a cycle.
     return distance(own[otherPose(kind)], frame) <= reach / 3;
   }
 
-  let fitted = offered.map((mark) => ({ ...mark, source: keyOf(mark) }));
-  fitted = cutLike(own.start, namedLike(own, fitted, reach), reach);
+  const keyed = offered.map((mark) => ({ ...mark, source: keyOf(mark) }));
+  const renamed = namedLike(own, keyed, reach);
+  const fitted = cutLike(own.start, renamed, reach);
   return fitted.flatMap(({ source, ...mark }) => {
     // Where a person ended a cycle, the next one starts on that very frame.
     const joins = mark.kind === "start" && distance(own.end, mark.frame) <= reach;
     const open = joins ? { ...mark, frame: nearest(own.end, mark.frame) } : mark;
     const isDismissed = gone.has(source) || gone.has(keyOf(open));
-    return isDismissed || isMarked(open) || (taken.has(slotOf(open)) && !joins) ? [] : [open];
+    const isInTakenSlot = !joins && taken.has(slotOf(open));
+    return isDismissed || isInTakenSlot || isMarked(open) ? [] : [open];
   });
 }
 
@@ -63,7 +68,8 @@ function otherPose(kind) {
 function votesForOpposite(frames, usual, opposite, reach) {
   let votes = 0;
   for (const frame of frames) {
-    const [toUsual, toOpposite] = [distance(usual, frame), distance(opposite, frame)];
+    const toUsual = distance(usual, frame);
+    const toOpposite = distance(opposite, frame);
     if (Math.min(toUsual, toOpposite) <= reach) votes += toOpposite < toUsual ? 1 : -1;
   }
   return votes;
@@ -75,7 +81,8 @@ function votesForOpposite(frames, usual, opposite, reach) {
  * @returns {Fitted[]}
  */
 function namedLike(own, offered, reach) {
-  const [first, second] = [framesOf(offered, "pose1"), framesOf(offered, "pose2")];
+  const first = framesOf(offered, "pose1");
+  const second = framesOf(offered, "pose2");
   const votes =
     votesForOpposite(own.pose1, first, second, reach) + votesForOpposite(own.pose2, second, first, reach);
   if (votes <= 0) return offered;
@@ -88,9 +95,11 @@ function namedLike(own, offered, reach) {
  * @returns {Fitted[]}
  */
 function cutLike(ownStarts, offered, reach) {
-  const [bounds, poses] = [offered.filter(isBound), offered.filter((mark) => !isBound(mark))];
+  const bounds = offered.filter(isBound);
+  const poses = offered.filter((mark) => !isBound(mark));
   const poseFrames = poses.map((mark) => mark.frame);
   const cycles = cyclesOf(bounds);
+  // A cycle's other turning point is the pose near its middle, or else that middle.
   const turns = cycles.map(({ start, end }) => {
     const middle = Math.round((start + end) / 2);
     return distance(poseFrames, middle) <= (end - start) * REACH ? nearest(poseFrames, middle) : middle;
@@ -100,13 +109,16 @@ function cutLike(ownStarts, offered, reach) {
 
   const startOn = new Map(bounds.map((mark) => [mark.frame, mark]));
   const recut = cycles.flatMap(({ start, end }, place) => {
-    const [goesOn, follows] = [cycles[place + 1]?.start === end, cycles[place - 1]?.end === start];
-    const kind = /** @type {Mark["kind"]} */ (goesOn ? "start" : "end");
+    const touchesNext = cycles[place + 1]?.start === end;
+    const touchesPrevious = cycles[place - 1]?.end === start;
+    if (!touchesNext && !touchesPrevious) return []; // one turning point alone bounds no cycle
+    const kind = /** @type {Mark["kind"]} */ (touchesNext ? "start" : "end");
     const from = /** @type {Fitted} */ (startOn.get(start));
-    return goesOn || follows ? [{ ...from, kind, frame: turns[place] }] : [];
+    return [{ ...from, kind, frame: turns[place] }];
   });
   // The half cycles at either end are no repetitions now, so their poses go.
-  const [isInside, starts] = [insideOf(cyclesOf(recut)), new Set(framesOf(recut, "start"))];
+  const isInside = insideOf(cyclesOf(recut));
+  const starts = new Set(framesOf(recut, "start"));
   return inOrder([...recut, ...poses.filter(({ frame }) => isInside(frame) || starts.has(frame))]);
 }
 
@@ -119,12 +131,13 @@ function wholeCycles(marks, suggestedLength) {
   const placed = new Set(marks.filter((mark) => isBound(mark) && !mark.model).map((mark) => mark.frame));
   const cycles = cyclesOf(marks);
   const byHand = new Set(cycles.filter(({ start, end }) => placed.has(start) && placed.has(end)));
-  // A model may find two repetitions, or more, in each of hers.
+  // With three or more cycles by hand, the person's own rhythm counts too.
   const ownLength = byHand.size > 2 ? usualGap([...byHand].map(({ start }) => start)) : 0;
-  const longestByHand = Math.max(2.5 * suggestedLength, ROOM * (ownLength ?? 0));
-  return cycles.filter(
-    (cycle) => cycle.end - cycle.start <= (byHand.has(cycle) ? longestByHand : ROOM * suggestedLength),
-  );
+  const longestByHand = Math.max(ROOM_BY_HAND * suggestedLength, ROOM * (ownLength ?? 0));
+  return cycles.filter((cycle) => {
+    const longest = byHand.has(cycle) ? longestByHand : ROOM * suggestedLength;
+    return cycle.end - cycle.start <= longest;
+  });
 }
 
 /**
@@ -133,5 +146,8 @@ function wholeCycles(marks, suggestedLength) {
  */
 function insideOf(cycles) {
   const starts = cycles.map(({ start }) => start);
-  return (/** @type {number} */ frame) => frame < (cycles[placeOf(starts, frame) - 1]?.end ?? -1);
+  return (/** @type {number} */ frame) => {
+    const lastBegun = cycles[placeOf(starts, frame) - 1];
+    return lastBegun !== undefined && frame < lastBegun.end;
+  };
 }

@@ -13,7 +13,7 @@
  * @property {number[] | null} loop
  * @property {import("./warnings.js").CountedPart | null} counted
  */
-/** @typedef {{first: number, span: number, width: number}} View */
+/** @typedef {{first: number, span: number, width: number}} View `width` is in pixels, the others in frames */
 
 /** Each lane's top and height. Other people's lanes follow the last. */
 export const LANES = {
@@ -26,6 +26,12 @@ export const LANES = {
 export const OWN_HEIGHT = 164;
 export const OTHER_HEIGHT = 24;
 export const MARGIN = 12;
+const CURVE_PADDING = 9; // above and below, so that a pose's symbol stays in the lane
+
+/** The view that the overview strip has. @param {number} frameCount @param {View} view @returns {View} */
+export function wholeClip(frameCount, { width }) {
+  return { first: 0, span: frameCount, width };
+}
 
 /** The middle of a frame. @param {View} view @param {number} frame */
 export function xOf({ first, span, width }, frame) {
@@ -38,16 +44,18 @@ export function frameAt({ first, span, width }, x) {
 }
 
 /**
- * Where a pose's symbol sits: on the curve.
+ * Where a pose's symbol sits: on the curve. Where there is none, pose I is at the top and pose II below.
  * @param {Scene} scene
  * @param {Pick<Mark, "kind" | "frame">} mark
  */
 export function yOf({ track }, { kind, frame }) {
   const height = track?.curve[frame] ?? NaN;
-  return heightToY(Number.isNaN(height) ? Number(kind === "pose1") : height);
+  if (Number.isNaN(height)) return heightToY(kind === "pose1" ? 1 : 0);
+  return heightToY(height);
 }
 
-/** @param {number} height */
+/** @param {number} height of the curve, from 0 to 1 */
 export function heightToY(height) {
-  return LANES.curve[0] + 9 + (1 - height) * (LANES.curve[1] - 18);
+  const [top, laneHeight] = LANES.curve;
+  return top + CURVE_PADDING + (1 - height) * (laneHeight - 2 * CURVE_PADDING);
 }

@@ -1,14 +1,29 @@
 /** Draws the timeline. The playhead is an element of its own, so playing draws none of this. */
 
 import { Brush } from "./brush.js";
+import { clamp } from "./dom.js";
 import { cyclesOf, framesOf, isBound } from "./marks.js";
-import { frameAt, heightToY, LANES, MARGIN, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
+import {
+  frameAt,
+  heightToY,
+  LANES,
+  MARGIN,
+  OTHER_HEIGHT,
+  OWN_HEIGHT,
+  wholeClip,
+  xOf,
+  yOf,
+} from "./timeline-layout.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
 /** @typedef {import("./timeline-layout.js").Scene} Scene */
 /** @typedef {import("./timeline-layout.js").View} View */
 
 const ROOMY = 7; // pixels for each mark, below which marks are plain ticks
+const RULER_GAP = 70; // the least pixels between two of the ruler's numbers
+const DIGIT_WIDTH = 7; // pixels
+const NO_POSE_WIDTH = 60; // pixels that a gap needs in order to be named
+const OVERHANG = 9; // pixels past the canvas at which a cycle is cut, so that the cut does not show
 
 export class Painter extends Brush {
   /**
@@ -32,8 +47,10 @@ export class Painter extends Brush {
     this.#ruler();
     this.#thumbnails();
     this.#countedPart();
-    if (scene.loop)
-      this.band(xOf(view, scene.loop[0]), xOf(view, scene.loop[1]), LANES.curve, "accent", 0.14);
+    if (scene.loop) {
+      const [first, last] = scene.loop;
+      this.band(xOf(view, first), xOf(view, last), LANES.curve, "accent", 0.14);
+    }
     this.#curve(view, LANES.curve, heightToY);
     this.#cycles(scene.items, LANES.cycles);
     this.#poses(scene.items, (mark) => yOf(scene, mark), 6);
@@ -49,25 +66,20 @@ export class Painter extends Brush {
 
   #overview() {
     const { scene, view } = this;
-    const whole = { first: 0, span: scene.frameCount, width: view.width };
+    const whole = wholeClip(scene.frameCount, view);
     const [top, height] = LANES.overview;
     this.band(MARGIN, view.width - MARGIN, LANES.overview, "raised");
     this.#curve(whole, LANES.overview, (level) => top + 3 + (1 - level) * (height - 6));
-    for (const kind of /** @type {const} */ (["pose1", "pose2"])) {
-      const frames = scene.items
-        .filter((mark) => mark.kind === kind && !mark.suggested)
-        .map((mark) => mark.frame);
-      this.ticks(whole, frames, [kind === "pose1" ? top : top + height - 5, 5], kind);
-    }
-    const bounds = scene.items.filter((mark) => isBound(mark) && !mark.suggested);
-    this.ticks(
-      whole,
-      bounds.map((mark) => mark.frame),
-      [top + 5, height - 10],
-      "accent",
-    );
-    const [from, to] = [view.first, view.first + view.span].map((frame) => xOf(whole, frame - 0.5));
+    // Pose I along the top, pose II along the foot, and the bounds between them.
+    const marks = scene.items.filter((item) => !item.suggested);
+    const bounds = marks.filter(isBound).map((mark) => mark.frame);
+    this.ticks(whole, framesOf(marks, "pose1"), [top, 5], "pose1");
+    this.ticks(whole, framesOf(marks, "pose2"), [top + height - 5, 5], "pose2");
+    this.ticks(whole, bounds, [top + 5, height - 10], "accent");
     if (view.span === scene.frameCount) return;
+    // The part that is in view is outlined, and the rest is dimmed.
+    const from = xOf(whole, view.first - 0.5);
+    const to = xOf(whole, view.first + view.span - 0.5);
     this.band(MARGIN, from, LANES.overview, "surface", 0.6);
     this.band(to, view.width - MARGIN, LANES.overview, "surface", 0.6);
     this.pen.strokeStyle = this.palette.text;
@@ -76,7 +88,8 @@ export class Painter extends Brush {
 
   #ruler() {
     const { view } = this;
-    const least = (view.span / view.width) * 70;
+    // The step is the smallest of 1, 2, 5, 10, 20… frames that leaves room for the numbers.
+    const least = (view.span / view.width) * RULER_GAP;
     const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
     const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least) ?? 1;
     const [top, height] = LANES.ruler;
@@ -99,9 +112,10 @@ export class Painter extends Brush {
     const { tile_width, tile_height, columns, count, step } = scene.thumbnails.sheet;
     const width = (height * tile_width) / tile_height;
     for (let x = MARGIN; x < view.width - MARGIN; x += width) {
-      const tile = Math.max(0, Math.min(count - 1, Math.round(frameAt(view, x + width / 2) / step)));
-      const share = Math.min(1, (view.width - MARGIN - x) / width);
-      const [left, upper] = [(tile % columns) * tile_width, Math.floor(tile / columns) * tile_height];
+      const tile = clamp(Math.round(frameAt(view, x + width / 2) / step), 0, count - 1);
+      const share = Math.min(1, (view.width - MARGIN - x) / width); // the last is cut at the margin
+      const left = (tile % columns) * tile_width;
+      const upper = Math.floor(tile / columns) * tile_height;
       pen.drawImage(
         scene.thumbnails.image,
         left,
@@ -122,8 +136,9 @@ export class Painter extends Brush {
     const [top, side] = LANES.thumbnails;
     pen.strokeStyle = this.palette.muted;
     for (let x = MARGIN; x + side <= view.width - MARGIN; x += side) {
+      const frame = Math.round(frameAt(view, x + side / 2));
       pen.translate(x, top);
-      pen.stroke(new Path2D(scene.track?.figure(Math.round(frameAt(view, x + side / 2)), side, side)));
+      pen.stroke(new Path2D(scene.track?.figure(frame, side, side)));
       pen.translate(-x, -top);
     }
   }
@@ -131,9 +146,11 @@ export class Painter extends Brush {
   #countedPart() {
     const { counted, frameCount } = this.scene;
     if (!counted || (counted.first === 0 && counted.last === frameCount - 1)) return;
-    const [from, to] = [xOf(this.view, counted.first - 0.5), xOf(this.view, counted.last + 0.5)];
+    const from = xOf(this.view, counted.first - 0.5);
+    const to = xOf(this.view, counted.last + 0.5);
     const [top, height] = LANES.thumbnails;
-    const [label, left] = [`The source counts ${counted.count} here`, Math.max(from, 0)];
+    const label = `The source counts ${counted.count} here`;
+    const left = Math.max(from, 0);
     this.band(0, from, LANES.thumbnails, "surface", 0.7);
     this.band(to, this.view.width, LANES.thumbnails, "surface", 0.7);
     this.band(from, to, [top + height - 3, 3], "accent");
@@ -157,27 +174,36 @@ export class Painter extends Brush {
     const last = Math.min(curve.length, Math.ceil(view.first + view.span) + 1);
     const line = new Path2D();
     pen.fillStyle = this.palette.muted;
-    let [joined, gapFrom] = [false, -1];
+    let followsPoint = false;
+    let gapFrom = -1; // the first frame of the gap that is being crossed, if any
     for (let frame = Math.max(0, Math.floor(view.first) - 1); frame < last; frame += stride) {
-      let [low, high] = [Infinity, -Infinity];
+      // The range of this stride's frames. A frame with no pose is NaN, and passes neither comparison.
+      let low = Infinity;
+      let high = -Infinity;
       for (let one = frame; one < frame + stride && one < last; one++) {
         if (curve[one] < low) low = curve[one];
         if (curve[one] > high) high = curve[one];
       }
-      const [x, found] = [xOf(view, frame), low <= high];
+      const x = xOf(view, frame);
+      const found = low <= high;
+      const isLastStride = frame + stride >= last;
       if (!found && gapFrom < 0) gapFrom = frame;
-      if (gapFrom >= 0 && (found || frame + stride >= last)) {
-        const [from, to] = [xOf(view, gapFrom - 0.5), xOf(view, (found ? frame : last) - 0.5)];
+      if (gapFrom >= 0 && (found || isLastStride)) {
+        const gapEnd = found ? frame : last;
+        const from = xOf(view, gapFrom - 0.5);
+        const to = xOf(view, gapEnd - 0.5);
         this.band(from, to, lane, "warning", 0.18);
-        if (to - from > 60 && lane === LANES.curve) this.text("no pose", (from + to) / 2, toY(0.5), "muted");
+        if (to - from > NO_POSE_WIDTH && lane === LANES.curve)
+          this.text("no pose", (from + to) / 2, toY(0.5), "muted");
         pen.fillStyle = this.palette.muted;
         gapFrom = -1;
       }
       // Many frames to a pixel: a stroked zigzag would be slow, and says no more than its range does.
       if (found && stride > 2)
         pen.fillRect(Math.floor(x), Math.floor(toY(high)), 1, Math.ceil(toY(low) - toY(high)) + 1);
-      else if (found) line[joined ? "lineTo" : "moveTo"](x, toY((low + high) / 2));
-      joined = found;
+      else if (found && followsPoint) line.lineTo(x, toY((low + high) / 2));
+      else if (found) line.moveTo(x, toY((low + high) / 2));
+      followsPoint = found;
     }
     pen.strokeStyle = this.palette.muted;
     pen.lineWidth = 1;
@@ -187,7 +213,8 @@ export class Painter extends Brush {
   /** @param {Mark[]} marks */
   #inView(marks) {
     const { first, span } = this.view;
-    return marks.filter(({ frame }) => frame >= first - span / 50 && frame <= first + span * 1.02);
+    const beyond = span / 50; // a mark just outside the view still reaches into the margin
+    return marks.filter(({ frame }) => frame >= first - beyond && frame <= first + span + beyond);
   }
 
   /** @param {Mark[]} marks @param {number[]} lane */
@@ -198,10 +225,12 @@ export class Painter extends Brush {
     const roomy = bounds.length * ROOMY < view.width;
     const cycles = roomy ? cyclesOf(marks) : joined(cyclesOf(marks));
     for (const [place, { start, end, suggested, doubtful }] of cycles.entries()) {
-      const [from, to] = [Math.max(xOf(view, start), -9), Math.min(xOf(view, end), view.width + 9)];
+      const from = Math.max(xOf(view, start), -OVERHANG);
+      const to = Math.min(xOf(view, end), view.width + OVERHANG);
       if (to < from) continue;
       const colour = doubtful ? "warning" : "accent";
-      this.band(from, to, lane, colour, suggested ? 0.07 : place % 2 ? 0.32 : 0.22);
+      const shade = place % 2 ? 0.32 : 0.22; // in turn, so that neighbours can be told apart
+      this.band(from, to, lane, colour, suggested ? 0.07 : shade);
       if (suggested && roomy) {
         pen.strokeStyle = this.palette[colour];
         pen.setLineDash([4, 3]);
@@ -209,17 +238,15 @@ export class Painter extends Brush {
         pen.setLineDash([]);
       }
       const label = `${place + 1}${doubtful ? " ?" : ""}`;
-      if (numbered && roomy && to - from > 7 * label.length + 4)
+      const labelFits = to - from > DIGIT_WIDTH * label.length + 4;
+      if (numbered && roomy && labelFits)
         this.text(label, (from + to) / 2, top + height / 2 + 1, suggested ? "muted" : "text");
     }
     const placed = bounds.filter((mark) => !mark.suggested);
-    if (!roomy)
-      return this.ticks(
-        view,
-        placed.map((mark) => mark.frame),
-        [top, height / 3],
-        "accent",
-      );
+    if (!roomy) {
+      const frames = placed.map((mark) => mark.frame);
+      return this.ticks(view, frames, [top, height / 3], "accent");
+    }
     for (const { kind, frame } of placed) {
       // A bracket that opens towards its cycle.
       const x = Math.round(xOf(view, frame));
@@ -240,13 +267,14 @@ export class Painter extends Brush {
     const poses = this.#inView(marks).filter((mark) => !isBound(mark));
     if (poses.length * ROOMY > view.width) {
       for (const kind of /** @type {const} */ (["pose1", "pose2"])) {
-        const y = toY({ kind, frame: -1 });
+        const y = toY({ kind, frame: -1 }); // off the curve, so at the top or the foot of the lane
         this.ticks(view, framesOf(poses, kind), [kind === "pose1" ? y - size : y, size], kind);
       }
       return;
     }
     for (const mark of poses) {
-      const [x, y] = [xOf(view, mark.frame), toY(mark)];
+      const x = xOf(view, mark.frame);
+      const y = toY(mark);
       pen.fillStyle = pen.strokeStyle = palette[mark.kind === "pose1" ? "pose1" : "pose2"];
       pen.beginPath();
       const rise = mark.kind === "pose1" ? size : -size;
@@ -267,10 +295,11 @@ export class Painter extends Brush {
     const { pen, scene } = this;
     pen.strokeStyle = this.palette.text;
     pen.lineWidth = 1.5;
+    const [top, height] = LANES.cycles;
     for (const mark of scene.selection) {
       const x = xOf(this.view, mark.frame);
       pen.beginPath();
-      if (isBound(mark)) pen.roundRect(x - 7, LANES.cycles[0] - 2, 14, LANES.cycles[1] + 4, 3);
+      if (isBound(mark)) pen.roundRect(x - 7, top - 2, 14, height + 4, 3);
       else pen.arc(x, yOf(scene, mark), 10, 0, 2 * Math.PI);
       pen.stroke();
     }

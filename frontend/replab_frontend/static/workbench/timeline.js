@@ -3,14 +3,17 @@
 import { readPalette } from "./brush.js";
 import { byId, clamp, contextOf, oncePerPaint } from "./dom.js";
 import { inOrder, isBound } from "./marks.js";
-import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, xOf, yOf } from "./timeline-layout.js";
+import { frameAt, LANES, OTHER_HEIGHT, OWN_HEIGHT, wholeClip, xOf, yOf } from "./timeline-layout.js";
 import { Painter } from "./timeline-paint.js";
 
 /** @typedef {import("./types.js").Mark} Mark */
 
 const LEAST_SPAN = 20; // frames
 const FIRST_SPAN = 1800; // a longer clip opens zoomed in, so that its marks can be told apart
-const GRIP = 8; // pixels around a mark
+const EMPTY_SPAN = 100; // for a clip with neither frames nor marks
+const GRIP = 8; // pixels to either side of a mark
+const TALLER_GRIP = 1.5; // times as far above and below a pose
+const WHEEL_TO_DOUBLE = 300; // the scrolling that doubles the zoom
 const DRAG_FROM = 3; // pixels, so that a click moves nothing
 
 export class Timeline {
@@ -28,7 +31,8 @@ export class Timeline {
     const { opened, signal } = bench;
     const { video, frame_count } = opened.clip;
     // A clip with nothing to show may still have imported marks.
-    this.frameCount = frame_count || (opened.annotation.marks.at(-1)?.frame ?? 99) + 1;
+    const lastMark = opened.annotation.marks.at(-1);
+    this.frameCount = frame_count || (lastMark ? lastMark.frame + 1 : EMPTY_SPAN);
     this.view = { first: 0, span: Math.min(this.frameCount, FIRST_SPAN), width: 1 };
     this.thumbnails = video && { image: new Image(), sheet: video.sheet };
     if (this.thumbnails)
@@ -59,7 +63,8 @@ export class Timeline {
    * @param {import("./types.js").Lane | null} extra
    */
   compareWith(extra) {
-    this.others = [...(this.#bench.opened.review?.submissions ?? []), ...(extra ? [extra] : [])];
+    const submissions = this.#bench.opened.review?.submissions ?? [];
+    this.others = extra ? [...submissions, extra] : submissions;
     this.#canvas.style.height = `${OWN_HEIGHT + this.others.length * OTHER_HEIGHT}px`;
     this.repaint();
   }
@@ -68,8 +73,12 @@ export class Timeline {
   follow() {
     const { first, span } = this.view;
     const frame = this.#bench.player.target;
-    if (!this.#drag && (frame < first || frame > first + span - 1))
-      this.#show(frame - span * (frame < first ? 0.8 : 0.2), span);
+    const isOutOfView = frame < first || frame > first + span - 1;
+    if (isOutOfView && !this.#drag) {
+      // Most of the new view lies in the direction that the playhead is going.
+      const shareBefore = frame < first ? 0.8 : 0.2;
+      this.#show(frame - span * shareBefore, span);
+    }
     this.#placePlayhead();
   }
 
@@ -77,7 +86,8 @@ export class Timeline {
   zoom(factor, around = this.#bench.player.target) {
     const { first, span } = this.view;
     const wanted = clamp(span / factor, Math.min(LEAST_SPAN, this.frameCount), this.frameCount);
-    this.#show(around - ((around - first) / span) * wanted, wanted);
+    const shareBefore = (around - first) / span; // kept, so that this frame stays where it is on screen
+    this.#show(around - shareBefore * wanted, wanted);
   }
 
   /** @param {number} first @param {number} span */
@@ -135,28 +145,34 @@ export class Timeline {
   }
 
   #whole() {
-    return { first: 0, span: this.frameCount, width: this.view.width };
+    return wholeClip(this.frameCount, this.view);
   }
 
   /** @param {PointerEvent} event */
   #markUnder({ offsetX, offsetY }) {
-    if (offsetY < LANES.curve[0] || offsetY > OWN_HEIGHT) return undefined;
+    const [curveTop] = LANES.curve;
+    const [cyclesTop] = LANES.cycles;
+    if (offsetY < curveTop || offsetY > OWN_HEIGHT) return undefined;
     const scene = this.#scene();
-    const onCycles = offsetY >= LANES.cycles[0];
-    const distance = (/** @type {Mark} */ mark) =>
-      Math.hypot(xOf(this.view, mark.frame) - offsetX, onCycles ? 0 : (yOf(scene, mark) - offsetY) / 1.5);
+    const onCycles = offsetY >= cyclesTop;
+    const distance = (/** @type {Mark} */ mark) => {
+      const across = xOf(this.view, mark.frame) - offsetX;
+      const down = onCycles ? 0 : yOf(scene, mark) - offsetY;
+      return Math.hypot(across, down / TALLER_GRIP);
+    };
     const near = scene.items.filter((mark) => isBound(mark) === onCycles && distance(mark) <= GRIP);
     return near.sort((a, b) => distance(a) - distance(b)).at(0);
   }
 
   /** @param {PointerEvent} event */
   #press(event) {
-    if (event.button) return;
+    if (event.button !== 0) return; // only the main button
     this.#canvas.setPointerCapture(event.pointerId);
     const mark = this.#markUnder(event);
+    const [rulerTop] = LANES.ruler;
     this.#drag = {
       x: event.offsetX,
-      overview: event.offsetY < LANES.ruler[0],
+      overview: event.offsetY < rulerTop,
       held: mark ? [mark] : [],
       frame: null,
     };
@@ -172,15 +188,12 @@ export class Timeline {
       this.#canvas.classList.toggle("on-mark", Boolean(this.#markUnder(event)));
       return;
     }
-    const frame = clamp(
-      Math.round(frameAt(drag.overview ? this.#whole() : this.view, event.offsetX)),
-      0,
-      this.frameCount - 1,
-    );
+    const view = drag.overview ? this.#whole() : this.view;
+    const frame = clamp(Math.round(frameAt(view, event.offsetX)), 0, this.frameCount - 1);
     if (drag.overview) this.#show(frame - this.view.span / 2, this.view.span);
     if (!drag.held.length) return this.#bench.goTo(frame);
-    if (!this.#bench.editor.editable || (drag.frame === null && Math.abs(event.offsetX - drag.x) < DRAG_FROM))
-      return;
+    const isStillAClick = drag.frame === null && Math.abs(event.offsetX - drag.x) < DRAG_FROM;
+    if (!this.#bench.editor.editable || isStillAClick) return;
     drag.frame = frame;
     this.#bench.player.seek(frame);
     this.repaint();
@@ -204,6 +217,6 @@ export class Timeline {
     const sideways = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
     if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY))
       this.#show(first + (sideways / width) * span, span);
-    else this.zoom(2 ** (-event.deltaY / 300), frameAt(this.view, event.offsetX));
+    else this.zoom(2 ** (-event.deltaY / WHEEL_TO_DOUBLE), frameAt(this.view, event.offsetX));
   }
 }

@@ -3,10 +3,20 @@
 import { clamp, pause } from "./dom.js";
 import { fetchBytes, request } from "./request.js";
 
-/** @typedef {{curve: number[], turning_points: number[], follows: string, times: number[] | null}} Movement */
+/**
+ * @typedef {object} Movement
+ * @property {number[]} curve from 0 to `CURVE_TOP`, and -1 where there is no pose
+ * @property {number[]} turning_points
+ * @property {string} follows
+ * @property {number[] | null} times
+ */
 
-const NOBODY = -32768;
+const NOBODY = -32768; // every coordinate of a frame with no pose
+const CURVE_TOP = 1000;
 const CURVE_PATIENCE_MS = 600;
+const HEAD_RADIUS = 0.6; // of the way from the ears to the shoulders
+const NEARBY_FRAMES = [-30, -20, -10, 0, 10, 20, 30];
+const ROOM_AROUND = 1.3; // times the person's size
 
 /** To follow an address that has a query already. @param {number[] | null} box */
 export function boxQuery(box) {
@@ -48,7 +58,7 @@ export class Track {
 
   /** @param {Movement} movement */
   setMovement(movement) {
-    this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / 1000));
+    this.curve = Float32Array.from(movement.curve, (height) => (height < 0 ? NaN : height / CURVE_TOP));
     this.turningPoints = movement.turning_points;
     this.times = movement.times;
     this.followsPoses = movement.follows === "poses";
@@ -60,11 +70,13 @@ export class Track {
    */
   joints(frame) {
     const { joints, scale } = this.poses;
-    const start = frame * joints * 2;
-    if ((this.points[start] ?? NOBODY) === NOBODY) return [];
-    return Array.from({ length: joints }, (_, joint) =>
-      [0, 1].map((axis) => this.points[start + joint * 2 + axis] / scale),
-    );
+    const start = frame * joints * 2; // the points are (frames, joints, 2), flattened
+    const isInClip = start >= 0 && start < this.points.length;
+    if (!isInClip || this.points[start] === NOBODY) return [];
+    return Array.from({ length: joints }, (_, joint) => {
+      const at = start + joint * 2;
+      return [this.points[at] / scale, this.points[at + 1] / scale];
+    });
   }
 
   /** The skeleton as SVG path data. @param {number} frame @param {number} width @param {number} height */
@@ -82,13 +94,16 @@ export class Track {
   figure(frame, width, height) {
     const joints = this.joints(frame);
     if (!joints.length) return "";
-    const [head, neck] = [this.poses.ears, this.poses.shoulders].map(([a, b]) => [
-      ((joints[a][0] + joints[b][0]) / 2) * width,
-      ((joints[a][1] + joints[b][1]) / 2) * height,
-    ]);
-    const radius = 0.6 * Math.hypot(head[0] - neck[0], head[1] - neck[1]);
-    const circle = [2, -2].map((across) => `a${radius} ${radius} 0 1 0 ${across * radius} 0`).join("");
-    return `${this.outline(frame, width, height)}M${head[0] - radius} ${head[1]}${circle}`;
+    const between = (/** @type {number[]} */ pair) => {
+      const [[leftX, leftY], [rightX, rightY]] = pair.map((joint) => joints[joint]);
+      return { x: ((leftX + rightX) / 2) * width, y: ((leftY + rightY) / 2) * height };
+    };
+    const head = between(this.poses.ears);
+    const neck = between(this.poses.shoulders);
+    const radius = HEAD_RADIUS * Math.hypot(head.x - neck.x, head.y - neck.y);
+    const halfCircle = (/** @type {number} */ across) => `a${radius} ${radius} 0 1 0 ${across} 0`;
+    const circle = `M${head.x - radius} ${head.y}${halfCircle(2 * radius)}${halfCircle(-2 * radius)}`;
+    return this.outline(frame, width, height) + circle;
   }
 
   /**
@@ -96,11 +111,15 @@ export class Track {
    * @param {number} frame @param {number} width @param {number} height
    */
   surroundings(frame, width, height) {
-    const joints = [-30, -20, -10, 0, 10, 20, 30].flatMap((offset) => this.joints(frame + offset));
+    const joints = NEARBY_FRAMES.flatMap((offset) => this.joints(frame + offset));
     if (!joints.length) return null;
-    const [xs, ys] = [joints.map(([x]) => x * width), joints.map(([, y]) => y * height)];
-    const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const side = Math.min(1.3 * Math.max(right - left, bottom - top, 1), Math.max(width, height));
+    const xs = joints.map(([x]) => x * width);
+    const ys = joints.map(([, y]) => y * height);
+    const [left, right] = [Math.min(...xs), Math.max(...xs)];
+    const [top, bottom] = [Math.min(...ys), Math.max(...ys)];
+    const size = Math.max(right - left, bottom - top, 1);
+    const side = Math.min(ROOM_AROUND * size, Math.max(width, height));
+    // Shifted into the picture, or centred on it where it does not fit.
     const inside = (/** @type {number} */ edge, /** @type {number} */ room) =>
       side > room ? (room - side) / 2 : clamp(edge, 0, room - side);
     return [inside((left + right - side) / 2, width), inside((top + bottom - side) / 2, height), side];

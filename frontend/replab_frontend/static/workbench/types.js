@@ -29,7 +29,15 @@
  * @typedef {Work & Standing} Annotation
  *
  * @typedef {{tile_width: number, tile_height: number, columns: number, count: number, step: number}} Sheet
- * @typedef {{url: string, thumbnails: string, rate: number, width: number, height: number, sheet: Sheet}} Video
+ *
+ * @typedef {object} Video
+ * @property {string} url
+ * @property {string} thumbnails
+ * @property {number} rate
+ * @property {number} width
+ * @property {number} height
+ * @property {Sheet} sheet
+ *
  * @typedef {{joints: number, bones: number[][], ears: number[], shoulders: number[], scale: number}} Body
  * @typedef {Body & {skeleton: string, movement: string}} Poses
  * @typedef {{id: number, name: string, frame_count: number, video: Video | null, poses: Poses | null}} Clip
@@ -41,7 +49,11 @@
  * @property {string} error
  * @property {{kind: Kind, frame: number, doubtful: boolean}[]} marks
  *
- * @typedef {{span: number[] | null, repetition_span: number[] | null, repetition_count: number | null}} Source
+ * @typedef {object} Source
+ * @property {number[] | null} span
+ * @property {number[] | null} repetition_span
+ * @property {number | null} repetition_count
+ *
  * @typedef {{frame: number, text: string, by: string}} Comment
  * @typedef {{by: string, marks: Mark[]}} Lane
  * @typedef {Lane & {action: string, action_id: number | null, count: number | null}} Submission

@@ -13,20 +13,23 @@ import { cyclesOf, isBound, KIND_NAMES, repetitionsOf } from "./marks.js";
  */
 export function warningsFor({ marks, action_id }, opened, times) {
   if (!marks.length) return [];
-  const last = opened.clip.frame_count - 1;
   const placed = [
     ...repeatedPoses(marks),
     ...cyclesWithoutPoses(marks),
     ...looseBounds(marks),
-    ...marks
-      .filter(({ frame }) => last >= 0 && frame > last)
-      .map(({ frame }) => ({ frame, text: "A mark is past the last frame" })),
+    ...marksPastTheEnd(marks, opened.clip.frame_count),
   ];
   return [
     ...(action_id ? [] : [{ frame: null, text: "The action is not set" }]),
     ...otherCount(marks, opened, times),
     ...placed.sort((a, b) => (a.frame ?? 0) - (b.frame ?? 0)),
   ];
+}
+
+/** @param {import("./types.js").Mark[]} marks @param {number} frameCount 0 where it is not known */
+function marksPastTheEnd(marks, frameCount) {
+  const past = frameCount ? marks.filter(({ frame }) => frame >= frameCount) : [];
+  return past.map(({ frame }) => ({ frame, text: "A mark is past the last frame" }));
 }
 
 /** @param {import("./types.js").Mark[]} marks */
@@ -55,9 +58,9 @@ function looseBounds(marks) {
   return bounds.flatMap(({ kind, frame }, place) => {
     if (kind === "end" && bounds[place - 1]?.kind !== "start")
       return [{ frame, text: "An end has no start" }];
-    return kind === "start" && place === bounds.length - 1
-      ? [{ frame, text: "The last cycle has no end" }]
-      : [];
+    if (kind === "start" && place === bounds.length - 1)
+      return [{ frame, text: "The last cycle has no end" }];
+    return [];
   });
 }
 
@@ -69,15 +72,16 @@ function looseBounds(marks) {
  */
 export function countedPart(source, times) {
   if (!source?.repetition_span || source.repetition_count === null || !times) return null;
-  const [from, to] = source.repetition_span.map((seconds) => seconds - (source.span?.[0] ?? 0));
-  const [first, last] = [
-    times.findLastIndex((time) => time <= from),
-    times.findLastIndex((time) => time <= to),
-  ];
+  // Both spans are in seconds of the source's video, and the clip begins where `span` does.
+  const clipStart = source.span?.[0] ?? 0;
+  const [from, to] = source.repetition_span.map((seconds) => seconds - clipStart);
+  const first = times.findLastIndex((time) => time <= from);
+  const last = times.findLastIndex((time) => time <= to);
   return { first: Math.max(first, 0), last, count: source.repetition_count };
 }
 
 /**
+ * Where the source counted only a part of the clip, a cycle counts if its middle lies in that part.
  * @param {import("./types.js").Mark[]} marks
  * @param {import("./types.js").Opened} opened
  * @param {number[] | null} times
