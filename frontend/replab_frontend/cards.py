@@ -15,6 +15,7 @@ from replab_datasets.models import Clip
 CURVE_POINTS = 400
 FIGURE_POSES = 90
 FIGURE_SIDE = 100
+FIGURE_SHARE = 0.8  # of that side: the rest is a margin, with room for the head
 POSES_PER_SECOND = 15
 KEY_POSES_PER_SECOND = 2
 
@@ -23,8 +24,11 @@ def drawing_of(clip: Clip, suggestion: Suggestion | None) -> dict[str, Any]:
     """The curve runs from 0 to 1,000. The model's is taken where there is one: it may come from pixels."""
     if suggestion is None or not suggestion.curve:
         return _from_poses(clip)
-    curve = {"frames": clip.frame_count, "curve": [height * 10 for height in suggestion.curve]}
-    return curve if clip.video_id else _from_poses(clip) | curve
+    heights = [height * 10 for height in suggestion.curve]  # a suggestion's run from 0 to 100
+    drawing = {"frames": clip.frame_count, "curve": heights}
+    if clip.video_id:
+        return drawing
+    return _from_poses(clip) | drawing  # for the figure
 
 
 def _from_poses(clip: Clip) -> dict[str, Any]:
@@ -43,8 +47,9 @@ def _from_poses(clip: Clip) -> dict[str, Any]:
 
 def _of_key_poses(clip: Clip) -> dict[str, Any]:
     key_poses = storage.read_key_poses(clip.key_poses)
-    first, second = (key_poses.landmarks[key_poses.salient == kind] for kind in (1, 2))
-    in_turn = [pose for pair in zip(first, second, strict=False) for pose in pair]
+    pose1 = key_poses.landmarks[key_poses.salient == 1]
+    pose2 = key_poses.landmarks[key_poses.salient == 2]
+    in_turn = [pose for pair in zip(pose1, pose2, strict=False) for pose in pair]
     return _figure(np.array(in_turn) if in_turn else key_poses.landmarks, KEY_POSES_PER_SECOND)
 
 
@@ -70,5 +75,5 @@ def _figure(landmarks: np.ndarray, rate: int) -> dict[str, Any]:
         return {}
     low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
     centred = (points - (low + high) / 2) / max((high - low).max(), 1e-6)
-    fitted = (centred * 0.8 + 0.5) * FIGURE_SIDE
+    fitted = (centred * FIGURE_SHARE + 0.5) * FIGURE_SIDE
     return {"figure": {"poses": fitted.round().astype(int).tolist(), "rate": rate, "body": tracks.BODY}}

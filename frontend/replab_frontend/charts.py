@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 WIDTH, HEIGHT = 1000, 100
-RED, WHITE, BLUE = np.array([(207, 34, 46), (245, 245, 245), (31, 95, 214)])
+RED = np.array([207, 34, 46])
+WHITE = np.array([245, 245, 245])
+BLUE = np.array([31, 95, 214])
+DARK_GREEN = np.array([8, 70, 64])
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,10 @@ def line(title: str, values: np.ndarray, reaching: float = 0) -> Line:
     low, high = min(float(values.min()), 0), max(float(values.max()), reaching)
     # A long curve keeps each column's highest value, so that no peak is lost.
     shown = np.maximum.reduceat(values, _column_starts(len(values), 2 * WIDTH))
-    heights = np.resize(HEIGHT * (1 - (shown - low) / (high - low or 1)), max(len(shown), 2))
+    shares = (shown - low) / (high - low or 1)
+    heights = HEIGHT * (1 - shares)  # an SVG's y runs downwards
+    if len(heights) == 1:
+        heights = heights.repeat(2)  # a line needs two points
     across = np.linspace(0, WIDTH, len(heights))
     points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True))
     return Line(title.replace("_", " "), points, low, high, float(values[-1]), len(values))
@@ -35,12 +41,14 @@ def score_strip(curve: np.ndarray) -> str:
     """Red where the curve says pose I, and blue for pose II."""
     shown = np.nan_to_num(curve, nan=0.5)[_column_starts(len(curve), 4 * WIDTH)]
     channels = [np.interp(shown, (0, 0.5, 1), shades) for shades in zip(BLUE, WHITE, RED, strict=True)]
-    return _png(np.stack(channels, axis=-1)[None])
+    row = np.stack(channels, axis=-1)
+    return _png(row[np.newaxis])
 
 
 def heat_map(matrix: np.ndarray) -> str:
     """For values from 0 to 1."""
-    return _png(WHITE + np.clip(np.nan_to_num(matrix), 0, 1)[..., None] * (np.array([8, 70, 64]) - WHITE))
+    strength = np.clip(np.nan_to_num(matrix), 0, 1)[..., np.newaxis]
+    return _png(WHITE + strength * (DARK_GREEN - WHITE))
 
 
 def _column_starts(length: int, most: int) -> np.ndarray:
@@ -48,7 +56,9 @@ def _column_starts(length: int, most: int) -> np.ndarray:
 
 
 def _png(rgb: np.ndarray) -> str:
+    """A data URL for (height, width, 3)."""
     import cv2  # slow to import, and only a clip's result page needs it
 
-    encoded = cv2.imencode(".png", rgb[..., ::-1].astype(np.uint8))[1]
+    bgr = rgb[..., ::-1].astype(np.uint8)
+    _, encoded = cv2.imencode(".png", bgr)
     return f"data:image/png;base64,{base64.b64encode(encoded.tobytes()).decode()}"

@@ -33,11 +33,12 @@ def matching(dataset: Dataset, query: Mapping[str, Any]) -> QuerySet[Clip]:
 
 def in_order(clips: QuerySet[Clip], order: str, policy: Policy) -> QuerySet[Clip]:
     """Clips that lack the value come last, either way round. An unknown order is the order of arrival."""
-    value = _sorted_by(order.removeprefix("-"), policy)
+    name = order.removeprefix("-")
+    value = _sorted_by(name, policy)
     if value is None:
         return clips
-    if order.removeprefix("-") in MODEL_ORDERS:
-        # Always true. It leads SQLite to the index that holds these columns, and past the wide rows.
+    if name in MODEL_ORDERS:
+        # The condition is always true. It makes SQLite read the index of these columns, not the wide rows.
         clips = clips.alias(suggested=FilteredRelation("suggestion", condition=Q(suggestion__count__gte=0)))
     direction = value.desc if order.startswith("-") else value.asc
     return clips.order_by(direction(nulls_last=True), "pk")

@@ -18,9 +18,10 @@ def ask_first(request: HttpRequest, question: str, *, button: str, detail: str =
     shown = sha256_of(f"{question}\n{detail}".encode())
     if request.POST.get("confirmed") == shown:
         return None
-    fields = [
-        (name, value) for name, values in request.POST.lists() for value in values if name not in _OWN_FIELDS
-    ]
+    fields = []
+    for name, values in request.POST.lists():
+        if name not in _OWN_FIELDS:
+            fields += [(name, value) for value in values]
     context = {
         "question": question,
         "detail": detail,

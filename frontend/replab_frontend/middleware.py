@@ -34,9 +34,9 @@ class ProxyMiddleware(MiddlewareMixin):
             return
         # Each proxy adds an address at the end. Whatever stands before those is the sender's own claim.
         forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+        added_by_proxies = forwarded[-settings.REPLAB_PROXIES :]
         with suppress(ValueError):
-            sender = forwarded[-settings.REPLAB_PROXIES :][0].strip()
-            request.META["REMOTE_ADDR"] = str(ipaddress.ip_address(sender))
+            request.META["REMOTE_ADDR"] = str(ipaddress.ip_address(added_by_proxies[0].strip()))
         # Unless it is told otherwise, nginx sends the host that it forwards to.
         name, _ = split_domain_port(request.headers.get("Host", ""))
         if settings.REPLAB_URL and not validate_host(name, settings.REPLAB_OTHER_HOSTS):
@@ -49,7 +49,7 @@ class RequestGuardMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         length = request.META.get("CONTENT_LENGTH") or "0"
         if length.isdigit() and int(length) > settings.REPLAB_MAX_UPLOAD_BYTES:
-            limit = settings.REPLAB_MAX_UPLOAD_BYTES >> 30
+            limit = settings.REPLAB_MAX_UPLOAD_BYTES // 2**30
             return JsonResponse({"detail": f"An upload can be {limit} GB at most."}, status=413)
         return None
 

@@ -45,7 +45,7 @@ def render_in(request: Request, dataset: Dataset, template: str, context: dict[s
     role = require(request.user, dataset)
     needs = {"label": Role.LABELLER, "review": Role.REVIEWER, "own": Role.OWNER}
     may = {verb: role.includes(needed) for verb, needed in needs.items()}
-    tabs = [tab[:3] for tab in TABS if role.includes(tab[3])]
+    tabs = [(name, title, route) for name, title, route, needed in TABS if role.includes(needed)]
     return render(request, template, {"dataset": dataset, "may": may, "tabs": tabs, **context})
 
 
@@ -70,7 +70,7 @@ def ids_in(values: Iterable[str]) -> list[int]:
 
 
 def show_secret(request: HttpRequest, secret: str, explanation: str) -> None:
-    """On the next page, once. Redirect to it, so that a reload makes no second secret."""
+    """Shows it once, on the next page. Redirect to that page, so that a reload makes no second secret."""
     request.session["secret"] = {"text": secret, "explanation": explanation}
 
 

@@ -10,6 +10,7 @@ from replab_ml.protocols import Protocol
 
 # The area inside the axes, in the SVG's own units.
 LEFT, RIGHT, TOP, BOTTOM = 52, 388, 10, 214
+LEAST_RADIUS, MOST_RADIUS = 3, 8  # of a point, which grows with its number of clips
 MOST_POINTS = 1500
 MOST_CONFUSED_ACTIONS = 25
 COLOURS = 8  # as many as runs.css defines
@@ -87,12 +88,13 @@ class Confusion:
 
 def training_curves(histories: Sequence[History]) -> list[Curves]:
     """A plot for each figure that the runs recorded, with a line for each run."""
+    # By the figure's name, the run and the epoch.
     recorded: dict[str, dict[int, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for run, history in enumerate(histories):
         for epoch in sorted(history, key=int):
             for name, value in history[epoch].items():
                 recorded[name][run][int(epoch)] = value
-    names = sorted(recorded, key=lambda name: (name != "loss", name))
+    names = sorted(recorded, key=lambda name: (name != "loss", name))  # the loss first
     return [_curves(name.replace("_", " "), recorded[name]) for name in names]
 
 
@@ -102,12 +104,13 @@ def count_scatter(results: Sequence[ClipResult]) -> Scatter:
     for result in results:
         groups[result.true, result.counts[Protocol.BLIND]].append(result)
     ticks = _round_ticks(0, max(max(pair) for pair in groups), least_step=1)
-    x, y = Axis("true count", ticks, LEFT, RIGHT), Axis("predicted count", ticks, BOTTOM, TOP)
+    x = Axis("true count", ticks, LEFT, RIGHT)
+    y = Axis("predicted count", ticks, BOTTOM, TOP)
     points = [
         Point(
             x=x.place(true),
             y=y.place(predicted),
-            radius=round(min(3 + math.log2(len(clips)), 8), 1),
+            radius=round(min(LEAST_RADIUS + math.log2(len(clips)), MOST_RADIUS), 1),
             clip=clips[0],
             others=len(clips) - 1,
             is_within_one=abs(predicted - true) <= 1,
@@ -138,7 +141,8 @@ def _curves(title: str, runs: Mapping[int, Mapping[int, float]]) -> Curves:
     values = [value for by_epoch in runs.values() for value in by_epoch.values()]
     last_epoch = max(max(by_epoch) for by_epoch in runs.values())
     x = Axis("epoch", _round_ticks(0, last_epoch, least_step=1), LEFT, RIGHT)
-    y = Axis(title, _round_ticks(min(0, *values), max(0, *values)), BOTTOM, TOP)  # a flat curve looks flat
+    # The axis takes in 0, so that a flat curve looks flat.
+    y = Axis(title, _round_ticks(min(0, *values), max(0, *values)), BOTTOM, TOP)
     series = []
     for run, by_epoch in runs.items():
         points = [f"{x.place(epoch)},{y.place(value)}" for epoch, value in by_epoch.items()]

@@ -25,9 +25,11 @@ class RunForm(forms.Form):
         self.settings = describe(method.settings_type)
         starting = method.presets.get(preset, {})
         for name, setting in self.settings.items():
-            self.fields[PREFIX + name] = field = _field(setting)
-            field.label, field.help_text = name.replace("_", " ").capitalize(), setting.help
+            field = _field(setting)
+            field.label = name.replace("_", " ").capitalize()
+            field.help_text = setting.help
             field.initial = starting.get(name, setting.default)
+            self.fields[PREFIX + name] = field
 
     def setting_fields(self) -> list[forms.BoundField]:
         return [self[PREFIX + name] for name in self.settings]

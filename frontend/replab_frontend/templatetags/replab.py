@@ -29,7 +29,7 @@ def activity_of(dataset: Dataset) -> dict[str, Any]:
     waiting = queued.count()
     stopped = stopped_jobs(dataset)
     stopped_count = stopped.count()
-    # The mark changes as jobs come, go on and end, also when one does all that between two looks.
+    # `mark` changes as jobs start, progress and end. The latest id covers one that does all between polls.
     latest = jobs.order_by("-pk").values_list("pk", flat=True).first()
     parts = [latest, waiting, stopped_count, *(f"{job.pk}.{job.progress:.1f}" for job in running)]
     return {

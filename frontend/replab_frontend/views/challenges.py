@@ -83,7 +83,8 @@ def ask_for_data(request: Request, release_id: int) -> HttpResponse:
 def settings(request: Request, release_id: int) -> HttpResponse:
     release = release_for(request.user, release_id, Role.OWNER)
     challenge = services.challenge_of(release)
-    rules = {name: getattr(challenge or Challenge(), name) for name in RulesForm.Meta.fields}
+    current = challenge or Challenge()
+    rules = {name: getattr(current, name) for name in RulesForm.Meta.fields}
     form = RulesForm(posted(request), initial=rules)
     if form.is_valid():
         with form_errors(form):

@@ -37,10 +37,10 @@ def change_clips(request: Request, dataset_id: int) -> HttpResponse:
     if change == "erase":
         return ask_then_erase(request, plan_erasure(dataset, clip_ids=_ids(chosen)))
     # Most of these are on other pages, where nobody has seen them ticked.
-    if "everything" in request.POST and (
-        asking := ask_first(request, f"Change {_clips(number)}?", button="Change them")
-    ):
-        return asking
+    if "everything" in request.POST:
+        question = f"Change {_clips(number)}?"
+        if asking := ask_first(request, question, button="Change them"):
+            return asking
     if change == "accept":
         outcome = accept_suggestions(dataset, chosen, request.user, _counts_seen(request))
         level = messages.SUCCESS if outcome.accepted or outcome.submitted else messages.WARNING
@@ -51,7 +51,8 @@ def change_clips(request: Request, dataset_id: int) -> HttpResponse:
     elif change == "split" and value in list(Split):
         changed = services.move_clips(dataset, [(pk, Split(value)) for pk in _ids(chosen)])
     elif change == "field":
-        changed = services.set_fields(chosen, dict([parse_condition(request.POST.get("field", ""))]))
+        name, text = parse_condition(request.POST.get("field", ""))
+        changed = services.set_fields(chosen, {name: text})
     else:
         raise UserError("Choose what to do with the clips.")
     messages.success(request, f"Changed {changed:,} of the clips.")
@@ -74,7 +75,8 @@ def _chosen(request: Request, dataset: Dataset) -> QuerySet[Clip]:
     if "everything" not in request.POST:
         return dataset.clips.filter(pk__in=ticked).order_by("pk")
     # Without a script, "all that match" ticks no box, so an unticked one counts only beside a ticked one.
-    unticked = set(ids_in(request.POST.getlist("shown"))) - ticked if ticked else set()
+    shown = set(ids_in(request.POST.getlist("shown")))
+    unticked = shown - ticked if ticked else set()
     return matching(dataset, request.GET).exclude(pk__in=unticked)
 
 
@@ -82,8 +84,12 @@ def _counts_seen(request: Request) -> dict[int, int] | None:
     """The model's count that the page showed, by clip. Nobody has seen those on the other pages."""
     if "everything" in request.POST or "shown" not in request.POST:
         return None
-    pairs = (ids_in(seen.split(":")) for seen in request.POST.getlist("seen"))
-    return {pair[0]: pair[1] for pair in pairs if len(pair) == 2}
+    counts = {}
+    for seen in request.POST.getlist("seen"):
+        match ids_in(seen.split(":")):
+            case [clip_id, count]:
+                counts[clip_id] = count
+    return counts
 
 
 def _delete(request: Request, dataset: Dataset, chosen: QuerySet[Clip]) -> HttpResponse:

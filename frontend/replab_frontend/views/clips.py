@@ -28,7 +28,8 @@ DAMAGED_SHOWN = 10
 
 def clips(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id)
-    order, policy = request.GET.get("order", ""), policy_of(dataset)
+    order = request.GET.get("order", "")
+    policy = policy_of(dataset)
     # Ids first: the database then sorts and skips small index rows, and joins only those on this page.
     ids = in_order(matching(dataset, request.GET), order, policy).values_list("pk", flat=True)
     page = page_of(request, ids, CLIPS_PER_PAGE)
@@ -38,13 +39,14 @@ def clips(request: Request, dataset_id: int) -> HttpResponse:
     field_names = sorted({name for clip in listed for name in clip.fields})
     columns = field_names[:FIELD_COLUMNS]
     orders = ORDERS | MODEL_ORDERS | {FIELD + name: name for name in field_names}
-    if order.removeprefix("-").startswith(FIELD):  # no clip on this page may have it
-        orders.setdefault(order.removeprefix("-"), order.partition(":")[2])
+    sorted_by = order.removeprefix("-")
+    if sorted_by.startswith(FIELD):  # offered even if no clip on this page has that field
+        orders.setdefault(sorted_by, sorted_by.removeprefix(FIELD))
     context = {
         "tab": "clips",
         "page": page,
         "is_gallery": request.GET.get("view") == "gallery",
-        "rows": [_row(clip, columns) | _models_view(clip, suggestions.get(clip.pk)) for clip in listed],
+        "rows": [_row(clip, columns) | _model_columns(clip, suggestions.get(clip.pk)) for clip in listed],
         "headings": _headings([*ORDERS, *MODEL_ORDERS, *(FIELD + name for name in columns)], orders, order),
         "orders": [(name, f"-{name}", title) for name, title in orders.items()],
         "conditions": sorted({f"{name}={value}" for clip in listed for name, value in clip.fields.items()}),
@@ -60,7 +62,6 @@ def clips(request: Request, dataset_id: int) -> HttpResponse:
 
 
 def _row(clip: Clip, field_names: Sequence[str]) -> dict[str, Any]:
-    poster = media_url(clip, "poster")
     return {
         "id": clip.pk,
         "name": clip.name,
@@ -73,7 +74,7 @@ def _row(clip: Clip, field_names: Sequence[str]) -> dict[str, Any]:
         "frames": clip.frame_count or "–",
         "count": "–" if clip.count is None else clip.count,
         "fields": [clip.fields.get(name, "") for name in field_names],
-        "poster": poster,
+        "poster": media_url(clip, "poster"),
         "proxy": media_url(clip, "proxy"),
         "is_drawn": bool(clip.poses or clip.key_poses),
     }
@@ -89,7 +90,7 @@ def _lacks_suggestions(policy: Policy, listed: Sequence[Clip], suggestions: dict
     return Clip.objects.filter(suggested_on(policy), pk__in=lacking).exists()
 
 
-def _models_view(clip: Clip, suggestion: Suggestion | None) -> dict[str, Any]:
+def _model_columns(clip: Clip, suggestion: Suggestion | None) -> dict[str, Any]:
     if suggestion is None:
         return {"model": "–", "confidence": "–", "disagreement": "–"}
     count = len(suggested_repetitions(suggestion, clip.action))
@@ -98,7 +99,7 @@ def _models_view(clip: Clip, suggestion: Suggestion | None) -> dict[str, Any]:
         "seen": f"{clip.pk}:{count}",
         "confidence": f"{suggestion.certainty:.0%}",
         "disagreement": "–" if clip.count is None else abs(clip.count - count),
-        "disagrees": clip.count not in (None, count),
+        "disagrees": clip.count is not None and clip.count != count,
     }
 
 

@@ -62,7 +62,8 @@ class ActionForm(forms.Form):
     )
 
     def clean_spellings(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.strip, self.cleaned_data["spellings"].split(","))))
+        spellings = (part.strip() for part in self.cleaned_data["spellings"].split(","))
+        return tuple(spelling for spelling in spellings if spelling)
 
 
 def new_dataset(request: Request) -> HttpResponse:
@@ -91,7 +92,8 @@ def dataset_settings(request: Request, dataset_id: int) -> HttpResponse:
 
 @require_POST
 def split_dataset(request: Request, dataset_id: int) -> HttpResponse:
-    dataset, form = dataset_for(request.user, dataset_id, Role.OWNER), SplitForm(request.POST)
+    dataset = dataset_for(request.user, dataset_id, Role.OWNER)
+    form = SplitForm(request.POST)
     if not form.is_valid():
         raise UserError("The shares and the seed are whole numbers, and the shares add up to less than 100.")
     detail = "Later releases will not count as the official split." if dataset.official_split else ""
@@ -100,7 +102,8 @@ def split_dataset(request: Request, dataset_id: int) -> HttpResponse:
     given = form.cleaned_data
     shares = {name: given[name] / 100 for name in ("test", "valid")}
     sizes = split_anew(dataset, seed=given["seed"], by=given["by"], **shares)
-    messages.success(request, f"The split is now {', '.join(f'{n} {split}' for split, n in sizes.items())}.")
+    listed = ", ".join(f"{size} {split}" for split, size in sizes.items())
+    messages.success(request, f"The split is now {listed}.")
     return redirect("clips", dataset.pk)
 
 

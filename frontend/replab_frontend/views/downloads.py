@@ -82,26 +82,29 @@ def change_downloads(request: Request, dataset_id: int) -> HttpResponse:
         messages.success(request, f"Clips to try again: {downloads.ask_again(dataset, actions=actions):,}.")
         downloads.start(dataset)
     elif change == "download":
-        span = _choice(request, "span", list(Span))
-        if (
-            losing := span
-            and downloads.plan_downloads(dataset, actions=actions, span=span).losing_their_count
-        ):
-            detail = (
-                "Countix's count holds for the repetition span alone. Each clip loses it when its longer "
-                "video arrives, and then waits to be labelled."
-            )
-            question = f"Take Countix's count from {losing:,} clip{pluralize(losing)}?"
-            if asking := ask_first(request, question, button="Download", detail=detail):
-                return asking
-        plan = downloads.ask_for_dataset(dataset, actions=actions, span=span)
-        downloads.start(dataset)
-        if plan.waiting:
-            messages.success(request, f"Clips waiting: {plan.waiting:,}.")
-        for remark in plan.remarks():
-            messages.warning(request, remark)
+        return _download(request, dataset, actions)
     else:
         raise UserError("Choose what to do with the downloads.")
+    return go_back(request)
+
+
+def _download(request: Request, dataset: Dataset, actions: list[str]) -> HttpResponse:
+    span = _choice(request, "span", list(Span))
+    losing = downloads.plan_downloads(dataset, actions=actions, span=span).losing_their_count if span else 0
+    if losing:
+        detail = (
+            "Countix's count holds for the repetition span alone. Each clip loses it when its longer "
+            "video arrives, and then waits to be labelled."
+        )
+        question = f"Take Countix's count from {losing:,} clip{pluralize(losing)}?"
+        if asking := ask_first(request, question, button="Download", detail=detail):
+            return asking
+    plan = downloads.ask_for_dataset(dataset, actions=actions, span=span)
+    downloads.start(dataset)
+    if plan.waiting:
+        messages.success(request, f"Clips waiting: {plan.waiting:,}.")
+    for remark in plan.remarks():
+        messages.warning(request, remark)
     return go_back(request)
 
 

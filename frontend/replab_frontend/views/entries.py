@@ -53,13 +53,15 @@ def entry(request: Request, run_id: int) -> HttpResponse:
         }
     else:
         context["score"] = run.scores.get(Protocol.BLIND, {}).get("all")
-        context |= dict.fromkeys(("may_change", "may_rank", "may_submit"), role.includes(Role.REVIEWER))
+        may_review = role.includes(Role.REVIEWER)
+        context |= {"may_change": may_review, "may_rank": may_review, "may_submit": may_review}
     return render(request, "runs/entry.html", context)
 
 
 @require_POST
 def rank(request: Request, run_id: int) -> HttpResponse:
-    run, ranked = run_or_own_entry(request.user, run_id, Role.REVIEWER), request.POST.get("ranked") == "yes"
+    run = run_or_own_entry(request.user, run_id, Role.REVIEWER)
+    ranked = request.POST.get("ranked") == "yes"
     edit_entry(run, request.user, ranked=ranked)
     if ranked:
         return redirect("leaderboard", run.release_id)

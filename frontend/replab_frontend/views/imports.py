@@ -1,3 +1,5 @@
+from collections import Counter
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -57,15 +59,15 @@ def preview(request: Request, import_id: int) -> HttpResponse:
         with form_errors(form):
             uploads.change_upload(upload, [], form.cleaned_data)
             return redirect("preview", upload.pk)
-    report = upload.report and ImportReport(**upload.report)
-    actions = sorted(report.actions.items(), key=lambda pair: -pair[1]) if report else []
+    report = ImportReport(**upload.report) if upload.report else None
+    actions = Counter(report.actions).most_common() if report else []
     context = {"tab": "import", "upload": upload, "report": report, "actions": actions, "form": form}
     return render_in(request, upload.dataset, "imports/preview.html", context)
 
 
 @require_POST
 def confirm(request: Request, import_id: int) -> HttpResponse:
-    """The options come with it, and only what has been previewed is imported."""
+    """Imports only what was previewed. If the posted options differ, they are previewed first."""
     upload = upload_for(request.user, import_id)
     form = _options_form(request, upload)
     if "span" in request.POST and form.has_changed():
@@ -82,7 +84,7 @@ def confirm(request: Request, import_id: int) -> HttpResponse:
         question = f"Overwrite what the dataset has for {upload.report['conflicting']:,} of its clips?"
         if asking := ask_first(request, question, button="Replace", detail="Releases keep their copies."):
             return asking
-    previewed_by = request.POST.get("previewed_by", "")[:18]
+    previewed_by = request.POST.get("previewed_by", "")[:18]  # a job's id has no more digits
     uploads.confirm_upload(upload, on_conflict, int(previewed_by) if previewed_by.isdecimal() else None)
     return redirect("preview", import_id)
 

@@ -59,9 +59,9 @@ def _chosen_jobs(request: Request) -> QuerySet[Job]:
 def job_status(request: Request, job_id: int) -> HttpResponse:
     """Polled by `{% job_status job %}`, which reloads its page when the job ends."""
     job = job_for(request.user, job_id)
-    return (
-        render(request, "jobs/status.html", status_of(job)) if job.is_active else HttpResponseClientRefresh()
-    )
+    if not job.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "jobs/status.html", status_of(job))
 
 
 def activity(request: Request, dataset_id: int) -> HttpResponse:

@@ -24,7 +24,8 @@ def labelling(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id)
     stop_waiting(dataset)
     submitted = Annotation.objects.filter(state=AnnotationState.SUBMITTED).select_related("author", "action")
-    waiting = review_queue(dataset).select_related("action")
+    with_submissions = Prefetch("annotations", submitted, to_attr="submitted")
+    waiting = review_queue(dataset).select_related("action").prefetch_related(with_submissions)
     counts = state_counts([dataset])[dataset.pk]
     context = {
         "tab": "labelling",
@@ -35,9 +36,7 @@ def labelling(request: Request, dataset_id: int) -> HttpResponse:
         "people": statistics.progress(dataset),
         "agreement": statistics.agreement(dataset),
         "needs_review": needs_review(dataset),
-        "page": page_of(
-            request, waiting.prefetch_related(Prefetch("annotations", submitted, "submitted")), 10
-        ),
+        "page": page_of(request, waiting, size=10),
     }
     return render_in(request, dataset, "labelling/page.html", context)
 
@@ -56,16 +55,16 @@ def your_clips(request: Request, dataset_id: int) -> HttpResponse:
 @require_POST
 def free_clips(request: Request, dataset_id: int) -> HttpResponse:
     dataset = dataset_for(request.user, dataset_id, Role.OWNER)
-    name, sent_back = request.POST.get("labeller", "").replace("\0", ""), "sent_back" in request.POST
+    name = request.POST.get("labeller", "")
+    sent_back = "sent_back" in request.POST
     held = queue.held_by(dataset, name)
     to_mend = held.filter(state=AnnotationState.RETURNED).count()
     clips = held.count() if sent_back else held.count() - to_mend
     detail = "Other labellers can then take them. The drafts are kept."
     if to_mend:
         detail += f" Sent back to them, and {'freed too' if sent_back else 'not freed'}: {to_mend:,}."
-    if asking := ask_first(
-        request, f"Free {clips:,} of the clips that {name} holds?", button="Free", detail=detail
-    ):
+    question = f"Free {clips:,} of the clips that {name} holds?"
+    if asking := ask_first(request, question, button="Free", detail=detail):
         return asking
     freed = queue.free_clips(dataset, name, sent_back)
     messages.success(request, f"Freed {freed:,} of the clips. Their drafts are kept.")

@@ -30,12 +30,12 @@ class PolicyForm(forms.ModelForm):
 
     def __init__(self, dataset: Dataset, data: Any = None) -> None:
         super().__init__(data, instance=policy_of(dataset))
-        models: Any = self.fields["run"]
+        field: Any = self.fields["run"]
         newest = trained_runs(dataset).values_list("pk", flat=True)[:MOST_RUNS]
         offered = Run.objects.filter(pk__in=[*newest, self.instance.run_id])
-        models.queryset = offered.only("kind", "method", "settings", "variant")
-        models.empty_label = "PhaseNet, as it comes with RepLab"
-        models.label_from_instance = lambda run: f"Run {run.pk}: {run}"
+        field.queryset = offered.only("kind", "method", "settings", "variant")
+        field.empty_label = "PhaseNet, as it comes with RepLab"
+        field.label_from_instance = lambda run: f"Run {run.pk}: {run}"
 
 
 class AssignForm(forms.Form):

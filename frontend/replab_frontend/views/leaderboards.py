@@ -1,3 +1,5 @@
+from collections.abc import Iterable, Sequence
+
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpResponse
@@ -51,7 +53,8 @@ def release_leaderboard(request: Request, release_id: int) -> HttpResponse:
         return redirect("challenge", release_id)
     if not request.user.is_authenticated:
         return HttpResponseClientRefresh() if request.htmx else redirect_to_login(request.get_full_path())
-    release, protocol = release_for(request.user, release_id), asked_protocol(request)
+    release = release_for(request.user, release_id)
+    protocol = asked_protocol(request)
     board = leaderboard(release, protocol)
     page = page_of(request, board.entries, ROWS_PER_PAGE)
     by = check_breakdown(release, request.GET.get("by", ACTION))
@@ -97,29 +100,36 @@ def clip_result(request: Request, run_id: int, position: int) -> HttpResponse:
     place = next((at for at, result in enumerate(results) if result.position == position), None)
     if place is None:
         raise Http404
-    true_cycles = [(start, end) for start, end in results[place].true_cycles]
-    curve, matrix = picture(run, "curve", position), picture(run, "matrix", position)
+    result = results[place]
+    true_cycles = [(start, end) for start, end in result.true_cycles]
+    curve = picture(run, "curve", position)
+    matrix = picture(run, "matrix", position)
     context = {
         "tab": "runs",
         "run": run,
-        "result": results[place],
+        "result": result,
         "worse": results[place - 1] if place else None,
         "better": results[place + 1] if place + 1 < len(results) else None,
         "live_clip": run.release.dataset.clips.filter(pk=run.release.clip_ids[position]).first(),
     }
     if curve is not None and len(curve):
-        rows = (("Predicted cycles", results[place].cycles), ("Labelled cycles", true_cycles))
+        rows = {"Predicted cycles": result.cycles, "Labelled cycles": true_cycles}
         context |= {
             "frames": len(curve),
             "curve": charts.line("score", curve, reaching=1),
-            "cycle_rows": [(title, [(a, b - a) for a, b in cycles]) for title, cycles in rows if cycles],
+            "cycle_rows": [(title, _starts_and_lengths(cycles)) for title, cycles in rows.items() if cycles],
         }
         if matrix is None:
             context["strip"] = charts.score_strip(curve)
         else:
             context["learned"] = charts.heat_map(matrix)
-            context["reference"] = true_cycles and charts.heat_map(shown_reference(true_cycles, len(curve)))
+            if true_cycles:
+                context["reference"] = charts.heat_map(shown_reference(true_cycles, len(curve)))
     return render_in(request, run.release.dataset, "runs/clip.html", context)
+
+
+def _starts_and_lengths(cycles: Iterable[Sequence[int]]) -> list[tuple[int, int]]:
+    return [(start, end - start) for start, end in cycles]
 
 
 urlpatterns = [

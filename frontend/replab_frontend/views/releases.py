@@ -51,11 +51,13 @@ def new_release(request: Request, dataset_id: int) -> HttpResponse:
     draft = services.draft_release(dataset)
     findings = []
     for code, group in groupby(draft.findings, lambda found: found.code):
-        places = [(found.position, found.message) for found in group]
-        clips = [
-            (draft.clip_ids[at], draft.snapshot.clips[at].name, why) for at, why in places[:CLIPS_PER_FINDING]
+        of_kind = list(group)
+        shown = [
+            (draft.clip_ids[found.position], draft.snapshot.clips[found.position].name, found.message)
+            for found in of_kind[:CLIPS_PER_FINDING]
         ]
-        findings.append((CODES[code], len(places), clips, len(places) - len(clips)))
+        not_shown = len(of_kind) - len(shown)
+        findings.append((CODES[code], len(of_kind), shown, not_shown))
     context = {
         "draft": draft,
         "findings": findings,
@@ -77,14 +79,14 @@ def _release_by_job(request: Request, dataset: Dataset) -> HttpResponse:
 
 @require_POST
 def delete_release(request: Request, release_id: int) -> HttpResponse:
-    doomed = release_for(request.user, release_id, Role.OWNER)
-    name = str(doomed)
+    release = release_for(request.user, release_id, Role.OWNER)
+    name = str(release)
     if request.POST.get("name", "").strip() != name:
         messages.error(request, f"Nothing was deleted: type the name, {name}, to confirm.")
-        return redirect("release", doomed.pk)
-    deleting.delete_release(doomed)
+        return redirect("release", release.pk)
+    deleting.delete_release(release)
     messages.success(request, f"{name} and its runs are deleted.")
-    return redirect("releases", doomed.dataset_id)
+    return redirect("releases", release.dataset_id)
 
 
 def release(request: Request, release_id: int) -> HttpResponse:
@@ -95,17 +97,19 @@ def release(request: Request, release_id: int) -> HttpResponse:
             choice = dict(form.cleaned_data)
             export = exports.request_export(shown, choice.pop("format"), ExportOptions(**choice))
             return redirect(f"{reverse('release', args=[shown.pk])}?export={export.pk}")
-    made = list(shown.exports.select_related("job"))
+    made = shown.exports.select_related("job")
+    asked_for_first = sorted(made, key=lambda export: str(export.pk) != request.GET.get("export"))
     others = Release.objects.filter(dataset__in=visible_datasets(request.user)).exclude(pk=shown.pk)
     others = others.select_related("dataset").defer("clip_ids", "summary")
+    own_dataset_first = sorted(
+        others, key=lambda other: (other.dataset_id != shown.dataset_id, other.dataset.name)
+    )
     context = {
         "tab": "releases",
         "release": shown,
         "form": form,
-        "exports": sorted(made, key=lambda export: str(export.pk) != request.GET.get("export")),
-        "others": sorted(
-            others, key=lambda other: (other.dataset_id != shown.dataset_id, other.dataset.name)
-        ),
+        "exports": asked_for_first,
+        "others": own_dataset_first,
         "findings": card.findings(shown.summary),
         # Safe, since `charts` escapes all of the users' text.
         "charts": [mark_safe(svg) for _, svg in charts(shown.summary).values()],
@@ -115,7 +119,8 @@ def release(request: Request, release_id: int) -> HttpResponse:
 
 
 def changes(request: Request, release_id: int) -> HttpResponse:
-    after, since = release_for(request.user, release_id), ids_in(request.GET.getlist("since"))
+    after = release_for(request.user, release_id)
+    since = ids_in(request.GET.getlist("since"))
     if not since:
         raise Http404
     before = release_for(request.user, since[0])

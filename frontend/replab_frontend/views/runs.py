@@ -56,11 +56,7 @@ def new_run(request: Request, release_id: int) -> HttpResponse:
             chosen = form.changed_settings() if table and not preset else form.chosen_settings()
             planned = services.plan_training(release, method.name, chosen, table=table, seeds=seeds)
             services.queue_runs(planned, request.user, form.cleaned_data["device"])
-            if planned[0].sweep:
-                return redirect("sweep", planned[0].sweep.pk)
-            return (
-                redirect("run", planned[0].pk) if len(planned) == 1 else redirect("runs", release.dataset_id)
-            )
+            return _redirect_to_runs(planned)
     context = {
         "tab": "runs",
         "release": release,
@@ -75,12 +71,22 @@ def new_run(request: Request, release_id: int) -> HttpResponse:
     return render_in(request, release.dataset, "runs/new.html", context)
 
 
+def _redirect_to_runs(planned: list[Run]) -> HttpResponse:
+    first = planned[0]
+    if first.sweep:
+        return redirect("sweep", first.sweep.pk)
+    if len(planned) == 1:
+        return redirect("run", first.pk)
+    return redirect("runs", first.release.dataset_id)
+
+
 def run(request: Request, run_id: int) -> HttpResponse:
     run = run_for(request.user, run_id)
     is_live = bool(run.job and run.job.is_active)
     if request.htmx and not is_live:
         return HttpResponseClientRefresh()
     others = Release.objects.filter(dataset__in=visible_datasets(request.user, Role.REVIEWER))
+    others = others.exclude(pk=run.release_id).select_related("dataset").defer("clip_ids", "summary")
     results = clip_results(run) if run.results else []
     rows = rows_of(run.release, Run.objects.filter(pk=run.pk), Protocol.BLIND) if results else []
     context = {
@@ -95,22 +101,20 @@ def run(request: Request, run_id: int) -> HttpResponse:
         "confusion": plots.action_confusion(results),
         "scores": [(protocol, run.scores[protocol]) for protocol in Protocol if protocol in run.scores],
         "page": page_of(request, results),
-        "other_releases": others.exclude(pk=run.release_id)
-        .select_related("dataset")
-        .defer("clip_ids", "summary"),
+        "other_releases": others,
     }
     return render_in(request, run.release.dataset, "runs/run.html", context)
 
 
 @require_POST
 def transfer(request: Request, run_id: int) -> HttpResponse:
-    origin, form = run_for(request.user, run_id), TransferForm(request.POST)
+    origin = run_for(request.user, run_id)
+    form = TransferForm(request.POST)
     if not form.is_valid():
         messages.error(request, "Choose a release.")
         return redirect("run", origin.pk)
-    run = services.plan_transfer(
-        origin, release_for(request.user, form.cleaned_data["release"], Role.REVIEWER)
-    )
+    target = release_for(request.user, form.cleaned_data["release"], Role.REVIEWER)
+    run = services.plan_transfer(origin, target)
     services.queue_runs([run], request.user)
     return redirect("run", run.pk)
 
