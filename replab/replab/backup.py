@@ -29,6 +29,7 @@ from replab_datasets.models.holds import FileHold
 FORMAT_VERSION = 1
 MANIFEST = "backup.json"
 OUR_APPS = ("jobs", "accounts", "datasets", "ml", "annotator")
+SECONDS_BETWEEN_RENEWALS = 60  # of the pause in deleting files
 
 
 def write_backup(target: Path, progress: Progress) -> dict[str, int]:
@@ -48,7 +49,7 @@ def write_backup(target: Path, progress: Progress) -> dict[str, int]:
             renewed = time.monotonic()
             for done, sha256 in enumerate(hashes):
                 progress(done / len(hashes), "Copying files")
-                if time.monotonic() - renewed > 60:
+                if time.monotonic() - renewed > SECONDS_BETWEEN_RENEWALS:
                     renew_pause()
                     renewed = time.monotonic()
                 with (
@@ -77,7 +78,8 @@ def _one_snapshot() -> Iterator[None]:
 
 
 def _files_to_copy() -> list[str]:
-    needed, stored = references.files_of_rows(), set(storage.stored_hashes())
+    needed = references.files_of_rows()
+    stored = set(storage.stored_hashes())
     if missing := sorted(needed - stored):
         fault = storage.MissingFile(missing[0], f"lacks {len(missing):,} of the files in use, such as")
         raise UserError(f"No backup was written. {fault}{_owners_of(missing[:100])}")
@@ -90,11 +92,12 @@ def _owners_of(hashes: list[str]) -> str:
     has_one = Q(*(Q(**{f"{column}__in": hashes}) for column in columns), _connector=Q.OR)
     clips = Clip.objects.filter(has_one).values_list("name", "dataset__name")[:5]
     listed = ", ".join(f"{name} in {dataset}" for name, dataset in clips)
-    return listed and f" Clips that need them include {listed}."
+    return f" Clips that need them include {listed}." if listed else ""
 
 
 def _write_rows(archive: zipfile.ZipFile) -> int:
-    ours = [model for app in OUR_APPS for model in apps.get_app_config(app).get_models(True)]
+    configs = [apps.get_app_config(app) for app in OUR_APPS]
+    ours = [model for config in configs for model in config.get_models(include_auto_created=True)]
     models: list[Any] = [User, *(model for model in ours if model is not FileHold)]
     rows = 0
     for model in models:
@@ -102,9 +105,8 @@ def _write_rows(archive: zipfile.ZipFile) -> int:
             for row in model._base_manager.order_by("pk").values().iterator():
                 entry.write(json.dumps(row, default=_as_text).encode() + b"\n")
                 rows += 1
-    migrations = [
-        node for node in MigrationExecutor(connection).loader.graph.leaf_nodes() if node[0] in OUR_APPS
-    ]
+    latest = MigrationExecutor(connection).loader.graph.leaf_nodes()
+    migrations = [(app, name) for app, name in latest if app in OUR_APPS]
     manifest = {"format": FORMAT_VERSION, "migrations": migrations, "models": [m._meta.label for m in models]}
     archive.writestr(MANIFEST, json.dumps(manifest))
     return rows
@@ -129,7 +131,8 @@ def restore_backup(source: Path, progress: Progress) -> dict[str, int]:
             manifest = json.loads(archive.read(MANIFEST))
             executor = MigrationExecutor(connection)
             migrations = [tuple(node) for node in manifest["migrations"]]
-            if manifest["format"] > FORMAT_VERSION or not set(migrations) <= set(executor.loader.graph.nodes):
+            unknown_migrations = set(migrations) - set(executor.loader.graph.nodes)
+            if manifest["format"] > FORMAT_VERSION or unknown_migrations:
                 raise UserError(f"{source.name} was made by a newer RepLab. Upgrade, then restore it.")
             files = _restore_files(archive, progress)
             # The rows fit the tables as they were then, and later migrations bring them up to date.
@@ -148,7 +151,7 @@ def _step_back(executor: MigrationExecutor, migrations: list[Any]) -> Any:
     """Gives the models as those migrations left them."""
     executor.migrate(migrations)
     # Not the state that `migrate` gives, which can keep undone changes when several apps step back.
-    of_libraries = [node for node in executor.loader.graph.leaf_nodes() if node[0] not in OUR_APPS]
+    of_libraries = [(app, name) for app, name in executor.loader.graph.leaf_nodes() if app not in OUR_APPS]
     return executor.loader.project_state([*of_libraries, *migrations]).apps
 
 
@@ -157,8 +160,9 @@ def _restore_files(archive: zipfile.ZipFile, progress: Progress) -> list[str]:
     for done, name in enumerate(names):
         progress(done / len(names), "Copying files")
         with archive.open(name) as file:
-            if f"files/{storage.put(file)}" != name:
-                raise ValueError(f"{name} is damaged")
+            sha256 = storage.put(file)
+        if name != f"files/{sha256}":
+            raise ValueError(f"{name} is damaged")
     return [name.removeprefix("files/") for name in names]
 
 

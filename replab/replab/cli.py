@@ -38,7 +38,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return import_module("replab.commands.django_commands").find(cmd_name)
-        return import_module(f"replab.commands.{COMMANDS[cmd_name][0]}").command
+        module, _ = COMMANDS[cmd_name]
+        return import_module(f"replab.commands.{module}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -61,7 +62,7 @@ def main() -> None:
     except (UserError, OSError) as error:
         _fail(str(error), 1)
     except click.Abort:
-        _fail("Stopped.", 130)
+        _fail("Stopped.", 130)  # a shell's status for Ctrl-C
 
 
 def _fail(message: str, status: int) -> None:

@@ -47,9 +47,11 @@ class Client:
     def request(self, method: str, path: str, **options: Any) -> Any:
         """Any route, such as `request("POST", "releases/1/train/", json={…})`."""
         with self._answer(method, path, **options) as response:
-            if response.read() and "json" not in response.headers.get("Content-Type", ""):
+            if not response.read():
+                return None
+            if not _is_json(response):
                 raise UserError(f"{response.url} did not answer in JSON. Is RepLab at {self._url}?")
-            return response.json() if response.content else None
+            return response.json()
 
     def datasets(self) -> list[Json]:
         return self._listed("datasets/")
@@ -119,7 +121,8 @@ class Client:
         """Ranks `method` by its count for each test clip. A `preview` is only scored."""
         files = {"file": ("predictions.csv", _predictions_table(counts, cycles))}
         form = {"method": method, "description": description, "link": link, "preview": preview}
-        form |= {} if replaces is None else {"replaces": replaces}
+        if replaces is not None:
+            form["replaces"] = replaces
         return self.request(
             "POST", f"releases/{self._release_id(release)}/predictions/", files=files, data=form
         )
@@ -139,13 +142,16 @@ class Client:
         """The job once it is done. One that fails raises `UserError`; too long a wait, `TimeoutError`."""
         job_id = job if isinstance(job, int) else job["id"]
         started = time.monotonic()
-        while (now := self.request("GET", f"jobs/{job_id}/"))["state"] in ("queued", "running"):
+        while True:
+            latest = self.request("GET", f"jobs/{job_id}/")
+            state, title = latest["state"], latest["title"]
+            if state == "done":
+                return latest
+            if state not in ("queued", "running"):
+                raise UserError(latest["error"] or f"“{title}” was cancelled.")
             if timeout is not None and time.monotonic() - started > timeout:
-                raise TimeoutError(f"“{now['title']}” is still {now['state']} after {timeout:g} seconds.")
+                raise TimeoutError(f"“{title}” is still {state} after {timeout:g} seconds.")
             time.sleep(_POLL_SECONDS)
-        if now["state"] != "done":
-            raise UserError(now["error"] or f"“{now['title']}” was cancelled.")
-        return now
 
     def _export(self, release_id: int, format: str, videos: bool) -> str:
         """The archive's address, once it is made."""
@@ -160,7 +166,8 @@ class Client:
         """The address of the archive for entrants, which has no test labels, once it is made."""
         if format != "replab":
             raise UserError("A challenge's data comes in the format replab alone.")
-        path, query = f"releases/{release_id}/challenge/data/", f"?videos={json.dumps(videos)}"
+        path = f"releases/{release_id}/challenge/data/"
+        query = f"?videos={json.dumps(videos)}"
         data = self.request("POST", path, json={"videos": videos})
         while not data["ready"]:
             if data["error"]:
@@ -207,7 +214,8 @@ class Client:
             with self._http.stream(method, path, **options) as response:
                 if response.is_error:
                     response.read()
-                    raise (Conflict if response.status_code == 409 else UserError)(_reason(response))
+                    refusal = Conflict if response.status_code == 409 else UserError
+                    raise refusal(_reason(response))
                 if response.request.method != method.upper():
                     # A redirect turns a POST into a GET, whose answer would pass for success.
                     raise UserError(f"{self._url} redirects to {response.url}. Use that host's address.")
@@ -221,22 +229,27 @@ def _pairs(values: ByClip[Value]) -> Iterable[tuple[str, Value]]:
 
 
 def _predictions_table(counts: ByClip[float | None], cycles: ByClip[Iterable[tuple[int, int]]]) -> bytes:
-    cells: dict[str, list[str]] = defaultdict(list)
+    # Clips may share a name. Each count then takes the first cycles of that name which are still unused.
+    unused_cycles: dict[str, list[str]] = defaultdict(list)
     for name, spans in _pairs(cycles):
-        cells[name].append(json.dumps([[int(start), int(end)] for start, end in spans]))
-    rows = [
-        (name, None if count is None else float(count), cells[name].pop(0) if cells[name] else None)
-        for name, count in _pairs(counts)
-    ]
-    if left_over := [name for name, unused in cells.items() if unused]:
+        unused_cycles[name].append(json.dumps([[int(start), int(end)] for start, end in spans]))
+    rows = []
+    for name, count in _pairs(counts):
+        its_cycles = unused_cycles[name].pop(0) if unused_cycles[name] else None
+        rows.append((name, None if count is None else float(count), its_cycles))
+    if left_over := [name for name, unused in unused_cycles.items() if unused]:
         raise UserError(f"{left_over[0]} has cycles and no count.")
     return csv_bytes([("name", "count", "cycles"), *rows])
 
 
+def _is_json(response: httpx2.Response) -> bool:
+    return "json" in response.headers.get("Content-Type", "")
+
+
 def _reason(response: httpx2.Response) -> str:
-    if "json" not in response.headers.get("Content-Type", ""):
+    if not _is_json(response):
         return f"{response.url} answered {response.status_code} {response.reason_phrase}."
     complaints = response.json()
-    return complaints.get("detail") or " ".join(
-        f"{field}: {' '.join(map(str, problems))}" for field, problems in complaints.items()
-    )
+    if detail := complaints.get("detail"):
+        return detail
+    return " ".join(f"{field}: {' '.join(map(str, problems))}" for field, problems in complaints.items())

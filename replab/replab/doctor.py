@@ -120,10 +120,12 @@ def yt_dlp() -> str:
 def javascript_runtime() -> str:
     places = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])  # where yt-dlp looks
     deno = shutil.which("deno", path=places)
-    answer = deno and subprocess.run([deno, "--version"], capture_output=True, text=True, check=False)
-    if not answer or answer.returncode:
-        raise UserError(f"YouTube needs Deno, which is missing or does not run. {_INSTALL_YT_DLP}")
-    return f"{answer.stdout.partition(' (')[0]}."
+    if deno:
+        answer = subprocess.run([deno, "--version"], capture_output=True, text=True, check=False)
+        if answer.returncode == 0:
+            name_and_version, _, _ = answer.stdout.partition(" (")  # details of the build follow
+            return f"{name_and_version}."
+    raise UserError(f"YouTube needs Deno, which is missing or does not run. {_INSTALL_YT_DLP}")
 
 
 def plug_ins() -> str:
@@ -131,7 +133,8 @@ def plug_ins() -> str:
 
     if problems := plugin_problems():
         raise UserError(" ".join(problems))
-    return f"{', '.join(name for name in method_names() if name not in BUILT_IN) or 'None'}."
+    names = [name for name in method_names() if name not in BUILT_IN]
+    return f"{', '.join(names)}." if names else "None."
 
 
 CHECKS: dict[str, Callable[[], str]] = {

@@ -20,7 +20,9 @@ class Clip:
 
     def __init__(self, record: ClipRecord) -> None:
         self._record = record
-        self.name, self.split, self.action = record.name, record.split.value, record.action
+        self.name = record.name
+        self.split = record.split.value
+        self.action = record.action
         self.source = record.source
         self.fields = dict(record.fields)
         self.labels = record.labels or Labels()
@@ -89,4 +91,5 @@ def load_release(folder_or_zip: str | PathLike[str], split: str | None = None) -
     if split is not None and wanted is None:
         raise UserError(f"There is no split “{split}”. The splits are train, valid and test.")
     imported = place_in_dataset(read(Path(folder_or_zip).resolve(), ReadOptions(videos_on_demand=True)))
-    return Release([Clip(clip) for clip in imported.collection.clips if wanted in (None, clip.split)])
+    records = imported.collection.clips
+    return Release([Clip(record) for record in records if wanted is None or record.split == wanted])

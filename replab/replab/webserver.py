@@ -26,6 +26,7 @@ def listen(host: str, port: int) -> socket.socket:
             return socket.create_server((host, port), family=family, backlog=1024)
         except OSError as error:
             if error.errno != errno.EADDRINUSE or time.monotonic() > deadline:
+                # A host name that cannot be resolved has a negative number, which `strerror` does not know.
                 reason = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
                 raise UserError(
                     f"Cannot listen on {host}:{port}: {reason}. Try another --host or --port."

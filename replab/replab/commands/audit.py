@@ -32,4 +32,6 @@ def command(name: str, model: bool, show_all: bool, as_json: bool) -> None:
         lines += [f"  {each['split']} {each['clip']}: {each['message']}" for each in shown]
         if more := len(findings) - len(shown):
             lines.append(f"  and {more:,} more (--all)")
-    report(as_json, vars(result), "\n".join([*(lines or [f"No findings in {name}."]), *result.overview]))
+    if not lines:
+        lines.append(f"No findings in {name}.")
+    report(as_json, vars(result), "\n".join([*lines, *result.overview]))

@@ -10,6 +10,7 @@ from replab_ml.counting.files import read_poses
 from replab_ml.motion.comparison import DEFAULT_WINDOW, Comparison, compare
 
 _LISTED = 5  # windows
+_LEAST_DEGREES = 0.5  # a smaller difference would print as 0°
 
 
 @click.command()
@@ -34,16 +35,17 @@ def command(first: Path, second: Path, mirror: bool, window: int, as_json: bool)
 
 
 def _summary(comparison: Comparison, names: tuple[str, str]) -> str:
-    mirrored = f", with {names[1]} mirrored" if comparison.mirrored else ""
+    _, second = names
+    mirrored = f", with {second} mirrored" if comparison.mirrored else ""
     lines = [f"Similarity {comparison.similarity:.2f}{mirrored}"]
     worst = sorted(comparison.windows, key=lambda each: -each.worst_distance)[:_LISTED]
-    if worst[0].worst_distance >= 0.5:
+    if worst[0].worst_distance >= _LEAST_DEGREES:
         lines.append(
             f"The joints differ by {comparison.distance:.1f}° on average, {comparison.worst_joint} most."
         )
         lines += [
             f"  frames {each.start} to {each.end - 1}: {each.worst_joint} by {each.worst_distance:.0f}°"
-            f" (frames {each.other_start} to {each.other_end - 1} of {names[1]})"
+            f" (frames {each.other_start} to {each.other_end - 1} of {second})"
             for each in worst
         ]
     for name, count in zip(names, comparison.skipped_counts, strict=True):

@@ -53,7 +53,8 @@ def command(
     if links and (span or len(actions) > 1):
         raise UserError("With --links, give at most one --action, and write any span after its link.")
     if links:
-        downloads.ask_for_links(dataset, links.read(), split=split or Split.TRAIN, action="".join(actions))
+        action = actions[0] if actions else ""
+        downloads.ask_for_links(dataset, links.read(), split=split or Split.TRAIN, action=action)
     else:
         plan = downloads.ask_for_dataset(dataset, actions=actions, split=split or "", span=span or "")
         for remark in plan.remarks():
@@ -71,7 +72,8 @@ def command(
     with progress_bar() as progress:
 
         def prepare_arrivals() -> None:
-            failures.extend(prepare_queued(dataset, progress) if prepare else [])
+            if prepare:
+                failures.extend(prepare_queued(dataset, progress))
 
         prepare_arrivals()  # those that a run which was stopped left behind
         downloads.download_here(dataset, progress, prepare_arrivals, cookies=cookies, wait=wait)
@@ -85,7 +87,7 @@ def command(
     ]
     summary = ", ".join(f"{clips:,} {status.replace('_', ' ')}" for status, clips in totals.items() if clips)
     lines = ["{clip} ({status}): {reason}".format(**row) for row in rows]
-    text = "\n".join([*lines, f"Clips: {summary}." if summary else f"No clip of {dataset} has a YouTube id."])
-    report(as_json, {"clips": totals, "by_action": counts, "missing": rows}, text)
+    lines.append(f"Clips: {summary}." if summary else f"No clip of {dataset} has a YouTube id.")
+    report(as_json, {"clips": totals, "by_action": counts, "missing": rows}, "\n".join(lines))
     if failures:
         raise UserError("\n".join(failures))

@@ -19,7 +19,7 @@ NAMES_SHOWN = 20
 @json_option
 def command(name: str, where: tuple[str, ...], clips: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Erase clips from the dataset NAME, from its releases and from the disk, for good."""
-    if len(where) + bool(clips) != 1:
+    if len(where) > 1 or bool(where) == bool(clips):
         raise click.UsageError("Give one --where FIELD=VALUE, or else --clip NAME.")
     start()
     from replab_datasets.services.datasets import find_dataset

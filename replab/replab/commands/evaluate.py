@@ -30,8 +30,8 @@ def command(model: str, release: str, protocol: str, device: str, as_json: bool)
         run = plan_evaluation(target, Path(model).read_bytes(), Path(model).name)
     elif model == "phasenet":
         run = plan_evaluation(target, SHIPPED_MODEL.read_bytes(), "shipped with RepLab")
-    elif model.isdecimal() and (origin := Run.objects.filter(pk=model).first()):
-        run = plan_transfer(origin, target)
+    elif model.isdecimal() and Run.objects.filter(pk=model).exists():
+        run = plan_transfer(Run.objects.get(pk=model), target)
     else:
         raise UserError(f"{model} is neither a model file nor a run's number. `replab train` prints both.")
     do_run(run, device)

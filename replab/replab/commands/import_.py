@@ -14,6 +14,8 @@ from replab_datasets.records import Split
 if TYPE_CHECKING:
     from replab_datasets.services.importing import ImportReport
 
+CONFLICTS_SHOWN = 10
+
 
 @click.command("import")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
@@ -62,14 +64,14 @@ def command(
     from replab_datasets.services.datasets import check_name
 
     dataset = Dataset.objects.filter(name=check_name(name, "A dataset")).first()
-    entries, failed = [Entry.at(path) for path in paths], []
+    entries = [Entry.at(path) for path in paths]
+    failed = []
     with progress_bar() as progress, storage.scratch_folder() as scratch:
         if fetch:
             entries.append(published.fetch(fetch, scratch, progress))
         progress(0, "Reading")
-        imported = read_together(
-            entries, ReadOptions.chosen(importing.known_actions(dataset), **choices), scratch
-        )
+        options = ReadOptions.chosen(importing.known_actions(dataset), **choices)
+        imported = read_together(entries, options, scratch)
         if preview:
             result = importing.preview_import(dataset, imported, progress)
         else:
@@ -84,13 +86,9 @@ def command(
 
 
 def _text(result: "ImportReport", name: str, preview: bool) -> str:
-    lines = [
-        f"{'Preview of an import' if preview else 'Imported'} into {name}.",
-        *(f"{title}: {text}" for title, text in result.facts()),
-        *(
-            f"Conflict: {each['clip']} differs in {', '.join(each['differs_in'])}."
-            for each in result.conflicts[:10]
-        ),
-        *(f"Note: {note}" for note in result.notes),
-    ]
+    lines = [f"Preview of an import into {name}." if preview else f"Imported into {name}."]
+    lines += [f"{title}: {text}" for title, text in result.facts()]
+    for conflict in result.conflicts[:CONFLICTS_SHOWN]:
+        lines.append(f"Conflict: {conflict['clip']} differs in {', '.join(conflict['differs_in'])}.")
+    lines += [f"Note: {note}" for note in result.notes]
     return "\n".join(lines)

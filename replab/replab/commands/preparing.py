@@ -15,10 +15,9 @@ prepare_option = click.option(
 
 
 def prepare_queued(dataset: "Dataset", progress: Progress) -> list[str]:
-    """It gives the errors of those that failed."""
+    """Prepares the dataset's waiting videos. Gives the errors of those that failed."""
     from replab_jobs.foreground import work_through
     from replab_jobs.models import Job
 
-    return [
-        job.error for job in work_through(Job.objects.filter(scope=dataset.scope, kind="prepare"), progress)
-    ]
+    failed = work_through(Job.objects.filter(scope=dataset.scope, kind="prepare"), progress)
+    return [job.error for job in failed]

@@ -34,12 +34,14 @@ def command(name: str, other: str | None, as_json: bool) -> None:
         lines.append(f"It has the same content as {twin}.")
     splits = ", ".join(f"{total['videos']:,} {total['split']}" for total in summary["totals"])
     lines.append(f"Released {release} with {splits} clips. SHA-256: {release.sha256}")
-    result = {"release": str(release), "sha256": release.sha256, "clips": summary["splits"]}
-    report(
-        as_json,
-        result | {"left_out": summary["left_out"], "findings": dict(summary["findings"])},
-        "\n".join(lines),
-    )
+    result = {
+        "release": str(release),
+        "sha256": release.sha256,
+        "clips": summary["splits"],
+        "left_out": summary["left_out"],
+        "findings": dict(summary["findings"]),
+    }
+    report(as_json, result, "\n".join(lines))
 
 
 def _compare(before: str, after: str, as_json: bool) -> None:
@@ -47,13 +49,11 @@ def _compare(before: str, after: str, as_json: bool) -> None:
     from replab_datasets.services.releases import compare_releases
 
     found = compare_releases(find_release(before), find_release(after))
-    lines = [
-        *found.dataset,
-        *(
-            " ".join([each.change, each.split, each.clip, "; ".join(each.details)]).rstrip()
-            for each in found.clips
-        ),
+    lines = list(found.dataset)
+    for each in found.clips:
+        lines.append(f"{each.change} {each.split} {each.clip} {'; '.join(each.details)}".rstrip())
+    lines.append(
         f"From {before} to {after}: {found.added:,} clips added, {found.removed:,} removed, "
-        f"{found.changed:,} changed and {found.unchanged:,} unchanged.",
-    ]
+        f"{found.changed:,} changed and {found.unchanged:,} unchanged."
+    )
     report(as_json, asdict(found), "\n".join(lines))

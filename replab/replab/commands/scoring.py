@@ -14,13 +14,14 @@ device_option = click.option("--device", default="auto", show_default=True, type
 
 
 def do_run(run: "Run", device: str) -> None:
-    """In this process, after the release's baseline if it has none yet."""
+    """Does the run in this process. If the release has no baseline yet, that goes first."""
     from replab_jobs.foreground import run_here
     from replab_ml.services.runs import claim_run, plan_baseline
     from replab_ml.services.suitability import BASELINE
 
     choose_device(device)  # refuses CUDA where there is none, before anything is saved
-    for each in (*([] if run.method == BASELINE else plan_baseline(run.release)), run):
+    baselines = [] if run.method == BASELINE else plan_baseline(run.release)
+    for each in (*baselines, run):
         with progress_bar() as progress:
             run_here(claim_run(each, device), progress)
     run.refresh_from_db()
@@ -37,13 +38,19 @@ def scores_of(run: "Run", protocol: str) -> dict[str, Any]:
 
 
 def describe_scores(run: "Run", protocol: str) -> str:
-    def line(subset: str) -> str:
-        score = scores[subset]
-        mae, obo = ("none" if score[metric] is None else f"{score[metric]:.3f}" for metric in ("mae", "obo"))
-        return f"  {subset:6} {score['clips']:5} clips   MAE {mae}   OBO {obo}"
-
     scores = scores_of(run, protocol)
     heading = f"{run} on {run.release} ({scores['split']}), {protocol}"
     if protocol == "oracle":
         heading += " (this uses the true count)"
-    return "\n".join([heading, line("all"), line("usable"), *scores["warnings"]])
+    lines = [_score_line(subset, scores[subset]) for subset in ("all", "usable")]
+    return "\n".join([heading, *lines, *scores["warnings"]])
+
+
+def _score_line(subset: str, score: dict[str, Any]) -> str:
+    return (
+        f"  {subset:6} {score['clips']:5} clips   MAE {_figure(score['mae'])}   OBO {_figure(score['obo'])}"
+    )
+
+
+def _figure(value: float | None) -> str:
+    return "none" if value is None else f"{value:.3f}"

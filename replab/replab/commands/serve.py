@@ -7,7 +7,7 @@ import click
 from replab import bootstrap
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
-"""Each with its loopback address."""
+"""The hosts that mean "listen on every address", each with its loopback address."""
 
 
 @click.command("serve")
@@ -31,7 +31,7 @@ def command(host: str, port: int, no_workers: bool) -> None:
     if ":" in name:
         name = f"[{name}]"
     settings.ALLOWED_HOSTS.append(name)
-    port = listener.getsockname()[1]
+    port = listener.getsockname()[1]  # for port 0, the one that the system chose
     # In a container, the machine's own name means nothing to a browser.
     address = f"http://{ANY_ADDRESS.get(host, name)}:{port}"
     click.echo(f"RepLab is at {address}/ and keeps its data in {settings.REPLAB_HOME}")

@@ -18,10 +18,14 @@ def command(
     method: str, release: str, pairs: tuple[str, ...], preset: str, seed: int, device: str, as_json: bool
 ) -> None:
     """Train METHOD on RELEASE (such as NAME@1), score it, and print its model file's path."""
-    if odd := [pair for pair in pairs if "=" not in pair]:
-        raise UserError(f"--set takes KEY=VALUE, not “{odd[0]}”.")
-    chosen = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
-    seed = click.INT(chosen.pop("seed")) if "seed" in chosen else seed
+    chosen = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UserError(f"--set takes KEY=VALUE, not “{pair}”.")
+        chosen[key.strip()] = value
+    if "seed" in chosen:
+        seed = click.INT(chosen.pop("seed"))
     bootstrap.start()
     from django.conf import settings
 

@@ -21,7 +21,8 @@ from replab_jobs.kinds import Queue
 def command(queues: str, more_queues: tuple[str, ...], device: str, check: bool) -> None:
     """Start a worker. It needs only the database, the broker and the file storage."""
     names = [*queues.replace(",", " ").split(), *more_queues]
-    if not names or not set(names) <= set(Queue):
+    unknown = set(names) - set(Queue)
+    if unknown or not names:
         raise UserError(f"--queues takes some of {', '.join(Queue)}, not “{' '.join(names)}”.")
     bootstrap.start()
     from replab.processes import supervise
