@@ -166,6 +166,20 @@ def test_a_reviewers_edits_go_back_with_the_work_and_keep_their_credit(boss, joi
     assert str(clip.action) == "lunge"
 
 
+def test_edits_that_go_back_to_two_labellers_stay_credited_to_whoever_placed_them(boss, join, clip):
+    ada, ben = join("ada"), join("ben")
+    boss.rule(double_percent=100)
+    ada.label(clip, marks(start=[10], end=[40]))
+    ben.label(clip, marks(start=[12], end=[42]))
+    boss.save(clip, marks(start=[10], pose2=[25], end=[42]), route="review")
+    boss.post(clip, "review/comments", frame=25, text="Like this", send_back=True, with_edits=True)
+    ben.submit(clip)
+    ada.submit(clip)
+    boss.submit(clip, "review")
+    credits = [(mark.frame, mark.by) for mark in clip.accepted_labels.credits]
+    assert credits == [(10, "ada"), (25, "owner"), (42, "ben")]
+
+
 def test_a_comment_reaches_its_labeller_after_the_clip_is_accepted(boss, join, clip, client, dataset):
     ada = join("ada")
     ada.label(clip)

@@ -1,5 +1,8 @@
 """The queue of clips to review, comments, and sending work back."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -18,7 +21,7 @@ from replab_annotator.services.states import (
 )
 from replab_annotator.services.turns import atomic_in_turn
 from replab_core.errors import Conflict, UserError
-from replab_datasets.labels import Mark
+from replab_datasets.labels import MarkKind
 from replab_datasets.models import Clip, ClipState, Dataset
 from replab_datasets.services.clips import lock_dataset
 
@@ -94,6 +97,8 @@ def comment(
         raise Conflict(f"The marks in review on {clip} changed since you loaded them.")
     if with_edits is None:
         with_edits = len(in_review) == 1
+    # Read first, since handing the edits over replaces a labeller's marks.
+    placed_by = {place: one.author for one in in_review for place in places(marks_of(one))}
     for annotation in addressed:
         annotation.comments.get_or_create(author=reviewer, frame=frame, text=text, state=CommentState.NEW)
         if not send_back:
@@ -101,21 +106,23 @@ def comment(
         annotation.state, annotation.assigned = AnnotationState.RETURNED, True
         annotation.version += 1  # so that a submission which is sent twice does not undo this
         if with_edits and copy.marks is not None:
-            _hand_over(shown_work(clip, copy), reviewer, annotation, in_review)
+            _hand_over(shown_work(clip, copy), reviewer, annotation, placed_by)
         annotation.save()
     if send_back:
         close_annotations(clip.annotations.filter(is_review=True))
         update_state(clip)
 
 
-def _hand_over(work: Work, reviewer: User, annotation: Annotation, in_review: list[Annotation]) -> None:
+def _hand_over(
+    work: Work, reviewer: User, annotation: Annotation, placed_by: Mapping[tuple[MarkKind, int], User]
+) -> None:
     """The labeller goes on from the reviewer's marks, and her own stay in her history."""
     own = places(marks_of(annotation))
-    makers = {place: one.author for one in in_review for place in places(marks_of(one))}
     for mark in work.marks:
-        if (place := (mark.kind, mark.frame)) not in own:
-            by = makers.get(place, reviewer).username
-            annotation.corrections.append(Mark(mark.kind, mark.frame, mark.origin, by, mark.model).to_json())
+        place = (mark.kind, mark.frame)
+        if place not in own:
+            by = placed_by.get(place, reviewer).username
+            annotation.corrections.append(replace(mark, by=by).to_json())
     annotation.marks, annotation.action = pack(work.marks), work.action
     annotation.clip.revisions.create(
         author=annotation.author,
