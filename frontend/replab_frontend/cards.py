@@ -36,7 +36,10 @@ def _from_poses(clip: Clip) -> dict[str, Any]:
     source = tracks.shown_poses_hash(clip) or clip.key_poses
     if not source:
         return {}
-    kept = settings.REPLAB_CACHE / "cards" / f"{source}-{'video' if clip.video_id else 'figure'}.json"
+    # The curve may come from the pixels, and two videos with nobody in them can have the same poses.
+    # The flow is named first, since a cached file is deleted with the first file that its name mentions.
+    name = f"video-{tracks.flow_hash(clip)}-{source}" if clip.video_id else f"{source}-figure"
+    kept = settings.REPLAB_CACHE / "cards" / f"{name}.json"
     try:
         return json.loads(kept.read_bytes())
     except FileNotFoundError:

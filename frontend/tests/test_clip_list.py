@@ -3,15 +3,21 @@ import re
 import pytest
 
 from replab_annotator.models import Suggestion
+from replab_core.progress import ignore_progress
+from replab_datasets import storage
 from replab_datasets.labels import Labels, Origin
 from replab_datasets.models import Role
 from replab_datasets.services import deleting, releases
 from replab_datasets.services.clips import accept_labels
+from replab_datasets.services.preparing import prepare
 from replab_datasets.services.releases import cut_release
 from replab_datasets.services.searching import search_clips
+from replab_datasets.services.videos import store_video
 from tests.support.confirming import confirm
 from tests.support.posed_clips import add_clip
-from tests.support.workbench_data import looped_poses, suggest
+from tests.support.stores import home  # noqa: F401
+from tests.support.videos import write_bar_coded
+from tests.support.workbench_data import looped_poses, suggest, two_pistons
 
 
 @pytest.fixture
@@ -159,6 +165,18 @@ def test_a_card_has_the_curve_the_labelled_cycles_and_a_figure(site, dataset):
     assert {0 <= number <= 100 for pose in card["figure"]["poses"] for joint in pose for number in joint} == {
         True
     }
+
+
+def test_two_videos_with_nobody_in_them_have_curves_of_their_own(site, dataset, home):  # noqa: F811
+    pistons = two_pistons(home / "pistons.mp4")
+    bar_coded = store_video(write_bar_coded(home / "other.mp4", pistons.frame_count), "other.mp4")
+    prepare(bar_coded, "other.mp4", ignore_progress, storage.read_poses(pistons.poses))
+    assert bar_coded.poses == pistons.poses
+    curves = []
+    for name, video in (("pistons", pistons), ("other", bar_coded)):
+        clip = dataset.clips.create(name=name, video=video, poses=video.poses, frame_count=video.frame_count)
+        curves.append(site.get(f"/clips/{clip.pk}/card/").json()["curve"])
+    assert curves[0] != curves[1]
 
 
 def test_ticked_suggestions_are_accepted_unless_they_changed_since_they_were_shown(dataset, change):
