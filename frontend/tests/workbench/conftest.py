@@ -8,7 +8,7 @@ from tests.support.chromium import chromium_path
 from tests.support.installation import Api, Installation
 from tests.support.workbench_page import Workbench
 
-COPIES = 66  # one for each test
+COPIES = 67  # one for each test
 TEAMS = 4
 
 

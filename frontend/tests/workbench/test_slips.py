@@ -1,5 +1,7 @@
 """Ordinary slips store nothing that nobody meant."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -96,6 +98,20 @@ def test_a_restore_brings_back_the_action_and_renaming_it_blocks_no_save(bench, 
     server.json("PATCH", f"datasets/{lab.dataset}/actions/{lunge}/", json={"name": "stride", "spellings": []})
     bench.mark(9, "2", "Enter").shows(lab.variable)
     assert clip_of(server, lab.constant)["action"] == "stride"
+
+
+def test_a_double_click_for_older_versions_neither_repeats_nor_skips_any(bench, lab, server, page):
+    for frame in (5, 6, 7):
+        put(server, lab.constant, marks(pose1=[frame]))
+    page.route(
+        re.compile("brief=true"), lambda route: route.continue_(url=f"{route.request.url}&page_size=1")
+    )
+    bench.open(lab.constant).press("h")
+    older = page.get_by_role("button", name="Show older ones")
+    older.evaluate("(button) => { button.click(); button.click(); }")
+    bench.says("dialog", "Version 2")
+    older.click()
+    expect(page.locator("dialog option")).to_have_text([re.compile(f"Version {n}") for n in (3, 2, 1)])
 
 
 def test_a_stale_tab_is_not_told_that_its_marks_were_accepted(bench, lab, server):

@@ -33,11 +33,13 @@ export async function browseHistory(bench) {
   const older = element("button", { type: "button" }, "Show older ones");
   const current = new Set(editor.work.marks.map(keyOf));
   const report = (/** @type {Error} */ error) => announce(error.message, true);
-  let page = 0;
+  let pagesShown = 0;
 
   async function loadPage() {
-    const answer = await request("GET", `${api}history/?brief=true&page=${page + 1}`);
-    page++;
+    const page = pagesShown + 1;
+    const answer = await request("GET", `${api}history/?brief=true&page=${page}`);
+    if (page <= pagesShown) return; // a second click asked for it too
+    pagesShown = page;
     revisions.push(...answer.results);
     older.hidden = !answer.next;
     for (const { version, event, created_at, size, action } of revisions.slice(list.length)) {
