@@ -1,6 +1,7 @@
 """Progress, time and agreement."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from statistics import median
 from typing import Any
 
@@ -25,10 +26,11 @@ _SHOWN_STATES = (AnnotationState.RETURNED, AnnotationState.SKIPPED, AnnotationSt
 
 def agreement(dataset: Dataset) -> dict[str, Any]:
     """Between people who labelled the same clip, each as they first submitted it."""
-    groups = Pair.objects.filter(clip__dataset=dataset).values("clip__action", "first", "second")
+    pairs = Pair.objects.filter(clip__dataset=dataset)
+    groups: Iterable[Mapping[str, Any]] = pairs.values("clip__action", "first", "second").annotate(**_SUMS)
     by_action: dict[int | None, Counter[str]] = defaultdict(Counter)
     by_person: dict[int, Counter[str]] = defaultdict(Counter)
-    for group in groups.annotate(**_SUMS):
+    for group in groups:
         sums = {name: group[name] for name in _SUMS}
         by_action[group["clip__action"]].update(sums)
         by_person[group["first"]].update(sums)
