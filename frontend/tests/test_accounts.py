@@ -78,6 +78,7 @@ def test_an_invitation_ends_with_its_makers_rights(dataset, make_user, api_as, f
 
 def test_an_invitation_with_no_recorded_maker_ends_when_any_owner_goes(dataset, make_user):
     link = f"/join/{membership.invite(dataset, Role.OWNER)}/"
+    assert Client().get(link).status_code == 200
     membership.set_role(make_user("co-owner", dataset, Role.OWNER).memberships.get(), None)
     assert Client().get(link).status_code == 404
 
@@ -127,10 +128,9 @@ def test_a_reset_link_is_checked_against_its_makers_rights_when_it_is_used(site,
 
 def test_a_challenges_owner_cannot_take_over_an_entrants_account(site, dataset, make_user):
     make_user("outsider", dataset, Role.ENTRANT)
-    assert (
-        "/reset/"
-        not in site.post(f"/datasets/{dataset.pk}/members/", {"reset": "outsider"}, follow=True).text
-    )
+    answer = site.post(f"/datasets/{dataset.pk}/members/", {"reset": "outsider"}, follow=True)
+    assert [message.level_tag for message in answer.context["messages"]] == ["error"]
+    assert "/reset/" not in answer.text
 
 
 def test_a_reload_makes_no_second_invitation_or_token(site, dataset):

@@ -65,7 +65,7 @@ def test_no_form_gives_a_server_error(world, owner):
         for form in finder.forms:
             forms[form.method, resolve(form.address).url_name, *form.values] = form
 
-    errors, tried = [], 0
+    errors, statuses = [], []
     for form in forms.values():
         if form.address == reverse("change-password"):  # a new password would sign this client out
             continue
@@ -74,10 +74,11 @@ def test_no_form_gives_a_server_error(world, owner):
             for text in AWKWARD_TEXT:
                 with undone():
                     response = getattr(client, form.method)(form.address, values | {name: text})
-                tried += 1
+                statuses.append(response.status_code)
                 if response.status_code >= 500:
                     cause = response.exc_info[1]
                     errors.append(f"{form.method} {form.address} {name}={text!a:.24}: {cause!a:.200}")
     assert not errors, "\n".join(errors)
-    assert tried > 400
+    assert len(statuses) > 400
+    assert sum(status < 400 for status in statuses) > len(statuses) / 4  # they got as far as the views
     assert client.get("/").status_code == 200  # it was signed in to the end

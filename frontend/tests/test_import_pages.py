@@ -31,7 +31,10 @@ def test_a_preview_that_another_tab_has_added_to_is_not_imported_unseen(site, da
     upload = previewed(dataset, run_jobs)
     uploads.change_upload(upload, [ContentFile(REPCOUNT.encode(), "test.csv")], {})
     run_jobs()
-    site.post(f"/imports/{upload.pk}/confirm/", {"span": "repetition", "previewed_by": upload.job_id})
+    on_screen = {"span": "repetition", "previewed_by": upload.job_id}
+    assert (
+        "the preview has changed" in site.post(f"/imports/{upload.pk}/confirm/", on_screen, follow=True).text
+    )
     assert (run_jobs(), dataset.clips.count()) == ([], 0)
 
 
