@@ -30,13 +30,24 @@ def despike(values: np.ndarray) -> np.ndarray:
 
 
 def smooth(values: np.ndarray, reach: int) -> np.ndarray:
-    """The mean of the frames within `reach` of each, in a time that does not depend on `reach`."""
+    """The mean of the frames within `reach` of each. The first and last frames repeat beyond the ends.
+
+    A window is put together from runs of 1, 2, 4… frames, one for each binary digit of its width. That takes
+    a few additions of whole arrays, which NumPy does several times faster than one running sum.
+    """
     if reach < 1:
         return values
-    width = 2 * reach + 1
-    first, last = values[:1].repeat(reach + 1, axis=0), values[-1:].repeat(reach, axis=0)
-    sums = np.concatenate([first, values, last]).cumsum(axis=0, dtype=np.float64)
-    return ((sums[width:] - sums[:-width]) / width).astype(values.dtype)
+    frames, width = len(values), 2 * reach + 1
+    runs = np.concatenate([values[:1].repeat(reach, axis=0), values, values[-1:].repeat(reach, axis=0)])
+    windows = runs[:frames].copy()
+    covered = length = 1  # the frames that each window holds so far, and that each run holds
+    while covered < width:
+        runs, length = runs[:-length] + runs[length:], 2 * length
+        if width & length:
+            windows += runs[covered : covered + frames]
+            covered += length
+    windows /= width
+    return windows
 
 
 def swings(curve: np.ndarray, least: float) -> np.ndarray:
