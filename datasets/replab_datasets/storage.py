@@ -2,10 +2,11 @@
 
 import hashlib
 import io
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -54,6 +55,17 @@ def write_atomically(target: Path, content: IO[bytes]) -> None:
         Path(partial_name).replace(target)
     finally:
         Path(partial_name).unlink(missing_ok=True)
+
+
+def cached_json(name: str, work_out: Callable[[], Any]) -> Any:
+    """Kept on this machine's disk. `name` is a path in the cache, and must tell all that it depends on."""
+    kept = settings.REPLAB_CACHE / name
+    try:
+        return json.loads(kept.read_bytes())
+    except FileNotFoundError:
+        value = work_out()
+        write_atomically(kept, io.BytesIO(json.dumps(value).encode()))
+        return value
 
 
 def stored_name(sha256: str) -> str:

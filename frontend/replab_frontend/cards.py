@@ -1,11 +1,8 @@
 """What a clip's card in the gallery draws: its curve, and a figure where it has no video."""
 
-import io
-import json
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 
 from replab_annotator.models import Suggestion
 from replab_annotator.services import tracks
@@ -37,15 +34,9 @@ def _from_poses(clip: Clip) -> dict[str, Any]:
     if not source:
         return {}
     # The curve may come from the pixels, and two videos with nobody in them can have the same poses.
-    # The flow is named first, since a cached file is deleted with the first file that its name mentions.
     name = f"video-{tracks.flow_hash(clip)}-{source}" if clip.video_id else f"{source}-figure"
-    kept = settings.REPLAB_CACHE / "cards" / f"{name}.json"
-    try:
-        return json.loads(kept.read_bytes())
-    except FileNotFoundError:
-        drawing = _of_key_poses(clip) if source == clip.key_poses else _of_poses(clip)
-        storage.write_atomically(kept, io.BytesIO(json.dumps(drawing).encode()))
-        return drawing
+    draw = _of_key_poses if source == clip.key_poses else _of_poses
+    return storage.cached_json(f"cards/{name}.json", lambda: draw(clip))
 
 
 def _of_key_poses(clip: Clip) -> dict[str, Any]:
@@ -61,8 +52,7 @@ def _of_poses(clip: Clip) -> dict[str, Any]:
     if not len(poses):
         return {}
     curve = tracks.movement(clip)["curve"]
-    frames = np.linspace(0, len(curve) - 1, min(len(curve), CURVE_POINTS)).round().astype(int)
-    drawing = {"frames": len(curve), "curve": [curve[frame] for frame in frames]}
+    drawing = {"frames": len(curve), "curve": tracks.thinned(curve, CURVE_POINTS)}
     if clip.video_id:
         return drawing
     # From the middle, since a clip often starts before the movement does.

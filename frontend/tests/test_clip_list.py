@@ -9,10 +9,12 @@ from replab_datasets.labels import Labels, Origin
 from replab_datasets.models import Role
 from replab_datasets.services import deleting, releases
 from replab_datasets.services.clips import accept_labels
+from replab_datasets.services.erasing import erasure_job, plan_erasure
 from replab_datasets.services.preparing import prepare
 from replab_datasets.services.releases import cut_release
 from replab_datasets.services.searching import search_clips
 from replab_datasets.services.videos import store_video
+from replab_jobs.services import enqueue
 from tests.support.confirming import confirm
 from tests.support.posed_clips import add_clip
 from tests.support.stores import home  # noqa: F401
@@ -177,6 +179,18 @@ def test_two_videos_with_nobody_in_them_have_curves_of_their_own(site, dataset, 
         clip = dataset.clips.create(name=name, video=video, poses=video.poses, frame_count=video.frame_count)
         curves.append(site.get(f"/clips/{clip.pk}/card/").json()["curve"])
     assert curves[0] != curves[1]
+
+
+def test_a_video_s_curve_is_kept_until_its_clip_is_erased(site, dataset, home, run_jobs):  # noqa: F811
+    video = two_pistons(home / "pistons.mp4")
+    clip = dataset.clips.create(name="a", video=video, poses=video.poses, frame_count=video.frame_count)
+    first = site.get(f"/api/clips/{clip.pk}/movement/").json()
+    site.get(f"/clips/{clip.pk}/card/")
+    assert site.get(f"/api/clips/{clip.pk}/movement/").json() == first
+    assert sorted(path.parent.name for path in home.glob("cache/*/*.json")) == ["cards", "curves"]
+    enqueue(erasure_job(plan_erasure(dataset, names=["a"])))
+    assert run_jobs() == []
+    assert not list(home.glob("cache/*/*.json"))
 
 
 def test_ticked_suggestions_are_accepted_unless_they_changed_since_they_were_shown(dataset, change):

@@ -18,6 +18,7 @@ from replab_vision.pose.skeleton import BONES, JOINT
 JOINTS = sorted({joint for bone in BONES for joint in bone})
 FULL_SCALE = 8192  # the picture's side, in the skeleton's units
 NOBODY = -32768
+GAP = -1
 CARD_POINTS = 160
 BODY = {
     "joints": len(JOINTS),
@@ -79,10 +80,19 @@ def _clearest(poses: str, flow: str, box: Any) -> Movement:
 
 
 def movement(clip: Clip, box: Sequence[float] | None = None) -> dict[str, Any]:
-    moving = followed(clip, box)
+    """The curve has a height for each frame, from 0 to 1,000, and `GAP` where there is no pose."""
+    flow = flow_hash(clip)
+    if box or not flow:
+        return _describe(followed(clip, box))
+    # A long video's takes seconds. The job that suggests marks asks for it before any page does.
+    name = f"curves/{flow}-{shown_poses_hash(clip)}.json"
+    return storage.cached_json(name, lambda: _describe(followed(clip)))
+
+
+def _describe(moving: Movement) -> dict[str, Any]:
     curve = movement_curve(moving)
     return {
-        "curve": _whole_numbers(curve, 1000),
+        "curve": np.nan_to_num(curve * 1000, nan=GAP).round().astype(int).tolist(),
         "turning_points": turning_points(curve).tolist(),
         "follows": "pixels" if isinstance(moving, Pixels) else "poses",
         "times": None if moving.timestamps is None else moving.timestamps.round(4).tolist(),
@@ -90,15 +100,15 @@ def movement(clip: Clip, box: Sequence[float] | None = None) -> dict[str, Any]:
 
 
 def small_curve(clip: Clip) -> list[int]:
-    """For a card: at most `CARD_POINTS` heights from 0 to 100, evenly over the clip."""
-    curve = movement_curve(followed(clip))
-    frames = np.linspace(0, len(curve) - 1, min(len(curve), CARD_POINTS)).round().astype(int)
-    return _whole_numbers(curve[frames], 100)
+    """For a card: at most `CARD_POINTS` heights from 0 to 100."""
+    heights = thinned(movement(clip)["curve"], CARD_POINTS)
+    return [GAP if height == GAP else round(height / 10) for height in heights]
 
 
-def _whole_numbers(curve: np.ndarray, top: int) -> list[int]:
-    """With -1 for a gap."""
-    return np.nan_to_num(curve * top, nan=-1).round().astype(int).tolist()
+def thinned(curve: Sequence[int], points: int) -> list[int]:
+    """At most so many of its heights, evenly over the clip."""
+    frames = np.linspace(0, len(curve) - 1, min(len(curve), points)).round().astype(int)
+    return [curve[frame] for frame in frames]
 
 
 def odd_cycles(

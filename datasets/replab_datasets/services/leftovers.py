@@ -24,8 +24,8 @@ COUNTS_KEPT = timedelta(days=90)
 ARCHIVES_KEPT = timedelta(days=30)
 ABANDONED_AFTER = timedelta(days=1)
 
-# Folders of the cache where a file's name holds the hash of the stored file that it was made from.
-_DERIVED = ("files", "features", "audit", "cards")
+# Folders of the cache where a file's name holds the hashes of the stored files that it was made from.
+_DERIVED = ("files", "features", "audit", "cards", "curves")
 
 
 def forget_old_work() -> None:
@@ -74,9 +74,8 @@ def clear_this_machine(kept: set[str]) -> None:
 def _clear_caches(kept: set[str]) -> None:
     for folder in _DERIVED:
         for path in (settings.REPLAB_CACHE / folder).glob("*"):
-            source = SHA256.search(path.name)
-            # It may have been stored since `kept` was listed.
-            if source and source[0] not in kept and not storage.exists(source[0]):
+            unlisted = set(SHA256.findall(path.name)) - kept
+            if not all(map(storage.exists, unlisted)):  # one may have been stored since `kept` was listed
                 path.unlink(missing_ok=True)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from replab_ml.methods.base import Repetition
-from replab_ml.methods.cadence.rhythm import Rhythm, Stretch, find_rhythm
+from replab_ml.methods.cadence.rhythm import Motion, Rhythm, Stretch
 from replab_ml.methods.cadence.signals import Box, joint_signal, pixel_signals
 from replab_ml.methods.cadence.tempo import track_tempo
 from replab_ml.time_series import smooth
@@ -39,14 +39,22 @@ class Pixels:
         return self.flow.timestamps
 
     @cached_property
+    def _motion(self) -> Motion:
+        return Motion(self.flow, box=self.box)
+
+    @cached_property
     def rhythm(self) -> Rhythm:
-        return find_rhythm(self.flow, box=self.box)
+        return self._motion.rhythm()
 
     @cached_property
     def _velocities(self) -> np.ndarray:
-        signals = pixel_signals(self.flow, np.arange(len(self)), self.box)
+        """(frames, columns). Nothing moves into a frame that only repeats the one before."""
+        signals = self._motion.signals
         # A pixel signal has the same weight in every frame.
-        return np.hstack([each.velocity * each.weight[0] / (each.velocity.std() + 1e-9) for each in signals])
+        fresh = np.hstack([each.velocity * each.weight[0] / (each.velocity.std() + 1e-9) for each in signals])
+        velocities = np.zeros((len(self), fresh.shape[1]), np.float32)
+        velocities[self._motion.fresh] = fresh
+        return velocities
 
     def cycles_like(self, start: int, end: int) -> list[tuple[int, int, float]]:
         """The start, end and confidence of the other cycles at this one's tempo, cut at its phase."""
@@ -55,7 +63,7 @@ class Pixels:
         def frames_away(stretch: Stretch) -> float:
             return max(stretch.start - middle, middle - stretch.end)
 
-        rhythm = find_rhythm(self.flow, box=self.box, expected=length)
+        rhythm = self._motion.rhythm(expected=length)
         stretch = min(rhythm.stretches, key=frames_away, default=None)
         if stretch is None or frames_away(stretch) >= length:
             return []

@@ -65,38 +65,44 @@ class Rhythm:
         return Rhythm(stretches, self.curve)
 
 
-def find_rhythm(
-    flow: Flow | None = None,
-    joints: np.ndarray | None = None,
-    box: Box | None = None,
-    expected: float | None = None,
-) -> Rhythm:
-    """`joints` is (frames, joints, axes) of any skeleton, with NaN where one was not seen.
+class Motion:
+    """A clip's signals. They are costly to work out, and serve for any number of searches.
 
-    `expected` is a period in frames to keep near.
+    `joints` is (frames, joints, axes) of any skeleton, with NaN where one was not seen.
     """
+
+    def __init__(self, flow: Flow | None, joints: np.ndarray | None = None, box: Box | None = None) -> None:
+        self._flow, self._box = flow, box
+        if flow is not None:
+            change = pixel_change(flow)
+        else:
+            assert joints is not None
+            steps = np.nan_to_num(np.abs(np.diff(joints, axis=0, prepend=joints[:1])), nan=0)
+            change = steps.sum(axis=(1, 2))
+        self._length = len(change)
+        self.fresh = fresh_frames(change)  # the signals have only these frames
+        self.signals = [] if flow is None else pixel_signals(flow, self.fresh, box)
+        if joints is not None:
+            self.signals.append(joint_signal(joints[self.fresh]))
+
+    def rhythm(self, expected: float | None = None) -> Rhythm:
+        """`expected` is a period in frames to keep near."""
+        if expected:
+            expected = expected * len(self.fresh) / self._length
+        tempo = track_tempo(self.signals, expected)
+        stretches, curve = [], np.full(self._length, 0.5, np.float32)
+        for stretch, frames, heights in _candidates(self.signals, tempo, self.fresh):
+            if stretch.evidence >= _LEAST_EVIDENCE and _is_real(stretch, self._flow, self._box):
+                stretches.append(stretch)
+                covered = np.arange(frames[0], frames[-1] + 1)
+                curve[covered] = np.interp(covered, frames, heights)
+        return Rhythm(stretches, curve)
+
+
+def find_rhythm(flow: Flow | None = None, joints: np.ndarray | None = None, box: Box | None = None) -> Rhythm:
     if flow is None and (joints is None or not joints.size):
         return Rhythm([], np.zeros(0, np.float32))
-    if flow is not None:
-        length, fresh = len(flow), fresh_frames(pixel_change(flow))
-        signals = pixel_signals(flow, fresh, box)
-    else:
-        assert joints is not None
-        steps = np.nan_to_num(np.abs(np.diff(joints, axis=0, prepend=joints[:1])), nan=0)
-        length, fresh = len(joints), fresh_frames(steps.sum(axis=(1, 2)))
-        signals = []
-    if joints is not None:
-        signals.append(joint_signal(joints[fresh]))
-    if expected:
-        expected = expected * len(fresh) / length  # the signals have only the fresh frames
-    tempo = track_tempo(signals, expected)
-    stretches, curve = [], np.full(length, 0.5, np.float32)
-    for stretch, frames, heights in _candidates(signals, tempo, fresh):
-        if stretch.evidence >= _LEAST_EVIDENCE and _is_real(stretch, flow, box):
-            stretches.append(stretch)
-            covered = np.arange(frames[0], frames[-1] + 1)
-            curve[covered] = np.interp(covered, frames, heights)
-    return Rhythm(stretches, curve)
+    return Motion(flow, joints, box).rhythm()
 
 
 def _is_real(stretch: Stretch, flow: Flow | None, box: Box | None) -> bool:
