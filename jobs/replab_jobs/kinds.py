@@ -20,6 +20,11 @@ CUDA_QUEUE = "train-cuda"
 """Where jobs wait that insist on CUDA. A `train` worker that has it serves this queue too."""
 
 
+def videos_at_once(cores: int) -> int:
+    """How many a machine prepares. Each holds two database connections, of PostgreSQL's usual 100."""
+    return min(cores, 12)
+
+
 @dataclass(frozen=True)
 class JobKind:
     queue: Queue

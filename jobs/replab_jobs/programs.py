@@ -20,19 +20,17 @@ from replab_jobs.broker import celery_app
 from replab_jobs.claims import process_name
 from replab_jobs.devices import choose_device, cuda_name
 from replab_jobs.events import hourly
-from replab_jobs.kinds import CUDA_QUEUE, Queue
+from replab_jobs.kinds import CUDA_QUEUE, Queue, videos_at_once
 from replab_jobs.models import Worker
 
 logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 0.5
 SWEEPS_PER_CHECK_IN = 10
 SECONDS_TO_FIRST_HOURLY = 9
-MOST_PREPARING = 12
-"""A job at work holds two database connections, and PostgreSQL allows 100 unless told otherwise."""
 
 
 def process_counts(cores: int) -> dict[Queue, int]:
-    preparing = min(cores, MOST_PREPARING)
+    preparing = videos_at_once(cores)
     return {Queue.INTERACTIVE: 2, Queue.LONG: 6, Queue.DOWNLOAD: 1, Queue.PREPARE: preparing, Queue.TRAIN: 1}
 
 

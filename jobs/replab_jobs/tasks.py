@@ -4,10 +4,9 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from celery import shared_task
 from celery.signals import worker_shutting_down
@@ -17,6 +16,7 @@ from django.db.models import Q
 
 from replab_jobs.broker import TASK_NAME, celery_app
 from replab_jobs.claims import DATABASE_ERRORS, HEARTBEAT_SECONDS, Claim, process_name, recover
+from replab_jobs.job_process import JobProcess
 from replab_jobs.kinds import KINDS, Queue
 from replab_jobs.turns import give_way_if_slow, take_next
 
@@ -35,21 +35,27 @@ def run(job_id: int) -> None:
     """A message only wakes this process: the job that it names may not be the one whose turn it is."""
     close_old_connections()
     queues, worker = celery_app().conf.job_queues, process_name(os.getppid())
+    process = JobProcess(celery_app().conf.job_device)
     try:
         while not _stopping.is_set() and (claim := take_next(queues, worker)):
-            attempt(claim)
+            attempt(claim, process)
+            # Starting up and loading the pose networks takes as long as a short video does, so a backlog
+            # of videos shares a process. Any other job gets a new one, and gives all its memory back.
+            if Queue.PREPARE not in queues:
+                process.stop()
     finally:
+        process.stop()
         connection.close()  # an idle process holds none of the database's connections
 
 
-def attempt(claim: Claim) -> None:
+def attempt(claim: Claim, process: JobProcess) -> None:
     _clear_ended_attempts()
     # The job's temporary files go with it, even when it is killed. Each attempt has a folder of its own,
     # since a retry can start before the attempt that failed has cleared up.
     scratch = settings.REPLAB_SCRATCH / f"job-{claim.job_id}-{claim.number}"
     try:
         scratch.mkdir()
-        _watch(claim, scratch=str(scratch))
+        _watch(claim, process, scratch)
     except OSError as error:
         claim.fail(str(error))
     finally:
@@ -64,32 +70,19 @@ def _clear_ended_attempts() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _watch(claim: Claim, scratch: str) -> None:
-    arguments = (claim.job_id, claim.number, celery_app().conf.job_device, os.getpid(), _niceness(claim))
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", "replab_jobs.child", *map(str, arguments)],
-        # A job shares its cores, where torch's threads would lose much of their time spinning for each other.
-        env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "TMPDIR": scratch},
-        stdin=subprocess.DEVNULL,
-        # Not a new session: Linux shares the cores equally between sessions, whatever their niceness.
-        process_group=0,
-    )
+def _watch(claim: Claim, process: JobProcess, scratch: Path) -> None:
+    process.give(claim, scratch, _niceness(claim))
     try:
-        while not _stopping.is_set() and claim.heartbeat():
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(HEARTBEAT_SECONDS)
-                break
+        while not _stopping.is_set() and claim.heartbeat() and not process.wait(HEARTBEAT_SECONDS):
             with suppress(*DATABASE_ERRORS):
                 give_way_if_slow(claim)
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
+        status = process.stop() if process.is_busy else 0
         # Neither call changes a job that has recorded its own end.
         if _stopping.is_set():
             claim.hand_back("Its worker was stopped.")
         else:
-            recover(claim.row, _describe_exit(child.returncode))
+            recover(claim.row, _describe_exit(status))
 
 
 def _niceness(claim: Claim) -> int:

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -125,16 +124,16 @@ def test_a_job_that_keeps_crashing_fails_and_can_then_be_retried():
 def test_a_failed_attempt_clears_up_without_taking_the_files_of_its_retry(monkeypatch):
     job, folders = services.enqueue(new()), []
 
-    def watch(claim, scratch):
-        folders.append(Path(scratch))
+    def watch(claim, process, scratch):
+        folders.append(scratch)
         if claim.number == 1:
             claim.fail("The disk is full.")
             services.retry(job)
-            tasks.attempt(Claim.take(job.pk, "worker"))
+            tasks.attempt(Claim.take(job.pk, "worker"), process=None)
             folders[1].mkdir()  # as if the retry were still at work
 
     monkeypatch.setattr(tasks, "_watch", watch)
-    tasks.attempt(Claim.take(job.pk, "worker"))
+    tasks.attempt(Claim.take(job.pk, "worker"), process=None)
     assert [folder.exists() for folder in folders] == [False, True]
     folders[1].rmdir()
 
@@ -146,8 +145,8 @@ def test_any_job_clears_what_a_killed_worker_left_and_nothing_in_use(monkeypatch
     assert Claim.take(running.pk, "worker").number == 2
     for name in (f"job-{done.pk}-1", f"job-{running.pk}-1", f"job-{running.pk}-2", "upload"):
         (tmp_path / name).mkdir()
-    monkeypatch.setattr(tasks, "_watch", lambda claim, scratch: None)
-    tasks.attempt(Claim.take(services.enqueue(new()).pk, "worker"))
+    monkeypatch.setattr(tasks, "_watch", lambda claim, process, scratch: None)
+    tasks.attempt(Claim.take(services.enqueue(new()).pk, "worker"), process=None)
     assert {path.name for path in tmp_path.iterdir()} == {f"job-{running.pk}-2", "upload"}
 
 

@@ -5,7 +5,10 @@ import subprocess
 
 import pytest
 
+from replab_core.cores import core_count
+from replab_jobs.kinds import videos_at_once
 from tests.support import wait_until
+from tests.support.holding import HoldingInstallation
 from tests.support.installation import Installation, process_tree, wait_until_gone
 from tests.support.videos import write_bar_coded
 
@@ -58,6 +61,29 @@ def test_every_job_finishes_after_a_kill_or_ctrl_c_and_a_new_start(embedded):
         wait_until_gone([held])
     wait_until(lambda: not list(installation.home.glob("scratch/job-*")))
     assert api.get(f"jobs/{cancelled}/")["state"] == "cancelled"
+
+
+def test_a_backlog_of_videos_shares_processes_and_outlives_one_that_is_killed(tmp_path):
+    installation = HoldingInstallation(tmp_path / "home")
+    try:
+        api = installation.create_user()
+        installation.serve("--no-workers")
+        clips = f"datasets/{api.post('datasets/', name='lab')['id']}/clips/"
+        lengths = range(40, 42 + 3 * videos_at_once(core_count()))
+        for frames in lengths:
+            video = write_bar_coded(tmp_path / "a.mp4", frames).read_bytes()
+            api.json("POST", clips, files={"file": (f"{frames}.mp4", video)})
+        with installation.holding("Finding poses"):
+            installation.start("worker", "--queues", "prepare")
+            os.kill(installation.held(), signal.SIGKILL)
+        jobs = [api.finished(job["id"]) for job in api.get("jobs/?kind=prepare")["results"]]
+        assert sorted(job["attempts"] for job in jobs) == [1] * (len(lengths) - 1) + [2]
+        assert [clip["frame_count"] for clip in api.get(clips)["results"]] == list(lengths)
+        processes = {installation.process_of(job["id"]) for job in jobs}
+        assert len(processes) < len(jobs)
+        wait_until_gone(processes)  # once the queue is empty
+    finally:
+        installation.close()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from replab_core.cores import core_count
 from replab_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -17,7 +18,9 @@ prepare_option = click.option(
 def prepare_queued(dataset: "Dataset", progress: Progress) -> list[str]:
     """Prepares the dataset's waiting videos. Gives the errors of those that failed."""
     from replab_jobs.foreground import work_through
+    from replab_jobs.kinds import videos_at_once
     from replab_jobs.models import Job
 
-    failed = work_through(Job.objects.filter(scope=dataset.scope, kind="prepare"), progress)
+    waiting = Job.objects.filter(scope=dataset.scope, kind="prepare")
+    failed = work_through(waiting, progress, at_once=videos_at_once(core_count()))
     return [job.error for job in failed]

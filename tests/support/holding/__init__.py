@@ -28,3 +28,7 @@ class HoldingInstallation(Installation):
         marker = wait_until(lambda: next(self.home.glob("*.held"), None), what="a job to be held")
         marker.unlink()
         return int(marker.stem)
+
+    def process_of(self, job_id):
+        """The id of the process that made the job's latest attempt."""
+        return int((self.home / f"{job_id}.pid").read_text())

@@ -25,4 +25,9 @@ if "replab_jobs.child" in sys.orig_argv:
     from replab_jobs import kinds
 
     running_job = kinds.RunningJob
-    kinds.RunningJob = lambda job_id, progress, device: running_job(job_id, hold_at(progress), device)
+
+    def noted_and_held(job_id, progress, device):
+        Path(os.environ["HOLD_FOLDER"], f"{job_id}.pid").write_text(str(os.getpid()))
+        return running_job(job_id, hold_at(progress), device)
+
+    kinds.RunningJob = noted_and_held
