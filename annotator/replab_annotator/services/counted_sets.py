@@ -71,11 +71,11 @@ def _with_margins(sets: Sequence[Mapping[str, Any]], frames: int) -> list[range]
     spans: list[range] = []
     for place, counted in enumerate(sets):
         margin = (counted["end"] - counted["start"]) // (2 * counted["count"])
-        latest = frames if place + 1 == len(sets) else (counted["end"] + sets[place + 1]["start"] + 1) // 2
-        earliest = spans[-1].stop if spans else 0
-        spans.append(
-            range(max(counted["start"] - margin, earliest), min(counted["end"] + margin + 1, latest))
-        )
+        earliest, latest = spans[-1].stop if spans else 0, frames
+        if place + 1 < len(sets):
+            latest = (counted["end"] + sets[place + 1]["start"] + 1) // 2  # halfway to the next set
+        start, stop = counted["start"] - margin, counted["end"] + margin + 1
+        spans.append(range(max(start, earliest), min(stop, latest)))
     return spans
 
 
@@ -92,7 +92,7 @@ def _cut(video: Path, name: str, spans: Sequence[range], folder: Path, progress:
     files = [folder / f"{place}.mp4" for place in range(len(spans))]
     with closing(read_frames(video, name, progress, "Cutting", damage=Damage())) as frames:
         for span, file in zip(spans, files, strict=True):
-            with VideoWriter(file, rate, crf=COPY_CRF) as writer:
+            with VideoWriter(file, rate, crf=COPY_CRF, threaded=True) as writer:
                 for frame in frames:
                     if frame.index == span.start:
                         begins = frame.time

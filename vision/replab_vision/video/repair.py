@@ -21,7 +21,7 @@ def repair_video(
     damage = Damage()
     rate = probe(path, shown_as, damaged_ok=True).playable_rate
     frames = read_frames(path, shown_as, progress, "Repairing", damage=damage)
-    with closing(frames), VideoWriter(target, rate, crf=COPY_CRF) as writer:
+    with closing(frames), VideoWriter(target, rate, crf=COPY_CRF, threaded=True) as writer:
         for frame in frames:
             writer.write(frame.yuv(frame.geometry.fitted(MAX_SIDE, MAX_SIDE)), frame.time)
     return damage

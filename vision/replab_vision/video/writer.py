@@ -13,6 +13,8 @@ from replab_vision.video.frame import COLOUR_TAGS, to_yuv420
 
 COPY_CRF = 17  # for a copy that takes the place of its original
 _TICKS_PER_SECOND = 90_000
+# The bytes depend on it, and files are stored by their hash, so it does not follow the machine's cores.
+_ENCODER_THREADS = 4
 _FAST_START = {"movflags": "+faststart"}
 
 
@@ -20,9 +22,18 @@ class VideoWriter:
     """Use as a context manager. The first picture sets the size; a failure leaves no file behind."""
 
     def __init__(
-        self, path: Path, rate: float, *, crf: int = 20, key_every: int = 60, preset: str = "veryfast"
+        self,
+        path: Path,
+        rate: float,
+        *,
+        crf: int = 20,
+        key_every: int = 60,
+        preset: str = "veryfast",
+        threaded: bool = False,
     ) -> None:
+        """`threaded` encodes on other cores, for a caller that has no other use for them."""
         self._path = path
+        self._threads = _ENCODER_THREADS if threaded else 1
         self._rate = exact_rate(rate)
         self._options = {"crf": str(crf), "g": str(key_every), "bf": "0", "preset": preset}
         self._container = av.open(f"file:{path}", "w", format="mp4", container_options=_FAST_START)
@@ -49,7 +60,9 @@ class VideoWriter:
         context.width, context.height, context.pix_fmt = first.width, first.height, "yuv420p"
         context.time_base = unit
         context.color_range = ColorRange.MPEG
-        context.thread_count = 1  # the same bytes on every machine, for files that are stored by their hash
+        context.thread_count = self._threads
+        if self._threads > 1:
+            context.thread_type = "FRAME"  # so that `write` does not wait for its picture to be encoded
         for tag in COLOUR_TAGS:
             setattr(context, tag, getattr(first, tag))
         return stream
