@@ -11,10 +11,11 @@ flow_ready = Signal()
 release_cut = Signal()
 """Sent with `release` and its `clips`. A listener's failure is logged, and does not undo the release."""
 
-clips_withdrawn = Signal()
-"""Sent with `release` and `positions`, inside the transaction that erases those of its clips.
+withdrawing_clips = Signal()
+"""Sent with `release` and `positions`, just before those of its clips are erased and the later ones move up.
 
-The positions are in the manifest as it was. The release has its new one, where the later clips have moved up.
+A listener does its slow work at once, and returns a function that saves it. That is called inside the
+transaction which changes the release, where on SQLite every labeller's save waits for it.
 """
 
 deleting_release = Signal()

@@ -1,9 +1,10 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.apps import AppConfig
 
 from replab_datasets.audit.registry import register_check
-from replab_datasets.events import clips_withdrawn, deleting_release, release_cut
+from replab_datasets.events import deleting_release, release_cut, withdrawing_clips
 from replab_datasets.references import register_columns, register_job_results
 from replab_jobs.kinds import Queue, register
 
@@ -18,10 +19,10 @@ def _survey_ahead(release: Any, clips: Any, **_: object) -> None:
     gather_facts(release, clips)
 
 
-def _withdraw_clips(release: Any, positions: list[int], **_: object) -> None:
-    from replab_ml.services.removal import withdraw_clips
+def _withdraw_clips(release: Any, positions: list[int], **_: object) -> Callable[[], None]:
+    from replab_ml.services.removal import Withdrawal
 
-    withdraw_clips(release, positions)
+    return Withdrawal(release, positions).save
 
 
 def _forget_release(release: Any, **_: object) -> None:
@@ -42,5 +43,5 @@ class MlConfig(AppConfig):
         register_check("replab_ml.audit.check_labels")
         register_check("replab_ml.motion.audit.odd_repetitions")
         release_cut.connect(_survey_ahead)
-        clips_withdrawn.connect(_withdraw_clips)
+        withdrawing_clips.connect(_withdraw_clips)
         deleting_release.connect(_forget_release)

@@ -10,8 +10,8 @@ from replab_core.collector import collector_paused
 from replab_core.digest import sha256_of
 from replab_core.errors import Conflict, UserError
 from replab_core.progress import within
-from replab_datasets import storage
-from replab_datasets.events import clips_withdrawn
+from replab_datasets import holds, storage
+from replab_datasets.events import withdrawing_clips
 from replab_datasets.formats.fields import value_key
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.models import Clip, Dataset, Release
@@ -65,8 +65,8 @@ class Erasure:
     def describe(self) -> list[str]:
         clips = f"{len(self.names):,} clip{'' if len(self.names) == 1 else 's'}"
         losses = ", ".join(f"{number:,} from {release}" for release, number in self.releases.items())
-        first = f"This erases {clips} from {self.dataset}" + (f", and withdraws {losses}." if losses else ".")
-        return [first, *WHAT_GOES, OUT_OF_REACH]
+        withdrawal = f", and withdraws {losses}" if losses else ""
+        return [f"This erases {clips} from {self.dataset}{withdrawal}.", *WHAT_GOES, OUT_OF_REACH]
 
 
 @collector_paused()
@@ -110,7 +110,8 @@ def plan_erasure(
     if unknown := sorted(wanted_names - set(erasure.names.values())):
         raise UserError(f"Neither {dataset} nor its releases have a clip called {unknown[0]}.")
     if not erasure.names:
-        raise UserError(f"No clip of {dataset} or its releases {f'has {where}' if where else 'was chosen'}.")
+        condition = f"has {where}" if where else "was chosen"
+        raise UserError(f"No clip of {dataset} or its releases {condition}.")
     return erasure
 
 
@@ -131,8 +132,9 @@ def run_erase(job: RunningJob, dataset_id: int, clip_ids: list[int], erased: lis
     deleting.remove_clips(dataset, clip_ids, within(job.progress, 0, 0.3))
     for release_id in list(dataset.releases.values_list("pk", flat=True)):
         job.progress(0.4, "Withdrawing the clips from releases")
-        while not _withdraw(release_id, set(clip_ids)):
-            job.progress(0.4, "Another erasure changed the release. Trying again")
+        with holds.collection_paused():  # or a run that is deleted meanwhile could take files being read
+            while not _withdraw(release_id, set(clip_ids)):
+                job.progress(0.4, "Another erasure changed the release. Trying again")
     discard_waiting(dataset.uploads.all())
     collecting.collect_or_wait(within(job.progress, 0.5, 1), seconds=2)
     _empty_the_database_log()
@@ -163,13 +165,15 @@ def _withdraw(release_id: int, clip_ids: set[int]) -> bool:
         "summary": release.summary | checked.summary,
         "official_split": checked.about.official_split,
     }
+    answers: list[Any] = withdrawing_clips.send(Release, release=release, positions=positions)
     with transaction.atomic():
         lock_dataset(release.dataset)
         if not Release.objects.filter(pk=release.pk, remaining=release.remaining).update(**changes):
             return False
         release.refresh_from_db()
         deleting.delete_exports(release)
-        clips_withdrawn.send(Release, release=release, positions=positions)
+        for _, save in answers:
+            save()
     return True
 
 

@@ -42,29 +42,53 @@ def forget_release(release: Release) -> None:
     Run.objects.filter(trained_on=release).update(trained_on=None)
 
 
-def withdraw_clips(release: Release, positions: Collection[int]) -> None:
-    """Takes the clips out of every run's results and pictures, and scores what is left.
+class Withdrawal:
+    """Takes clips out of every run's results and pictures, and scores what is left, ready to `save`.
 
     All rows of a leaderboard are then still over the same clips. Later clips move up, as in the manifest.
     """
-    gone, ordered = set(positions), sorted(positions)
 
-    def moved(position: int) -> int:
-        return position - bisect_left(ordered, position)
+    def __init__(self, release: Release, positions: Collection[int]) -> None:
+        self._release, self._gone, self._gone_in_order = release, set(positions), sorted(positions)
+        self._rescored: dict[tuple[int, str], Run] = {}  # by the run's id and its results so far
+        self._rescore_runs()
 
-    for run in release.runs.exclude(results="").defer("history", "log"):
-        kept = [result for result in read_results(run.results) if result.position not in gone]
+    def save(self) -> None:
+        """Call it under the dataset's lock. It also takes in any run that was scored since."""
+        for run in self._rescore_runs():
+            scores = {name: getattr(run, name) for name in SCORE_FIELDS}
+            Run.objects.filter(pk=run.pk).update(**scores)
+        for challenge in Challenge.objects.filter(release=self._release):
+            challenge.held_back = [
+                self._moved(each) for each in challenge.held_back if each not in self._gone
+            ]
+            challenge.save(update_fields=["held_back"])
+
+    def _rescore_runs(self) -> list[Run]:
+        rescored = []
+        for run in self._release.runs.exclude(results="").only("release", *SCORE_FIELDS):
+            key = run.pk, run.results
+            if key not in self._rescored:
+                self._rescore(run)
+                self._rescored[key] = run
+            rescored.append(self._rescored[key])
+        return rescored
+
+    def _rescore(self, run: Run) -> None:
+        results = [
+            replace(result, position=self._moved(result.position))
+            for result in read_results(run.results)
+            if result.position not in self._gone
+        ]
+        if not results:
+            run.results, run.pictures, run.scores, run.open_score = "", "", {}, None
+            return
         pictures = {}
         for name, picture in safetensors.load(storage.read_bytes(run.pictures)).items():
             kind, position = name.split("/")
-            if int(position) not in gone:
-                pictures[f"{kind}/{moved(int(position))}"] = picture
-        if kept:
-            results = [replace(result, position=moved(result.position)) for result in kept]
-            set_evaluation(run, Evaluation(results, pictures, run.frames_per_second))
-        else:
-            run.results, run.pictures, run.scores, run.open_score = "", "", {}, None
-        run.save(update_fields=SCORE_FIELDS)
-    for challenge in Challenge.objects.filter(release=release):
-        challenge.held_back = [moved(position) for position in challenge.held_back if position not in gone]
-        challenge.save(update_fields=["held_back"])
+            if int(position) not in self._gone:
+                pictures[f"{kind}/{self._moved(int(position))}"] = picture
+        set_evaluation(run, Evaluation(results, pictures, run.frames_per_second))
+
+    def _moved(self, position: int) -> int:
+        return position - bisect_left(self._gone_in_order, position)

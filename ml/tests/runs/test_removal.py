@@ -1,6 +1,7 @@
 import pytest
 
 from replab_datasets import storage
+from replab_datasets.services import erasing
 from replab_datasets.services.deleting import delete_release
 from replab_datasets.services.erasing import erasure_job, plan_erasure
 from replab_datasets.services.releases import cut_release, open_release
@@ -8,7 +9,8 @@ from replab_jobs.models import Job
 from replab_jobs.services import enqueue
 from replab_ml.evaluation import Evaluation
 from replab_ml.models import Challenge, Run, Sweep
-from replab_ml.services.results import ClipsWithdrawn, clip_results, picture, store_evaluation
+from replab_ml.services import removal
+from replab_ml.services.results import ClipsWithdrawn, clip_results, picture, set_evaluation, store_evaluation
 
 
 @pytest.fixture
@@ -41,6 +43,26 @@ def test_erased_clips_leave_every_score_and_picture(api, site, release, train, b
     still_held = {names[position] for position in Challenge.objects.get().held_back}
     assert still_held == held - {"synthetic_front_raise_4.mp4"}
     assert train(seeds=[1])[0].scores["blind"]["all"]["clips"] == 5
+
+
+def test_runs_are_scored_again_before_the_lock_and_a_latecomer_under_it(monkeypatch, train, erase):
+    early, late = train(seeds=[0, 1])
+    Run.objects.filter(pk=late.pk).update(results="")
+    rescored, under_the_lock = [], []
+
+    def note(run, evaluation):
+        rescored.append(run.pk)
+        set_evaluation(run, evaluation)
+
+    def lock_just_after_it_is_scored(dataset):
+        Run.objects.filter(pk=late.pk).update(results=late.results)
+        under_the_lock.append(len(rescored))
+
+    monkeypatch.setattr(removal, "set_evaluation", note)
+    monkeypatch.setattr(erasing, "lock_dataset", lock_just_after_it_is_scored)
+    erase("synthetic_squat_4.mp4")
+    assert early.pk in rescored and rescored[under_the_lock[0] :] == [late.pk]
+    assert {run.scores["blind"]["all"]["clips"] for run in Run.objects.all()} == {5}
 
 
 def test_scores_from_before_an_erasure_cannot_be_stored_after_it(train, erase):
