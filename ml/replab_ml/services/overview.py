@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from replab_datasets.access import visible_datasets
 from replab_datasets.models import Release, Role
@@ -102,33 +102,44 @@ def _missing_runs(user: Any, releases: Sequence[Release]) -> Iterator[Run]:
     """Not yet saved. A run that trains a model comes before those that wait for it."""
     writable = set(visible_datasets(user, Role.REVIEWER).values_list("pk", flat=True))
     targets = [release for release in releases if release.dataset_id in writable]
+    existing = _ExistingRuns(releases)
     for method in map(get_method, method_names()):
         preset = planning.starting_preset(method)
+        scorable = [each for each in targets if _learns(method) and not cannot_score(each, method)]
         for release in releases:
-            trained = _scored_or_active(release).filter(kind=RunKind.TRAINED, method=method.name, sweep=None)
-            origin = trained.first()
-            if not origin and release in targets and not _problem(release, method):
+            origin = existing.trained(method, release)
+            if not origin and release in targets and not _problem(release, method, preset):
                 (origin,) = planning.plan_training(release, method.name, {}, preset=preset)
                 yield origin
-            if origin and _learns(method):
-                for target in targets:
-                    if (
-                        target != release
-                        and not _has_transfer(origin, target)
-                        and not cannot_score(target, method)
-                    ):
-                        yield planning.plan_transfer(origin, target)
+            for target in scorable:
+                if origin and target != release and not existing.has_transfer(origin, target):
+                    yield planning.plan_transfer(origin, target)
 
 
-def _scored_or_active(release: Release) -> QuerySet[Run]:
-    return release.runs.filter(~Q(results="") | Q(job__state__in=ACTIVE)).defer("history", "log", "scores")
+class _ExistingRuns:
+    """Those that are scored or on their way. They are read once, since every pair of releases asks."""
 
+    def __init__(self, releases: Sequence[Release]) -> None:
+        runs = Run.objects.filter(~Q(results="") | Q(job__state__in=ACTIVE), release__in=releases)
+        self._newest_trained: dict[tuple[str, int], int] = {}
+        # By the release that they are scored on and the one trained on: their origins' ids, and their models.
+        self._scored: dict[tuple[int, int | None], set[int | str]] = defaultdict(set)
+        columns = ("pk", "kind", "method", "sweep", "release", "trained_on", "origin", "model")
+        for run in runs.order_by("pk").values(*columns):
+            if run["kind"] == RunKind.TRAINED and run["sweep"] is None:
+                self._newest_trained[run["method"], run["release"]] = run["pk"]
+            self._scored[run["release"], run["trained_on"]].update(
+                filter(None, [run["origin"], run["model"]])
+            )
+        origins = Run.objects.select_related("job", "trained_on")
+        origins = origins.defer("history", "log", "scores", "trained_on__clip_ids")
+        self._origins = origins.in_bulk(self._newest_trained.values())
 
-def _has_transfer(origin: Run, target: Release) -> bool:
-    if origin.pk is None:
-        return False
-    same_model = Q(origin=origin) | (Q(model=origin.model) & ~Q(model=""))
-    return _scored_or_active(target).filter(same_model, trained_on=origin.release).exists()
+    def trained(self, method: Method[Any], release: Release) -> Run | None:
+        return self._origins.get(self._newest_trained.get((method.name, release.pk)))
+
+    def has_transfer(self, origin: Run, target: Release) -> bool:
+        return not self._scored[target.pk, origin.release_id].isdisjoint([origin.pk, origin.model])
 
 
 def _learns(method: Method[Any]) -> bool:
@@ -136,13 +147,14 @@ def _learns(method: Method[Any]) -> bool:
     return method.lacks([]) is not None
 
 
-def _problem(release: Release, method: Method[Any]) -> str:
-    return cannot_train(release, method, method.presets.get(planning.starting_preset(method), {})) or ""
+def _problem(release: Release, method: Method[Any], preset: str) -> str:
+    return cannot_train(release, method, method.presets.get(preset, {})) or ""
 
 
 def _method_lines(releases: Sequence[Release]) -> list[Line]:
     """A line for each recipe, so that nobody's best of many settings stands for a method."""
     methods = {name: get_method(name) for name in method_names()}
+    presets = {name: planning.starting_preset(method) for name, method in methods.items()}
     found: dict[tuple[str, str], dict[int, Row]] = defaultdict(dict)
     for release in releases:
         for row in leaderboard(release, Protocol.BLIND).entries:
@@ -154,9 +166,9 @@ def _method_lines(releases: Sequence[Release]) -> list[Line]:
 
     def cell(method: str, rows: dict[int, Row], release: Release) -> Cell:
         row = rows.get(release.pk)
-        return Cell(
-            release.pk, row, _problem(release, methods[method]) if not row and method in methods else ""
-        )
+        if row or method not in methods:
+            return Cell(release.pk, row)
+        return Cell(release.pk, None, _problem(release, methods[method], presets[method]))
 
     lines = [
         Line(title, method, [cell(method, rows, release) for release in releases])
@@ -187,5 +199,6 @@ def _transfer_lines(releases: Sequence[Release]) -> list[Line]:
     lines = []
     for (title, trained_on), rows in sorted(found.items()):
         cells = [Cell(release.pk, rows.get(release.pk)) for release in releases]
-        lines.append(Line(title, next(iter(rows.values())).run["method"], cells, trained_on))
+        any_row = next(iter(rows.values()))
+        lines.append(Line(title, any_row.run["method"], cells, trained_on))
     return lines

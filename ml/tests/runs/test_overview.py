@@ -1,7 +1,10 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from replab_datasets.demo.clips import demo_clips
 from replab_datasets.models import Role
+from replab_datasets.services.datasets import create_dataset
 from replab_datasets.services.demo import add_demo_clip
 from replab_datasets.services.releases import cut_release
 from replab_ml.methods import registry
@@ -67,3 +70,16 @@ def test_people_see_their_own_datasets_and_fill_only_where_they_may_train(
     assert [column["release"] for column in viewer.get("/api/results/").json()["columns"]] == ["demo@1"]
     viewer.post("/api/results/", {"dataset": [demo.pk, test_only.dataset_id]})
     assert not Run.objects.exists()
+
+
+def test_each_dataset_adds_the_same_number_of_queries(api, owner):
+    queries = []
+    for number in range(4):
+        dataset = create_dataset(f"lab{number}", owner)
+        for made in demo_clips():
+            add_demo_clip(dataset, made)
+        api.post(f"/api/releases/{cut_release(dataset).pk}/train/", {"method": "probe"})
+        with CaptureQueriesContext(connection) as asked:
+            assert len(api.get("/api/results/").json()["columns"]) == number + 1
+        queries.append(len(asked))
+    assert queries[3] - queries[2] == queries[2] - queries[1]
