@@ -5,15 +5,26 @@ import unicodedata
 from collections.abc import Mapping
 
 from replab_core.errors import UserError
+from replab_datasets.actions import spelling_key
 
 MAX_FIELDS = 100
 MAX_FIELD_NAME = 80
 MAX_FIELD_VALUE = 255
 
 # Exports set the fields as columns beside these.
-RESERVED = frozenset(
-    {"name", "file_name", "video", "split", "occurrence", "action", "count", "cycles", "pose1", "pose2"}
+_RESERVED = (
+    "name",
+    "file_name",
+    "video",
+    "split",
+    "occurrence",
+    "action",
+    "count",
+    "cycles",
+    "pose1",
+    "pose2",
 )
+_RESERVED_KEYS = frozenset(map(spelling_key, _RESERVED))
 
 Fields = Mapping[str, str]
 
@@ -28,12 +39,17 @@ def field_name(title: str) -> str:
     return name
 
 
+def is_reserved(name: str) -> bool:
+    """In any spelling, since a table's reader takes `file name` for `file_name`."""
+    return spelling_key(name) in _RESERVED_KEYS
+
+
 def clean_fields(given: Fields) -> dict[str, str]:
     """As they are stored: sorted, and without those that are empty."""
     fields = {}
     for title, text in given.items():
         name, value = field_name(title), unicodedata.normalize("NFC", text).strip()
-        if name in RESERVED:
+        if is_reserved(name):
             raise UserError(f"A field cannot be called {name}, which every clip has already.")
         if len(value) > MAX_FIELD_VALUE or _NOT_TEXT.search(value):
             raise UserError(f"The field {name} takes one line of at most {MAX_FIELD_VALUE} characters.")

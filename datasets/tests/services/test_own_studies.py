@@ -8,6 +8,7 @@ import pytest
 
 from replab import load_release
 from replab_core.errors import Conflict, UserError
+from replab_datasets.formats.fields import clean_fields
 from replab_datasets.formats.reading.entry import Entry
 from replab_datasets.formats.reading.reader import read_together
 from replab_datasets.formats.writing.writer import FORMATS
@@ -164,6 +165,12 @@ def test_fields_that_are_named_like_columns_of_marks_come_back(dataset, tmp_path
     exported(dataset, format_name, tmp_path)
     (clip,) = load_release(tmp_path)
     assert (clip.fields, clip.cycles) == (fields, ((0, 9),))
+
+
+@pytest.mark.parametrize("name", ["file_name", "File Name", "file-name", "pose 1"])
+def test_no_field_is_spelled_like_a_column_that_exports_add(name):
+    with pytest.raises(UserError, match="every clip has already"):
+        clean_fields({name: "x"})
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from replab_core.errors import UserError
 from replab_datasets.actions import spelling_key
-from replab_datasets.formats.fields import MAX_FIELDS, RESERVED, field_name
+from replab_datasets.formats.fields import MAX_FIELDS, field_name, is_reserved
 from replab_datasets.formats.reading.imported import ImportBuilder, split_in
 from replab_datasets.formats.reading.mention import Mention
 from replab_datasets.formats.reading.table import Cells, Row, Table, has_columns
@@ -68,7 +68,7 @@ def _field_columns(table: Table, name_column: str, builder: ImportBuilder) -> di
             name = field_name(unescape_cell(title))
         except UserError as error:
             raise UserError(f"{table.name}, column {at + 1}: {error}") from error
-        if name in RESERVED:
+        if is_reserved(name):
             builder.note("Columns renamed, since every clip has that already", f"{name} → {name}_field")
             name = f"{name}_field"
         if columns.setdefault(name, at) != at:
