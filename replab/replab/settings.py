@@ -24,11 +24,18 @@ def _whole_number(variable: str, default: int) -> int:
     return int(text or default)
 
 
+def _amount(variable: str, default: float) -> float:
+    text = os.environ.get(variable, "").strip()
+    if text and not text.replace(".", "", 1).isdecimal():
+        raise UserError(f"{variable} is a number such as {default}, unlike “{text}”.")
+    return float(text or default)
+
+
 REPLAB_HOME = home_folder()
 REPLAB_SCRATCH = REPLAB_HOME / "scratch"
 REPLAB_SCRATCH.mkdir(exist_ok=True)
 REPLAB_CACHE = REPLAB_HOME / "cache"
-REPLAB_FEATURE_CACHE_BYTES = int(float(os.environ.get("REPLAB_FEATURE_CACHE_GB") or 50) * 2**30)
+REPLAB_FEATURE_CACHE_BYTES = int(_amount("REPLAB_FEATURE_CACHE_GB", default=50) * 2**30)
 REPLAB_MAX_UPLOAD_BYTES = 20 * 2**30
 
 DEBUG = False
@@ -148,7 +155,7 @@ WHITENOISE_MAX_AGE = 0  # names carry no hash, so browsers must ask again after 
 
 JOBS_CELERY_APP = "replab.celery.app"
 JOBS_BROKER_URL = os.environ.get("REPLAB_BROKER_URL") or "filesystem://localhost"
-JOBS_ORPHANED_AFTER = timedelta(seconds=float(os.environ.get("REPLAB_ORPHANED_AFTER_SECONDS") or 60))
+JOBS_ORPHANED_AFTER = timedelta(seconds=_amount("REPLAB_ORPHANED_AFTER_SECONDS", default=60))
 JOBS_MAX_WAITING = _whole_number("REPLAB_MAX_WAITING_JOBS", default=1000)
 
 # Accounts and security
@@ -169,11 +176,9 @@ AXES_DISABLE_ACCESS_LOG = True
 # Cookies ignore the port, so the usual names would clash with other Django apps on this host.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "replab_session", "replab_csrf"
 
-_media_hosts = [
-    SELF,
-    "blob:",
-    *(_listed("REPLAB_S3_ENDPOINT") or ["https://*.amazonaws.com"] if _bucket else []),
-]
+_media_hosts = [SELF, "blob:"]
+if _bucket:
+    _media_hosts += _listed("REPLAB_S3_ENDPOINT") or ["https://*.amazonaws.com"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],

@@ -56,3 +56,10 @@ def test_the_setup_link_has_the_public_address_and_never_a_containers_name(insta
         installation.server = installation.start(*arguments, **environment)
         assert installation.printed(r"(http\S+/setup/\S+)").startswith(address)
         installation.close()
+
+
+def test_a_setting_that_is_no_number_is_named(installation):
+    for variable in ("REPLAB_FEATURE_CACHE_GB", "REPLAB_ORPHANED_AFTER_SECONDS"):
+        process = installation.start("release", "lab", **{variable: "50 GB"})
+        assert process.wait(60) == 1
+        assert process.log.read_text().startswith(f"{variable} is a number")
