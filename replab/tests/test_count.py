@@ -10,9 +10,12 @@ from replab_datasets.demo.film import film
 from replab_ml.counting.render import PANEL
 from replab_ml.methods.base import Weights
 from replab_ml.methods.model_file import pack_model
+from replab_vision.pose.engines import load_engine
 from replab_vision.video.reader import read_frames
+from replab_vision.video.stills import pick_frames
 from tests.support import SHARED_DATA, needs_shared_data
 from tests.support.exercises import exercise
+from tests.support.side_by_side import write_side_by_side
 
 
 @pytest.fixture
@@ -97,3 +100,16 @@ def test_a_real_video_is_counted_and_drawn_frame_for_frame(installation, tmp_pat
     assert (len(pictures), *pictures[0].shape) == (121, 240 + PANEL, 320, 3)
     before, after = (picture[245:272, 5:25].astype(int) for picture in (pictures[0], pictures[-1]))
     assert np.abs(before - after).max() > 150  # the running count
+
+
+@needs_shared_data
+def test_either_of_two_people_is_counted_when_pointed_at(installation, tmp_path):
+    clips, video = SHARED_DATA / "clips", tmp_path / "two.mp4"
+    write_side_by_side(video, clips / "squat_05.mp4", clips / "jumping_jack_01.mp4")
+    (frame,) = pick_frames(video, [100])
+    left, right = (
+        installation.json("count", video, "--person", 100, *person.middle)
+        for person in load_engine().people(frame)
+    )
+    assert (left["action"], right["action"]) == ("squat", "jumping_jack")
+    assert [left["count"], right["count"]] == pytest.approx([3, 10], abs=1)
