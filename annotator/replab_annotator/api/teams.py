@@ -31,7 +31,7 @@ class NextSerializer(serializers.Serializer):
 
 
 class PolicySerializer(serializers.ModelSerializer):
-    run = id_field(source="run_id", allow_null=True, help_text="Null for the PhaseNet that RepLab ships.")
+    run = id_field(source="run_id", allow_null=True, help_text="Null for RepLab's own counter.")
 
     class Meta:
         model = Policy

@@ -34,7 +34,7 @@ class PolicyForm(forms.ModelForm):
         newest = trained_runs(dataset).values_list("pk", flat=True)[:MOST_RUNS]
         offered = Run.objects.filter(pk__in=[*newest, self.instance.run_id])
         field.queryset = offered.only("kind", "method", "settings", "variant")
-        field.empty_label = "PhaseNet, as it comes with RepLab"
+        field.empty_label = "RepLab’s own counter"
         field.label_from_instance = lambda run: f"Run {run.pk}: {run}"
 
 
