@@ -75,11 +75,9 @@ def _as_released(live: LiveClip) -> LiveClip | None:
     if live.state == ClipState.ACCEPTED:
         return live
     is_published = clip.key_poses or (clip.source and clip.source.repetition_count is not None)
-    return (
-        replace(live, clip=replace(clip, labels=None))
-        if is_published and live.state not in SET_ASIDE
-        else None
-    )
+    if is_published and live.state not in SET_ASIDE:
+        return replace(live, clip=replace(clip, labels=None))
+    return None
 
 
 def is_quick(dataset: Dataset) -> bool:
@@ -174,6 +172,7 @@ def compare_releases(before: Release, after: Release) -> Comparison:
 
 
 @lru_cache(maxsize=4)
+@collector_paused()
 def _compared(before: Release, after: Release, content: str) -> Comparison:
     """Kept for the next page of it. `content` is part of the key alone."""
     ids = (before.clip_ids, after.clip_ids) if before.dataset_id == after.dataset_id else None

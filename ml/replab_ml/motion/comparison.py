@@ -12,7 +12,7 @@ from replab_ml.motion.warping import warping_path
 from replab_vision.pose.sequence import PoseSequence
 
 DEFAULT_WINDOW = 10  # frames
-_OTHER_SIDE = np.arange(len(ANGLE_NAMES)) ^ 1
+_OTHER_SIDE = np.arange(len(ANGLE_NAMES)) ^ 1  # swaps 0 with 1, 2 with 3 and so on: the angles come in pairs
 _FAR = 50  # degrees: this mean difference leaves 1/e of the similarity
 _JITTER = 1  # degrees
 _STILL = 4  # degrees: movement this small need not agree
@@ -82,8 +82,11 @@ def compare(
         body_angles(poses.landmarks if alike else poses.scaled())[has_pose]
         for poses, has_pose in zip((first, second), found, strict=True)
     )
-    tries = [_align(ours, side) for side in ([theirs, theirs[:, _OTHER_SIDE]] if mirror else [theirs])]
+    tries = [_align(ours, theirs)]
+    if mirror:
+        tries.append(_align(ours, theirs[:, _OTHER_SIDE]))
     best = max(tries, key=lambda each: each.similarity)
+    # The path counts only the frames with a pose. This is the same path in the clips' own frame numbers.
     frames = np.stack([np.flatnonzero(found[side])[best.path[:, side]] for side in (0, 1)], axis=1)
     joints = np.sqrt(best.weights @ best.differences**2)
     # A frame that meets several of the other clip's is shown beside the middle one.
@@ -113,8 +116,10 @@ class _Aligned:
 def _align(ours: np.ndarray, theirs: np.ndarray) -> _Aligned:
     path = _fair_path(ours, theirs)
     # Each clip weighs a half, shared evenly by its frames however often the path repeats one.
-    weights = np.mean([1 / np.bincount(rows)[rows] / (rows[-1] + 1) for rows in path.T], axis=0)
     our_rows, their_rows = path.T
+    our_weights = 1 / np.bincount(our_rows)[our_rows] / len(ours)
+    their_weights = 1 / np.bincount(their_rows)[their_rows] / len(theirs)
+    weights = (our_weights + their_weights) / 2
     differences = np.minimum(
         _beyond(ours[our_rows], theirs, their_rows), _beyond(theirs[their_rows], ours, our_rows)
     )
@@ -139,9 +144,10 @@ def _fair_path(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
 
 
 def _beyond(angles: np.ndarray, others: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """How far angles lie outside what the other clip passes through within half a frame of its rows.
+    """(steps, 10) degrees between `angles` and the other clip's at `rows`, with half a frame of slack.
 
-    A faster clip's frames fall between a slower one's, and that is no difference in the movement.
+    A faster clip's frames fall between a slower one's, and that is no difference in the movement. So the
+    other clip counts with the whole range that it sweeps from half a frame before to half a frame after.
     """
     halves = np.concatenate([others[:1], (others[:-1] + others[1:]) / 2, others[-1:]])
     passed = [halves[:-1], others, halves[1:]]
@@ -187,5 +193,6 @@ def _running_median(differences: np.ndarray) -> np.ndarray:
 
 
 def _gaps(found: np.ndarray) -> tuple[Span, ...]:
+    # The frames at which a pose is lost and found again, in turn.
     edges = np.flatnonzero(np.diff(found, prepend=True, append=True)).tolist()
     return tuple(zip(edges[::2], edges[1::2], strict=True))

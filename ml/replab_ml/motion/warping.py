@@ -32,7 +32,8 @@ def _refined(first: np.ndarray, second: np.ndarray, guide: np.ndarray, piece: in
     travelled, at = guide.sum(axis=1), guide[0]
     parts: list[np.ndarray] = []
     while True:
-        aim = np.maximum(guide[min(np.searchsorted(travelled, at.sum() + 2 * piece), len(guide) - 1)], at)
+        ahead = min(np.searchsorted(travelled, at.sum() + 2 * piece), len(guide) - 1)
+        aim = np.maximum(guide[ahead], at)  # the path may already be past the guide on one side
         part = at + _exact_path(first[at[0] : aim[0] + 1], second[at[1] : aim[1] + 1])
         if (aim == guide[-1]).all():
             return np.concatenate([*parts, part])

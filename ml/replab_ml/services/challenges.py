@@ -162,9 +162,10 @@ def _public_score(
     score = whole
     if challenge.is_open and challenge.held_back:
         score = open_score or _score_open_part(challenge, results)
-    figures = {metric: score.get(metric) for metric in ("mae", "obo", "f1")}
-    rounded = {metric: value and round(value, SHOWN_DECIMALS) for metric, value in figures.items()}
-    return {"clips": score["clips"], **rounded}
+    shown = {"clips": score["clips"]}
+    for metric in ("mae", "obo", "f1"):
+        shown[metric] = None if score.get(metric) is None else round(score[metric], SHOWN_DECIMALS)
+    return shown
 
 
 def _score_open_part(challenge: Challenge, results: str) -> dict[str, Any]:
@@ -183,7 +184,8 @@ def _hold_back(challenge: Challenge, tested: list[int], percent: int) -> None:
     if challenge.pk and challenge.submissions.exists():
         raise UserError("Entrants have been scored already, so the share that is held back cannot change.")
     wanted = max(round(len(tested) * percent / 100), 1) if percent else 0
-    challenge.held_back = sorted(secrets.SystemRandom().sample(tested, min(wanted, len(tested) - 1)))
+    held = min(wanted, len(tested) - 1)  # at least one clip is left to score
+    challenge.held_back = sorted(secrets.SystemRandom().sample(tested, held))
     challenge.release.runs.update(open_score=None)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from replab_core.collector import collector_paused
 from replab_core.errors import UserError
 from replab_ml import metrics
 from replab_ml.evaluation import ClipResult
@@ -55,13 +56,16 @@ def _files(row: Row) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=2)
+@collector_paused()
 def _compared(
     first: Sequence[str], second: Sequence[str], protocol: Protocol
 ) -> tuple[metrics.Comparison, list[Disagreement]]:
-    def counts(files: Sequence[str]) -> list[list[float]]:
-        return [[result.counts[protocol] for result in read_results(file)] for file in files]
+    clips = read_results(first[0])
 
-    clips, ours, theirs = read_results(first[0]), counts(first), counts(second)
+    def counts(file: str) -> list[float]:
+        return [result.counts[protocol] for result in (clips if file == first[0] else read_results(file))]
+
+    ours, theirs = list(map(counts, first)), list(map(counts, second))
     means = zip(clips, np.mean(ours, axis=0).tolist(), np.mean(theirs, axis=0).tolist(), strict=True)
     apart = [Disagreement(clip, one, other) for clip, one, other in means if one != other]
     apart.sort(key=lambda each: abs(each.first - each.second), reverse=True)

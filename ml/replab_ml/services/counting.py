@@ -46,7 +46,9 @@ def start_count(user: User, video: Path, name: str, action: str = "", run_id: in
     model = ""
     if run_id is None:
         check_options(load_counter(), action)  # another method's model may need torch, so the job checks it
-    elif not (model := counting_runs(user).filter(pk=run_id).values_list("model", flat=True).first() or ""):
+    elif run := counting_runs(user).filter(pk=run_id).only("model").first():
+        model = run.model
+    else:
         raise UserError(f"Run {run_id} is not one of your runs with a model that can count a video.")
     seconds = probe(video, name, damaged_ok=True).seconds
     with as_one_file(video, name) as file:

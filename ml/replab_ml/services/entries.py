@@ -111,9 +111,11 @@ def edit_entry(
 
 
 def _check_match(matched: Matched, missing: Sequence[str], shown_as: str, preview: bool) -> None:
-    if matched.strays and not (preview and matched.answers):
+    if preview and matched.answers:
+        return  # its page lists what did not match
+    if matched.strays:
         raise UserError(matched.strays[0])
-    if missing and not (preview and matched.answers):
+    if missing:
         raise UserError(
             f"{shown_as} has no row for {len(missing):,} of the test clips, such as {missing[0]}. "
             "Give each a row, with an empty count where the method has no answer."

@@ -53,7 +53,7 @@ class Row:
     @property
     def trained_on(self) -> str | None:
         dataset, number = self.run["origin_dataset"], self.run["origin_number"]
-        return dataset and f"{dataset}@{number}"
+        return f"{dataset}@{number}" if dataset else None
 
     @cached_property
     def all(self) -> dict[str, Any]:
@@ -125,7 +125,8 @@ def rows_of(release: Release, runs: QuerySet[Run], protocol: Protocol) -> list[R
     for run in scored.order_by("-pk"):
         recipe = (run["kind"], run["method"], run["trained_on"], json.dumps(run["settings"], sort_keys=True))
         # With no known recipe, a model or an upload stands alone.
-        key = recipe if run["trained_on"] else run["model"] or run["id"]
+        alone = run["model"] or run["id"]
+        key = recipe if run["trained_on"] else alone
         groups[key].setdefault(run["seed"], dict(run))  # a seed counts once, however often it ran
     facts = release_facts(release)
     seeds = [list(by_seed.values()) for by_seed in groups.values()]

@@ -67,6 +67,7 @@ def read_results(sha256: str) -> list[ClipResult]:
 
 
 @lru_cache(maxsize=4)
+@collector_paused()
 def _worst_first(sha256: str) -> list[ClipResult]:
     def badness(result: ClipResult) -> tuple[bool, float, float]:
         error = abs(result.counts[Protocol.BLIND] - result.true)

@@ -122,8 +122,9 @@ def queue_runs(
             "CUDA was asked for, but no running worker has it. Start one that has, or choose auto."
         )
     baseline = plan_baseline(runs[0].release) if with_baseline and runs[0].method != BASELINE else []
+    with_devices = [(run, "cpu") for run in baseline] + [(run, device) for run in runs]
     with transaction.atomic():
-        for run, wanted in (*((run, "cpu") for run in baseline), *((run, device) for run in runs)):
+        for run, wanted in with_devices:
             run.created_by = by
             run.job = enqueue(_save_with_job(run, wanted))
             run.save(update_fields=["job"])

@@ -27,33 +27,36 @@ class Comparison:
 
 
 Ids = tuple[Sequence[int], Sequence[int]]
+_Row = tuple[int, bytes]  # a clip's id, and its line of the snapshot
 
 
 def compare(before: bytes, after: bytes, ids: Ids | None = None) -> Comparison:
     """Of two snapshots. Clips are matched by `ids`, where given, and else by split, name and occurrence."""
-    files = [data.splitlines() for data in (before, after)]
-    rows = [
-        list(zip(tags, lines[1:], strict=False))
-        for tags, lines in zip(ids or (repeat(0), repeat(0)), files, strict=True)
-    ]
+    old_header, *old_lines = before.splitlines()
+    new_header, *new_lines = after.splitlines()
+    old_ids, new_ids = ids or (repeat(0), repeat(0))
+    old_rows = list(zip(old_ids, old_lines, strict=False))
+    new_rows = list(zip(new_ids, new_lines, strict=False))
     # Most clips are the same line on both sides, and need no parsing.
-    same = set(rows[0]) & set(rows[1])
-    old, new = ([row for row in side if row not in same] for side in rows)
-    old_snapshot, new_snapshot = (
-        Snapshot.from_bytes(b"\n".join([lines[0], *(line for _, line in side)]))
-        for lines, side in zip(files, (old, new), strict=True)
-    )
-    found = _compare(old_snapshot, new_snapshot, ids and ([tag for tag, _ in old], [tag for tag, _ in new]))
+    same = set(old_rows).intersection(new_rows)
+    old, old_ids = _without(same, old_header, old_rows)
+    new, new_ids = _without(same, new_header, new_rows)
+    found = _compare(old, new, (old_ids, new_ids) if ids else None)
     return replace(found, unchanged=found.unchanged + len(same))
 
 
+def _without(same: set[_Row], header: bytes, rows: list[_Row]) -> tuple[Snapshot, list[int]]:
+    """A snapshot of the other clips, and their ids."""
+    others = [row for row in rows if row not in same]
+    snapshot = Snapshot.from_bytes(b"\n".join([header, *(line for _, line in others)]))
+    return snapshot, [clip_id for clip_id, _ in others]
+
+
 def _compare(before: Snapshot, after: Snapshot, ids: Ids | None) -> Comparison:
-    partners: dict[int, int] = {}
-    if ids:
-        old_places = {clip_id: place for place, clip_id in enumerate(ids[0])}
-        partners = {
-            place: old_places[clip_id] for place, clip_id in enumerate(ids[1]) if clip_id in old_places
-        }
+    old_ids, new_ids = ids or ((), ())
+    old_places = {clip_id: place for place, clip_id in enumerate(old_ids)}
+    # From a clip's place in `after` to the same clip's in `before`.
+    partners = {place: old_places[clip_id] for place, clip_id in enumerate(new_ids) if clip_id in old_places}
     followed = set(partners.values())
     unmatched = {clip.key: clip for place, clip in enumerate(before.clips) if place not in followed}
     added, changed = [], []
@@ -87,12 +90,16 @@ def _differences(old: StoredClip, new: StoredClip) -> Iterator[str]:
     for name in sorted({*old.fields, *new.fields}):
         if old.fields.get(name) != new.fields.get(name):
             yield _from_to(name, old.fields.get(name), new.fields.get(name))
-    a, b = old.labels or Labels(), new.labels or Labels()
-    marks = (("pose I", a.pose1, b.pose1), ("pose II", a.pose2, b.pose2), ("cycles", a.cycles, b.cycles))
+    old_labels, new_labels = old.labels or Labels(), new.labels or Labels()
+    marks = (
+        ("pose I", old_labels.pose1, new_labels.pose1),
+        ("pose II", old_labels.pose2, new_labels.pose2),
+        ("cycles", old_labels.cycles, new_labels.cycles),
+    )
     for part, was, now in marks:
         if was != now:
             yield f"{part}: {len({*now} - {*was})} new, {len({*was} - {*now})} gone"
-    if old.labels != new.labels and a.count == b.count and all(was == now for _, was, now in marks):
+    if old.labels != new.labels and old.count == new.count and all(was == now for _, was, now in marks):
         yield "the same marks, from another origin"
     for part in ("source", "video", "poses", "key_poses"):
         if getattr(old, part) != getattr(new, part):

@@ -58,7 +58,7 @@ class StoredClip:
             "occurrence": self.occurrence,
             "action": self.action,
             "spelling": self.spelling,
-            "labels": self.labels and self.labels.to_json(),
+            "labels": self.labels.to_json() if self.labels else None,
             "source": source_to_json(self.source),
             "video": self.video,
             "poses": self.poses,
@@ -69,7 +69,7 @@ class StoredClip:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        labels = data["labels"] and Labels.from_json(data["labels"])
+        labels = Labels.from_json(data["labels"]) if data["labels"] else None
         parsed: dict[str, Any] = {
             "split": Split(data["split"]),
             "labels": labels,
