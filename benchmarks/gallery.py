@@ -1,6 +1,6 @@
 """Time on the server for the sorted gallery and table, and for accepting many suggestions at once.
 
-python -m benchmarks.gallery [8611] [100000]
+python -m benchmarks.gallery [10] [8611] [100000]
 """
 
 import os
@@ -12,7 +12,7 @@ from benchmarks.running import start_in_process
 from benchmarks.timing import timed
 from tests.support.confirming import confirm
 
-SIZES = (8_611, 100_000)
+SIZES = (10, 8_611, 100_000)
 ACCEPTED = 1000
 ORDERS = ("-disagreement", "confidence", "-count", "name", "action", "has", "field:person")
 QUERIES = (
@@ -32,10 +32,11 @@ def time_accepting(client, dataset):
     chosen = dataset.clips.filter(pk__in=list(waiting.values_list("pk", flat=True)))
     chosen.update(state="todo", labels=None, count=None, fields={"batch": "1"})
     Annotation.objects.filter(clip__in=chosen).delete()
+    number = chosen.count()  # a small dataset has fewer
     address = f"/datasets/{dataset.pk}/clips/change/?where=batch%3D1"
-    with timed("page", f"accept the suggestions of {ACCEPTED:,} clips"):
+    with timed("page", f"accept the suggestions of {number:,} clips"):
         confirm(client, client.post(address, {"everything": "on", "change": "accept"}))
-    assert chosen.filter(state="submitted").count() == ACCEPTED
+    assert chosen.filter(state="submitted").count() == number
 
 
 def main(sizes):

@@ -1,4 +1,4 @@
-"""A video of any length, made by storing ten seconds of a real clip over and over."""
+"""A video of any length, made by storing up to ten seconds of a real clip over and over."""
 
 from fractions import Fraction
 from itertools import islice
@@ -14,9 +14,9 @@ RATE = 30
 LOOP_FRAMES = 10 * RATE
 
 
-def write_loop(path: Path, size: tuple[int, int]) -> Path:
+def write_loop(path: Path, size: tuple[int, int], source: Path = CLIPS / "squat_06.mp4") -> Path:
     with VideoWriter(path, RATE, crf=23) as writer:
-        for frame in islice(read_frames(CLIPS / "squat_06.mp4"), LOOP_FRAMES):
+        for frame in islice(read_frames(source), LOOP_FRAMES):
             writer.write(frame.yuv(size))
     return path
 
@@ -26,7 +26,7 @@ def repeat(loop: Path, path: Path, frames: int, rate: Fraction = Fraction(RATE))
         stream = target.add_stream_from_template(source.streams.video[0])
         packets = [(bytes(packet), packet.is_keyframe) for packet in source.demux() if packet.size]
         for index in range(frames):
-            data, is_keyframe = packets[index % LOOP_FRAMES]
+            data, is_keyframe = packets[index % len(packets)]
             packet = av.Packet(data)
             packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, 1 / rate
             packet.pts = packet.dts = index
