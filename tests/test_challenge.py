@@ -84,6 +84,8 @@ def test_two_entrants_take_part_from_opening_to_closing(installation, page, new_
     page.get_by_label("Anyone may join").check()
     press(page, "Open the challenge")
     expect(page.get_by_text("The challenge is open.")).to_be_visible()
+    page.goto(board.removesuffix("leaderboard/"))
+    page.get_by_role("link", name="Challenge settings").click()
     held_back = json.loads(installation.python(HELD_BACK))
 
     join(ada, board, "ada")

@@ -114,6 +114,15 @@ def test_a_count_s_sets_become_clips_with_suggestions_once(api, api_as, make_use
     assert header.startswith("file,set,action,start_frame") and len(lines) == 3
 
 
+def test_the_clips_tab_says_when_sets_could_not_be_added(api, site, dataset, video, run_jobs):
+    count = Job.objects.get(pk=upload(api, video.read_bytes()).json()["id"])
+    run_jobs()
+    site.post(f"/count/{count.pk}/add/", {"dataset": dataset.pk})
+    storage.delete(count.payload["video"])
+    (failed,) = run_jobs()
+    assert f"{failed.title} failed." in site.get(f"/datasets/{dataset.pk}/").text
+
+
 def test_only_its_owner_can_delete_a_count_and_is_asked_first(api, api_as, client, owner, make_user, video):
     first, second = (upload(api, video.read_bytes()).json()["id"] for _ in range(2))
     assert api_as(make_user("stranger")).delete(f"/api/counts/{first}/").status_code == 404
