@@ -21,9 +21,9 @@ from tests.support import SHARED_DATA
 FOLDS = 2
 
 
-def scene_of(clip: ClipRecord) -> str:
+def scene_of(video: ClipRecord | Path) -> str:
     """`007_pommel_practice.mp4` shows the scene `pommel`."""
-    return Path(clip.name).stem.split("_")[1]
+    return Path(video.name).stem.split("_")[1]
 
 
 def main() -> None:
