@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 # cpu keeps the image small; the gpu profile asks for a CUDA build of PyTorch.
 ARG TORCH_BACKEND=cpu

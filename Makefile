@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CHECK_VERSION := -c 'import sys; sys.exit(sys.version_info < (3, 15) and "RepLab needs Python 3.15 or newer. Name one with PYTHON=.")'
 
 .PHONY: run test lint bench install
 
@@ -22,8 +23,7 @@ bench: .venv/installed-dev
 install: .venv/installed-dev
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "RepLab needs Python 3.11 or newer. Name one with PYTHON=.")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(CHECK_VERSION) 2>/dev/null || { $(PYTHON) $(CHECK_VERSION) && $(PYTHON) -m venv --clear .venv; }
 	@echo "Installing RepLab's packages into .venv. The first time takes a few minutes."
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
 	touch $@

@@ -10,7 +10,7 @@ _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 def core_count() -> int:
     """The cores that this process may use, which in a container can be fewer than the machine's."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else (os.cpu_count() or 1)
+    cores = os.process_cpu_count() or 1
     for names in _QUOTA_FILES:
         with suppress(OSError):
             quota, period = " ".join((CGROUP / name).read_text() for name in names).split()

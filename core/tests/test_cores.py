@@ -22,5 +22,5 @@ def test_a_containers_limit_counts(files, expected, tmp_path, monkeypatch):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(cores, "CGROUP", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(32), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 32)
     assert cores.core_count() == expected

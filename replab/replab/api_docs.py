@@ -3,8 +3,10 @@
 from functools import cache
 from typing import Any
 
-from csp.decorators import csp_update
+from django.conf import settings
 from django.urls import path
+from django.utils.csp import CSP
+from django.views.decorators.csp import csp_override
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.utils import extend_schema
@@ -27,9 +29,10 @@ class Schema(APIView):
         return Response(_schema())
 
 
+with_inline_styles = csp_override(settings.SECURE_CSP | {"style-src": [CSP.SELF, CSP.UNSAFE_INLINE]})
 swagger = SpectacularSwaggerSplitView.as_view(url_name="api-schema")
 
 urlpatterns = [
     path("schema/", Schema.as_view(), name="api-schema"),
-    path("docs/", csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(swagger), name="api-docs"),
+    path("docs/", with_inline_styles(swagger), name="api-docs"),
 ]

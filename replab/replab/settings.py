@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
-from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
+from django.utils.csp import CSP
 
 from replab.home import home_folder, kept_secret_key
 from replab_core.errors import UserError
@@ -43,7 +43,6 @@ SECRET_KEY = os.environ.get("REPLAB_SECRET_KEY") or kept_secret_key(REPLAB_HOME)
 ROOT_URLCONF = "replab.urls"
 TIME_ZONE = os.environ.get("REPLAB_TIME_ZONE") or "UTC"
 USE_I18N = False
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -69,7 +68,7 @@ MIDDLEWARE = [
     "replab_frontend.middleware.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -176,19 +175,17 @@ AXES_DISABLE_ACCESS_LOG = True
 # Cookies ignore the port, so the usual names would clash with other Django apps on this host.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "replab_session", "replab_csrf"
 
-_media_hosts = [SELF, "blob:"]
+_media_hosts = [CSP.SELF, "blob:"]
 if _bucket:
     _media_hosts += _listed("REPLAB_S3_ENDPOINT") or ["https://*.amazonaws.com"]
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [SELF],
-        "connect-src": _media_hosts,
-        "img-src": [*_media_hosts, "data:"],
-        "media-src": _media_hosts,
-        "base-uri": [NONE],
-        "frame-ancestors": [NONE],
-        "object-src": [NONE],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "connect-src": _media_hosts,
+    "img-src": [*_media_hosts, "data:"],
+    "media-src": _media_hosts,
+    "base-uri": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
+    "object-src": [CSP.NONE],
 }
 
 # The public address, and proxies

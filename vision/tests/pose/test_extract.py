@@ -16,6 +16,7 @@ from replab_vision.pose.calibrate import round_together
 from replab_vision.pose.engines import load_engine
 from replab_vision.pose.extract import extract_many, extract_poses
 from replab_vision.pose.layers import Filter, Layer
+from replab_vision.pose.mediapipe_engine import PYTHON_VARIABLE, MediaPipeEngine
 from replab_vision.pose.skeleton import JOINT
 from replab_vision.video.reader import read_frames
 from tests.support import ROOT, needs_shared_data
@@ -26,8 +27,8 @@ from tests.support.videos import VARIABLE, Form, frame_times, write_bar_coded, w
 SQUAT = CLIPS / "squat_06.mp4"
 
 
-def poses_command(*arguments, python=sys.executable):
-    command = [python, "-m", "replab", "poses", *map(str, arguments)]
+def poses_command(*arguments):
+    command = [sys.executable, "-m", "replab", "poses", *map(str, arguments)]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
 
 
@@ -113,15 +114,23 @@ def test_the_rotated_clip_comes_out_upright():
 
 
 @needs_shared_data
-def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path):
+def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path, monkeypatch):
+    monkeypatch.setenv(PYTHON_VARIABLE, str(mediapipe_python()))
     video = excerpt(SQUAT, tmp_path / "a.mp4", 30)
-    done = poses_command(
-        video, "--out", tmp_path, "--engine", "mediapipe", "--json", python=mediapipe_python()
-    )
+    done = poses_command(video, "--out", tmp_path, "--engine", "mediapipe", "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["engine"] == "mediapipe-f32"
     # The excerpt's last frames may be ones that the whole clip shows later.
     assert distance(np.load(tmp_path / "a.npy")[:25], reference_of(SQUAT)[:25]) < 0.002
+
+
+def test_a_mediapipe_that_dies_gives_its_last_words(tmp_path, monkeypatch):
+    python = tmp_path / "python"
+    python.write_text("#!/bin/sh\nif read size; then echo Out of memory >&2; exit 1; fi\n")
+    python.chmod(0o700)
+    monkeypatch.setenv(PYTHON_VARIABLE, str(python))
+    with pytest.raises(UserError, match="stopped at frame 0: Out of memory"):
+        list(MediaPipeEngine().track(read_frames(write_bar_coded(tmp_path / "a.mp4", 3))))
 
 
 @needs_shared_data
@@ -133,8 +142,10 @@ def test_a_video_gives_the_same_poses_alone_as_among_others(tmp_path):
 
 
 def test_an_engine_that_is_not_installed_or_known_says_what_to_do(monkeypatch):
-    monkeypatch.setitem(sys.modules, "mediapipe.python.solutions.pose", None)
-    with pytest.raises(UserError, match="pip install mediapipe=="):
+    with pytest.raises(UserError, match=r"a Python of its own.*pip install mediapipe=="):
+        load_engine("mediapipe")
+    monkeypatch.setenv(PYTHON_VARIABLE, sys.executable)
+    with pytest.raises(UserError, match=r"No module named 'mediapipe'.*pip install mediapipe=="):
         load_engine("mediapipe")
     monkeypatch.setenv("REPLAB_POSE_ENGINE", "fastest")
     with pytest.raises(UserError, match="Choose from openvino"):
