@@ -40,7 +40,7 @@ class Tally:
         if count:
             self.miscounts.append((abs(load_counter().predict(poses).count - int(count)), int(count)))
 
-    def line(self, baseline: "Tally") -> str:
+    def line(self, baseline: Tally) -> str:
         speed = self.frames / self.cpu_seconds
         off, true = np.array(self.miscounts or [(np.nan, 1)]).T
         return (

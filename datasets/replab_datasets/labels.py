@@ -47,7 +47,7 @@ class Mark:
         }
 
     @staticmethod
-    def from_json(data: dict[str, Any]) -> "Mark":
+    def from_json(data: dict[str, Any]) -> Mark:
         return _shared_mark(*_mark_fields(data))
 
 

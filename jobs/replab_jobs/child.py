@@ -24,7 +24,7 @@ def _next_order(pipe: Connection) -> bytes:
     """Empty once the worker has hung up."""
     try:
         return pipe.recv_bytes()
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         return b""
 
 

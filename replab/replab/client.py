@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx2
 
@@ -18,8 +18,7 @@ Json = dict[str, Any]
 Named = str | int
 """A dataset's name or a release's NAME@1, or the id of either."""
 
-Value = TypeVar("Value")
-ByClip = Mapping[str, Value] | Iterable[tuple[str, Value]]
+type ByClip[Value] = Mapping[str, Value] | Iterable[tuple[str, Value]]
 """By each clip's name. Where clips share a name, give pairs in the release's order."""
 
 _POLL_SECONDS = 0.2
@@ -224,7 +223,7 @@ class Client:
             raise UserError(f"RepLab at {self._url} cannot be reached: {error}") from error
 
 
-def _pairs(values: ByClip[Value]) -> Iterable[tuple[str, Value]]:
+def _pairs[Value](values: ByClip[Value]) -> Iterable[tuple[str, Value]]:
     return values.items() if isinstance(values, Mapping) else values
 
 

@@ -80,8 +80,8 @@ class Release(Sequence[Clip]):
     @overload
     def __getitem__(self, index: int) -> Clip: ...
     @overload
-    def __getitem__(self, index: slice) -> "Release": ...
-    def __getitem__(self, index: int | slice) -> "Clip | Release":
+    def __getitem__(self, index: slice) -> Release: ...
+    def __getitem__(self, index: int | slice) -> Clip | Release:
         return Release(self._clips[index]) if isinstance(index, slice) else self._clips[index]
 
 

@@ -38,7 +38,7 @@ class MarksField(serializers.Field):
         try:
             kind, origin = MarkKind(given["kind"]), Origin(given.get("origin", Origin.API))
             frame, model = given["frame"], given.get("model", "")
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             needed = f"a frame and a kind ({', '.join(MarkKind)}), and any origin must be a known one"
             raise _bad_mark(number, needed) from None
         if type(frame) is not int or not 0 <= frame <= MAX_FRAME:  # `isinstance` would let a bool through

@@ -6,7 +6,7 @@ MAX_TEXT = 20_000
 
 
 class KeptDatasets(models.Manager["Dataset"]):
-    def get_queryset(self) -> models.QuerySet["Dataset"]:
+    def get_queryset(self) -> models.QuerySet[Dataset]:
         return super().get_queryset().filter(being_deleted=False)
 
 

@@ -2,19 +2,17 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, models
 
-T = TypeVar("T")
 
-
-def batches(items: Sequence[T], size: int) -> Iterator[list[T]]:
+def batches[T](items: Sequence[T], size: int) -> Iterator[list[T]]:
     for start in range(0, len(items), size):
         yield list(items[start : start + size])
 
 
-def batches_with_pauses(items: Sequence[T], size: int) -> Iterator[list[T]]:
+def batches_with_pauses[T](items: Sequence[T], size: int) -> Iterator[list[T]]:
     """For batches with a transaction each.
 
     SQLite keeps no queue of writers: each retries after up to 0.1 s, so it takes a pause to let them in.

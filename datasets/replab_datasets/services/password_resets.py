@@ -43,7 +43,7 @@ def person_to_reset(token: str) -> User | None:
     try:
         maker_id, person_id, stamp = signing.loads(token, salt=_SALT, max_age=LIFETIME)
         maker, person = User.objects.get(pk=maker_id), User.objects.get(pk=person_id)
-    except (signing.BadSignature, User.DoesNotExist):
+    except signing.BadSignature, User.DoesNotExist:
         return None
     return person if stamp == _password_stamp(person) and may_reset_password(maker, person) else None
 

@@ -101,13 +101,13 @@ def copy_cookies(cookies: Path, folder: Path) -> Path:
             jar = YoutubeDLCookieJar(str(copy))
             jar.load()
         jar.save()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         reason = f"{cookies} cannot be read as a cookie file in the Netscape format. Export it again."
         raise DownloadFailed(Trouble.SET_UP, reason) from None
     return copy
 
 
-def _refuse_unfit(log: "_Log", video: dict[str, Any], *, incomplete: bool = False) -> None:
+def _refuse_unfit(log: _Log, video: dict[str, Any], *, incomplete: bool = False) -> None:
     if video.get("is_live"):
         raise DownloadFailed(Trouble.UNFIT, "It is a live stream.")
     if (video.get("duration") or 0) > MAX_SECONDS:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from replab_datasets.records import ClipRecord, FileRef
 from replab_vision.flow.sequence import Flow
 from replab_vision.pose.sequence import PoseSequence
 
-Settings = TypeVar("Settings")
 FrameFeatures = Callable[[FileRef, str], np.ndarray]
 """A video and a backbone's name to its (frames, 7, 7, channels) features. The worker supplies it."""
 VideoFlow = Callable[[FileRef], Flow]
@@ -36,7 +35,7 @@ class Repetition:
     pose2: int | None = None
     confidence: float | None = None  # 0 to 1
 
-    def renumbered(self, numbers: Sequence[int] | np.ndarray) -> "Repetition":
+    def renumbered(self, numbers: Sequence[int] | np.ndarray) -> Repetition:
         """With each frame f called `numbers[f]`."""
         pose1, pose2 = (None if frame is None else int(numbers[frame]) for frame in (self.pose1, self.pose2))
         return Repetition(int(numbers[self.start]), int(numbers[self.end]), pose1, pose2, self.confidence)
@@ -98,7 +97,7 @@ class Model(ABC):
         return None
 
 
-class Method(ABC, Generic[Settings]):
+class Method[Settings](ABC):
     """Import torch inside `train` and `load`, never at the top of the method's module."""
 
     name: str

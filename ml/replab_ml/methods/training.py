@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -16,8 +15,6 @@ from torch import Tensor, nn
 from replab_core.errors import UserError
 from replab_ml.methods.base import Context
 
-Batch = TypeVar("Batch")
-Network = TypeVar("Network", bound=nn.Module)
 PLATEAU_EPOCHS = 6
 PLATEAU_FACTOR = 0.1
 _WARM_UP = 0.05  # of a cosine schedule
@@ -28,7 +25,7 @@ _CHECKPOINT_SHARE = 0.02  # of the training time, at most
 
 
 @dataclass(frozen=True)
-class Training(Generic[Batch]):
+class Training[Batch]:
     epochs: int
     learning_rate: float  # 0 searches for one
     steps: int  # batches in an epoch
@@ -51,7 +48,7 @@ class _State:
     stale_epochs: int = 0
 
 
-def build(make: Callable[[], Network], context: Context) -> Network:
+def build[Network: nn.Module](make: Callable[[], Network], context: Context) -> Network:
     """A new network on the run's device, with starting weights that depend on the seed alone."""
     torch.manual_seed(context.seed)
     return make().to(context.device)
@@ -61,7 +58,9 @@ def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
     return {name: value.cpu().contiguous().numpy().copy() for name, value in network.state_dict().items()}
 
 
-def restore(network: Network, tensors: Mapping[str, np.ndarray], context: Context) -> Network:
+def restore[Network: nn.Module](
+    network: Network, tensors: Mapping[str, np.ndarray], context: Context
+) -> Network:
     """The network with these weights, on the run's device and ready to predict."""
     try:
         network.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
@@ -74,7 +73,7 @@ def device_of(network: nn.Module) -> torch.device:
     return next(network.parameters()).device
 
 
-def fit(network: nn.Module, training: Training[Batch], context: Context) -> None:
+def fit[Batch](network: nn.Module, training: Training[Batch], context: Context) -> None:
     """Trains in place, from the context's checkpoint if it has one, and leaves the network in eval mode."""
     stepper = _Stepper(network, training)
     if checkpoint := context.load_checkpoint():
@@ -103,7 +102,7 @@ def fit(network: nn.Module, training: Training[Batch], context: Context) -> None
     network.eval()
 
 
-class _Stepper(Generic[Batch]):
+class _Stepper[Batch]:
     """A network with its optimiser."""
 
     def __init__(self, network: nn.Module, training: Training[Batch]) -> None:
@@ -156,7 +155,7 @@ def _seeded(seed: int, stream: int) -> np.random.Generator:
     return random
 
 
-def _run_epoch(stepper: _Stepper[Batch], state: _State, context: Context) -> dict[str, float]:
+def _run_epoch[Batch](stepper: _Stepper[Batch], state: _State, context: Context) -> dict[str, float]:
     training, rate = stepper.training, state.rate
     stepper.network.train()
     seen = defaultdict(list)
@@ -178,7 +177,7 @@ def _follow_plateau(state: _State, loss: float) -> None:
         state.rate, state.stale_epochs = state.rate * PLATEAU_FACTOR, 0
 
 
-def _search_rate(network: nn.Module, training: Training[Batch], context: Context) -> float:
+def _search_rate[Batch](network: nn.Module, training: Training[Batch], context: Context) -> float:
     """One step at each of a rising row of rates. The answer is a tenth of the one with the least loss."""
     start = {name: value.clone() for name, value in network.state_dict().items()}
     stepper, random = _Stepper(network.train(), training), _seeded(context.seed, 0)

@@ -85,7 +85,7 @@ def command(
         raise UserError(f"The labels are imported, but {len(failed)} of the videos are not: {failed[0]}")
 
 
-def _text(result: "ImportReport", name: str, preview: bool) -> str:
+def _text(result: ImportReport, name: str, preview: bool) -> str:
     lines = [f"Preview of an import into {name}." if preview else f"Imported into {name}."]
     lines += [f"{title}: {text}" for title, text in result.facts()]
     for conflict in result.conflicts[:CONFLICTS_SHOWN]:

@@ -15,7 +15,7 @@ prepare_option = click.option(
 )
 
 
-def prepare_queued(dataset: "Dataset", progress: Progress) -> list[str]:
+def prepare_queued(dataset: Dataset, progress: Progress) -> list[str]:
     """Prepares the dataset's waiting videos. Gives the errors of those that failed."""
     from replab_jobs.foreground import work_through
     from replab_jobs.kinds import videos_at_once

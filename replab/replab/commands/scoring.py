@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 device_option = click.option("--device", default="auto", show_default=True, type=click.Choice(DEVICES))
 
 
-def do_run(run: "Run", device: str) -> None:
+def do_run(run: Run, device: str) -> None:
     """Does the run in this process. If the release has no baseline yet, that goes first."""
     from replab_jobs.foreground import run_here
     from replab_ml.services.runs import claim_run, plan_baseline
@@ -27,7 +27,7 @@ def do_run(run: "Run", device: str) -> None:
     run.refresh_from_db()
 
 
-def scores_of(run: "Run", protocol: str) -> dict[str, Any]:
+def scores_of(run: Run, protocol: str) -> dict[str, Any]:
     from replab_ml.services.caveats import release_warnings, split_note
 
     return {
@@ -37,7 +37,7 @@ def scores_of(run: "Run", protocol: str) -> dict[str, Any]:
     }
 
 
-def describe_scores(run: "Run", protocol: str) -> str:
+def describe_scores(run: Run, protocol: str) -> str:
     scores = scores_of(run, protocol)
     heading = f"{run} on {run.release} ({scores['split']}), {protocol}"
     if protocol == "oracle":

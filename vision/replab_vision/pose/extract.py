@@ -163,7 +163,7 @@ def _work_order(paths: Sequence[Path]) -> list[int]:
     def frames(place: int) -> float:
         try:
             header = probe(paths[place])
-        except (UserError, OSError):
+        except UserError, OSError:
             return 0  # reported when its turn comes
         return header.seconds * header.rate
 

@@ -82,16 +82,16 @@ class Person:
         face_gap = np.linalg.norm(self.points[JOINT["nose"], :2] - joints[JOINT["nose"], :2]) / self.size
         return bool(self.apart(joints) < _SAME_TORSO or face_gap < _SAME_FACE)
 
-    def overlaps(self, other: "Person") -> bool:
+    def overlaps(self, other: Person) -> bool:
         """Whether their boxes meet."""
         low, high = np.reshape(self.box, (2, 2))
         other_low, other_high = np.reshape(other.box, (2, 2))
         return bool((np.maximum(low, other_low) < np.minimum(high, other_high)).all())
 
-    def unlikeness(self, other: "Person") -> float:
+    def unlikeness(self, other: Person) -> float:
         return float((np.abs(self.colours - other.colours) * _COLOUR_WEIGHTS).mean())
 
-    def cost(self, earlier: "Person") -> float:
+    def cost(self, earlier: Person) -> float:
         """Low if this is `earlier` again."""
         return self.unlikeness(earlier) / ALIKE + min(self.apart(earlier.points), 1.0)
 

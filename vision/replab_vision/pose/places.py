@@ -42,7 +42,7 @@ class Places:
 
     def look_at(self, frame: Frame) -> None:
         grey = cv2.cvtColor(frame.rgb(self._size), cv2.COLOR_RGB2GRAY).astype(np.float32)
-        grey *= _MID_GREY / max(grey.mean(), 1)
+        grey *= _MID_GREY / max(float(grey.mean()), 1)
         edges = np.abs(grey - cv2.blur(grey, (3, 3)))
         movement = 0 if self._last is None else (np.abs(grey - self._last) - _NOISE).clip(0)
         self._last = grey

@@ -26,7 +26,7 @@ class Frames(Sequence[np.ndarray]):
         self._path, self._name = Path(video), shown_as or Path(video).name
         self._cursor = threading.local()
 
-    def __reduce__(self) -> tuple[Callable[..., "Frames"], tuple[Path, str]]:
+    def __reduce__(self) -> tuple[Callable[..., Frames], tuple[Path, str]]:
         return Frames, (self._path, self._name)
 
     def __len__(self) -> int:
@@ -59,7 +59,7 @@ class Frames(Sequence[np.ndarray]):
             raise IndexError(f"{self._name} has no frame {number}.")
         return number + len(self) if number < 0 else number
 
-    def _frame(self, number: int) -> "Frame":
+    def _frame(self, number: int) -> Frame:
         cursor = self._cursor
         # A forked process shares its parent's place in the file, so it opens the file anew.
         if getattr(cursor, "process", None) != os.getpid() or cursor.frame.index > number:
@@ -73,7 +73,7 @@ class Frames(Sequence[np.ndarray]):
             cursor.frame, cursor.process = frame, os.getpid()
         return cursor.frame
 
-    def _decode(self) -> Iterator["Frame"]:
+    def _decode(self) -> Iterator[Frame]:
         from replab_vision.video.reader import read_frames  # PyAV is slow to import
 
         return read_frames(self._path, self._name)

@@ -53,7 +53,7 @@ class NumberedPictures:
             return (self.source / self.names[place]).read_bytes()
         try:
             return self.source.read(self.names[place])
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError:
             return b""
 
     def decode(self, place: int) -> av.VideoFrame | None:

@@ -107,7 +107,7 @@ class _Pictures:
         self.sheet = SpriteSheet()
         self.movement = FlowRecorder()
 
-    def record(self, frames: Generator[Frame, None, None], proxy: Path) -> Generator[Frame, None, None]:
+    def record(self, frames: Generator[Frame], proxy: Path) -> Generator[Frame]:
         writer = VideoWriter(proxy, USUAL_RATE, crf=25, key_every=PROXY_KEY_EVERY, preset="superfast")
         with closing(frames), writer:
             for frame in frames:

@@ -45,7 +45,7 @@ def read_frames(
     step: str = "Reading frames",
     *,
     damage: Damage | None = None,
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Every frame in display order, of a file or of numbered pictures.
 
     A damaged video raises DamagedVideo, and never just ends early. Given `damage`, it yields whatever
@@ -71,7 +71,7 @@ def read_frames(
         raise BadVideo(f"{name} has no frames that can be decoded.")
 
 
-def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded, None, None]:
+def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded]:
     with open_pictures(path, name) as pictures:
         gaps, count = set(pictures.gaps), len(pictures.names)
         for place in range(count):
@@ -84,7 +84,7 @@ def _read_pictures(path: Path, name: str, damage: Damage | None) -> Generator[_D
                 yield _Decoded(picture, None, time=place / USUAL_RATE, video_seconds=count / USUAL_RATE)
 
 
-def _read_file(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded, None, None]:
+def _read_file(path: Path, name: str, damage: Damage | None) -> Generator[_Decoded]:
     with open_video(path, name, damaged_ok=damage is not None) as (container, stream, header):
         has_hole = "matroska" in container.format.name and has_matroska_hole(path)
         if has_hole and damage is None:

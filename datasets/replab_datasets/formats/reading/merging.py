@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TypeVar
 
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.labels import POSES, Labels, has_pose_marks, same_pose_marks
 from replab_datasets.records import Source
-
-Value = TypeVar("Value")
 
 
 class OnConflict(StrEnum):
@@ -49,7 +46,7 @@ class Merger:
             },
         )
 
-    def _choose(self, part: str, ours: Value, theirs: Value, empty: object = "") -> Value:
+    def _choose[Value](self, part: str, ours: Value, theirs: Value, empty: object = "") -> Value:
         if theirs in (empty, ours):
             return ours
         if ours == empty:

@@ -152,5 +152,5 @@ def _decimals(row: Row, columns: Sequence[int]) -> list[float]:
     """NaN for an empty cell."""
     try:
         return [float(row.cells[column]) for column in columns]  # an hour of poses has 14 million cells
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return [math.nan if (value := row.decimal(column)) is None else value for column in columns]

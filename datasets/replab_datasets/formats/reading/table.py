@@ -69,7 +69,7 @@ class Table:
             self._positions[column] = found[0] if found else None
         return self._positions[column]
 
-    def __iter__(self) -> Iterator["Row"]:
+    def __iter__(self) -> Iterator[Row]:
         width = len(self.header)
         for number, cells in enumerate(islice(self._cells(), self.first_row - 1, None), self.first_row):
             if number > MAX_ROWS:

@@ -51,7 +51,7 @@ class Rhythm:
     def repetitions(self) -> tuple[Repetition, ...]:
         return tuple(each for stretch in self.stretches for each in stretch.repetitions)
 
-    def shifted(self, first: int) -> "Rhythm":
+    def shifted(self, first: int) -> Rhythm:
         """With the stretches' frames numbered from `first`."""
         numbers = range(first, first + len(self.curve))
         stretches = [

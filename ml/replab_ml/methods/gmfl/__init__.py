@@ -73,7 +73,7 @@ class GmflNet(PoseLevelMethod[GmflSettings]):
         "Table VII: pooling in the head": {key: {"head_pooling": key} for key in _HEAD_POOLINGS},
     }
 
-    def network(self, settings: GmflSettings, outputs: int) -> "nn.Module":
+    def network(self, settings: GmflSettings, outputs: int) -> nn.Module:
         from replab_ml.methods.gmfl.network import GmflNetwork
 
         return GmflNetwork(settings, outputs)

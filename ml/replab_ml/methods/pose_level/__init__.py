@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
@@ -48,10 +48,7 @@ class PoseLevelSettings:
         return 2 if self.scored_poses == "both" else 1
 
 
-Settings = TypeVar("Settings", bound=PoseLevelSettings)
-
-
-class PoseLevelMethod(Method[Settings]):
+class PoseLevelMethod[Settings: PoseLevelSettings](Method[Settings]):
     papers_recipe: Mapping[str, Any]
     """The settings that tell the paper's way of training and counting from ours."""
 
@@ -61,7 +58,7 @@ class PoseLevelMethod(Method[Settings]):
         return self.title if is_papers else f"{self.title} (RepLab's recipe)"
 
     @abstractmethod
-    def network(self, settings: Settings, outputs: int) -> "nn.Module":
+    def network(self, settings: Settings, outputs: int) -> nn.Module:
         """Maps scaled poses (batch, 33, 3) to logits (batch, outputs) and features (batch, any)."""
 
     def lacks(self, clips: Sequence[ClipRecord]) -> str | None:

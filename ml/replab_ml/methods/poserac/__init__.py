@@ -27,7 +27,7 @@ class PoseRac(PoseLevelMethod[PoseRacSettings]):
     papers_recipe = {"augment": False, "scored_poses": "pose1", "thresholds": "fixed"}
     presets = {"augmented": {"augment": True, "scored_poses": "both", "thresholds": "clip"}}
 
-    def network(self, settings: PoseRacSettings, outputs: int) -> "nn.Module":
+    def network(self, settings: PoseRacSettings, outputs: int) -> nn.Module:
         from replab_ml.methods.poserac.network import PoseRacNetwork
 
         return PoseRacNetwork(outputs)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
@@ -21,7 +21,6 @@ from replab_ml.methods.settings import parse_settings
 if TYPE_CHECKING:
     from replab_ml.methods.racnet.inputs import Inputs
 
-Settings = TypeVar("Settings", bound=RacSettings)
 _SMALL = {
     "backbone": FLOW,
     "synthetic": 0.3,
@@ -61,7 +60,7 @@ _PAPER = _PAPERS_RECIPE | {
 _OTHER_BACKBONES = {IMAGENET_BACKBONE: "ImageNet backbone", FLOW: "optical flow"}
 
 
-class _RacMethod(Method[Settings]):
+class _RacMethod[Settings: RacSettings](Method[Settings]):
     sweeps = {
         "Table 3: the tReCo loss": {
             "Without tReCo": {"treco_weight": 0.0},
@@ -76,7 +75,7 @@ class _RacMethod(Method[Settings]):
     }
 
     @abstractmethod
-    def inputs(self, settings: Settings, context: Context) -> "Inputs": ...
+    def inputs(self, settings: Settings, context: Context) -> Inputs: ...
 
     def lacks(self, clips: Sequence[ClipRecord]) -> str | None:
         if any(clip.labels and clip.labels.cycles for clip in self.teaching_clips(clips)):
@@ -112,7 +111,7 @@ class RacNet(_RacMethod[VideoSettings]):
     cpu_preset = "small"
     needs_video = True
 
-    def inputs(self, settings: VideoSettings, context: Context) -> "Inputs":
+    def inputs(self, settings: VideoSettings, context: Context) -> Inputs:
         from replab_ml.methods.racnet.inputs import FlowInputs, VideoInputs
 
         return FlowInputs(context) if settings.backbone == FLOW else VideoInputs(settings, context)
@@ -133,7 +132,7 @@ class RacNetPose(_RacMethod[PoseSettings]):
     settings_type = PoseSettings
     presets = {"paper": _PAPER | {"augment": False}}
 
-    def inputs(self, settings: PoseSettings, context: Context) -> "Inputs":
+    def inputs(self, settings: PoseSettings, context: Context) -> Inputs:
         from replab_ml.methods.racnet.inputs import PoseInputs
 
         return PoseInputs(settings)

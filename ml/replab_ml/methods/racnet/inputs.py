@@ -38,7 +38,7 @@ def _nearest(frames: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _VideoTrack:
-    inputs: "VideoInputs"
+    inputs: VideoInputs
     video: FileRef
     frames: int
 
