@@ -49,7 +49,7 @@ services:
       context: .
       args:
         <<: *build-args
-        TORCH_BACKEND: ${TORCH_BACKEND:-cu130}
+        TORCH_BACKEND: ${TORCH_BACKEND:-cu132}
     command: [worker, --queues, train, --device, cuda]
     deploy:
       resources:

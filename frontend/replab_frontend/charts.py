@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass
 
 import numpy as np
+lazy import cv2
 
 WIDTH, HEIGHT = 1000, 100
 RED = np.array([207, 34, 46])
@@ -57,8 +58,6 @@ def _column_starts(length: int, most: int) -> np.ndarray:
 
 def _png(rgb: np.ndarray) -> str:
     """A data URL for (height, width, 3)."""
-    import cv2  # slow to import, and only a clip's result page needs it
-
     bgr = rgb[..., ::-1].astype(np.uint8)
     _, encoded = cv2.imencode(".png", bgr)
     return f"data:image/png;base64,{base64.b64encode(encoded.tobytes()).decode()}"

@@ -9,6 +9,7 @@ from django.db import models
 
 from replab_datasets.models import Release
 from replab_jobs.models import Job, JobState
+lazy from replab_ml.methods.registry import get_method, method_names
 
 
 class Sweep(models.Model):
@@ -30,9 +31,6 @@ class RunKind(models.TextChoices):
 
 def method_title(kind: str, method: str, settings: Mapping[str, Any]) -> str:
     """It says where the settings depart from a paper's recipe. An entry keeps its own name."""
-    # Imported late, since every job's process loads these models and few need the methods.
-    from replab_ml.methods.registry import get_method, method_names
-
     if kind == RunKind.UPLOADED or method not in method_names():
         return method
     return get_method(method).title_for(settings)

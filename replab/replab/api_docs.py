@@ -29,7 +29,8 @@ class Schema(APIView):
         return Response(_schema())
 
 
-with_inline_styles = csp_override(settings.SECURE_CSP | {"style-src": [CSP.SELF, CSP.UNSAFE_INLINE]})
+_policy: dict[str, Any] = settings.SECURE_CSP
+with_inline_styles = csp_override(_policy | {"style-src": [CSP.SELF, CSP.UNSAFE_INLINE]})
 swagger = SpectacularSwaggerSplitView.as_view(url_name="api-schema")
 
 urlpatterns = [

@@ -3,25 +3,23 @@
 import os
 
 from filelock import FileLock
+lazy import django
+lazy from django.conf import settings
+lazy from django.core.management import call_command
+lazy from django.db import OperationalError, connection
+lazy from django.db.migrations.executor import MigrationExecutor
 
 from replab_core.errors import UserError
 
 
 def start_django() -> None:
-    import django
-
     os.environ["DJANGO_SETTINGS_MODULE"] = "replab.settings"
     django.setup()
 
 
 def start() -> None:
-    """Call this before importing anything that touches a model."""
+    """Call this before using anything that touches a model, which is why commands import those lazily."""
     start_django()
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-
     with FileLock(settings.REPLAB_HOME / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)

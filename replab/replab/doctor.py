@@ -17,6 +17,16 @@ from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 
 from replab_core.errors import UserError
+lazy from replab_datasets import references, storage
+lazy from replab_datasets.services.pacing import COOKIES_VARIABLE
+lazy from replab_datasets.youtube.fetch import copy_cookies
+lazy from replab_datasets.youtube.trouble import DownloadFailed
+lazy from replab_jobs.broker import waiting_messages
+lazy from replab_jobs.devices import find_gpu
+lazy from replab_jobs.kinds import Queue
+lazy from replab_ml.methods.registry import BUILT_IN, method_names, plugin_problems
+lazy from replab_vision.pose import weights
+lazy from replab_vision.pose.engines import load_engine
 
 LEAST_FREE_BYTES = 2**30
 _INSTALL_YT_DLP = 'Run: pip install --upgrade "yt-dlp[default,deno]"'
@@ -41,9 +51,6 @@ def _is_migrated() -> bool:
 
 
 def broker() -> str:
-    from replab_jobs.broker import waiting_messages
-    from replab_jobs.kinds import Queue
-
     try:
         waiting_messages(Queue.INTERACTIVE)
     except Exception as error:  # each transport has errors of its own
@@ -52,8 +59,6 @@ def broker() -> str:
 
 
 def file_store() -> str:
-    from replab_datasets import references, storage
-
     advice = "Check REPLAB_FILES and its permissions, or the S3 settings."
     try:
         default_storage.delete(default_storage.save(f"doctor-{secrets.token_hex(8)}", io.BytesIO(b"doctor")))
@@ -79,9 +84,6 @@ def disk() -> str:
 
 
 def pose_networks() -> str:
-    from replab_vision.pose import weights
-    from replab_vision.pose.engines import load_engine
-
     for name in weights.SHA256:
         if os.environ.get(weights.FOLDER_VARIABLE):
             weights.network_file(name)
@@ -91,8 +93,6 @@ def pose_networks() -> str:
 
 
 def gpu() -> str:
-    from replab_jobs.devices import find_gpu
-
     found = find_gpu()
     if found.problem:
         raise UserError(f"{found.problem} Install the build of PyTorch that fits the driver and the card.")
@@ -100,10 +100,6 @@ def gpu() -> str:
 
 
 def yt_dlp() -> str:
-    from replab_datasets.services.pacing import COOKIES_VARIABLE
-    from replab_datasets.youtube.fetch import copy_cookies
-    from replab_datasets.youtube.trouble import DownloadFailed
-
     try:
         found = f"Version {version('yt-dlp')}, with challenge solver {version('yt-dlp-ejs')}."
     except PackageNotFoundError as error:
@@ -129,8 +125,6 @@ def javascript_runtime() -> str:
 
 
 def plug_ins() -> str:
-    from replab_ml.methods.registry import BUILT_IN, method_names, plugin_problems
-
     if problems := plugin_problems():
         raise UserError(" ".join(problems))
     names = [name for name in method_names() if name not in BUILT_IN]

@@ -1,8 +1,5 @@
 """What a plug-in needs. docs/adding-a-method.md describes each name."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from replab_datasets.labels import Labels
 from replab_datasets.records import ClipRecord, Split
 from replab_ml.methods.base import (
@@ -25,9 +22,7 @@ from replab_ml.motion.curve import movement_curve, turning_points
 from replab_ml.motion.repeats import find_the_rest
 from replab_vision.pose.sequence import PoseSequence, PoseSpace
 from replab_vision.video.frames import Frames
-
-if TYPE_CHECKING:
-    from replab_ml.methods.training import Training, build, fit, restore, tensors_of
+lazy from replab_ml.methods.training import Training, build, fit, restore, tensors_of
 
 __all__ = [
     "ANGLE_NAMES",
@@ -63,10 +58,3 @@ __all__ = [
     "validation_mask",
     "with_default",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """The training loop's names wait until they are used, since they bring torch."""
-    if name not in __all__:
-        raise AttributeError(f"module 'replab.methods' has no attribute {name!r}")
-    return getattr(import_module("replab_ml.methods.training"), name)

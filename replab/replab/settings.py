@@ -178,7 +178,7 @@ SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "replab_session", "replab_csrf"
 _media_hosts = [CSP.SELF, "blob:"]
 if _bucket:
     _media_hosts += _listed("REPLAB_S3_ENDPOINT") or ["https://*.amazonaws.com"]
-SECURE_CSP: dict[str, list[str]] = {
+SECURE_CSP = {
     "default-src": [CSP.SELF],
     "connect-src": _media_hosts,
     "img-src": [*_media_hosts, "data:"],

@@ -18,6 +18,11 @@ from replab_jobs.kinds import RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
 from replab_ml.methods.base import Repetition
+lazy from replab_vision.video.damage import Damage
+lazy from replab_vision.video.limits import MAX_SIDE
+lazy from replab_vision.video.probe import probe
+lazy from replab_vision.video.reader import read_frames
+lazy from replab_vision.video.writer import COPY_CRF, VideoWriter
 
 KIND = "add-sets"
 _LONGEST_STEM = 150  # characters
@@ -81,13 +86,6 @@ def _with_margins(sets: Sequence[Mapping[str, Any]], frames: int) -> list[range]
 
 def _cut(video: Path, name: str, spans: Sequence[range], folder: Path, progress: Progress) -> list[Path]:
     """By frame numbers, and as far as the video decodes, just as it was counted."""
-    # PyAV is slow to import, and only this job needs it.
-    from replab_vision.video.damage import Damage
-    from replab_vision.video.limits import MAX_SIDE
-    from replab_vision.video.probe import probe
-    from replab_vision.video.reader import read_frames
-    from replab_vision.video.writer import COPY_CRF, VideoWriter
-
     rate = probe(video, name, damaged_ok=True).playable_rate
     files = [folder / f"{place}.mp4" for place in range(len(spans))]
     with closing(read_frames(video, name, progress, "Cutting", damage=Damage())) as frames:

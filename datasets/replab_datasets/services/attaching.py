@@ -19,6 +19,8 @@ from replab_jobs.services import enqueue, new_job
 from replab_vision.video.errors import BadVideo
 from replab_vision.video.limits import VIDEO_SUFFIXES
 from replab_vision.video.listing import are_frames, looks_like_video
+lazy from replab_vision.video.probe import probe
+lazy from replab_vision.video.reader import read_frames
 
 
 @dataclass
@@ -125,9 +127,6 @@ def _attach(dataset: Dataset, files: Mapping[PurePath, Path], progress: Progress
 
 
 def _attach_file(clips: list[Clip], match: Match, path: Path, progress: Progress) -> dict[Clip, str]:
-    from replab_vision.video.probe import probe  # PyAV is slow to import, and most requests never need it
-    from replab_vision.video.reader import read_frames
-
     name = str(match.file)
     header = probe(path, name)
     # Raw H.264 does not state its length.
@@ -168,8 +167,6 @@ def _wrong_length(clip: Clip, match: Match, seconds: float) -> str:
 
 def _wrong_frames(clip: Clip, path: Path, name: str, estimate: float) -> str:
     """Marks and imported poses are by frame, so the file must have those frames."""
-    from replab_vision.video.reader import read_frames
-
     labels = clip.accepted_labels
     last_mark = max((mark.frame for mark in labels.marks()), default=0) if labels else 0
 

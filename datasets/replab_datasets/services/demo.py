@@ -14,6 +14,8 @@ from replab_datasets.services.videos import set_video, store_video
 from replab_jobs.kinds import RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
+lazy from replab_datasets.demo.film import film
+lazy from replab_datasets.services.preparing import prepare
 
 
 def create_demo_dataset(owner: User | None) -> Dataset:
@@ -50,10 +52,6 @@ def add_demo_clip(dataset: Dataset, made: DemoClip, action_id: int | None = None
 
 
 def run_demo(job: RunningJob, dataset_id: int, action_ids: dict[str, int] | None = None) -> dict[str, int]:
-    # Imported here, since they bring OpenCV and PyAV, which the web process can do without.
-    from replab_datasets.demo.film import film
-    from replab_datasets.services.preparing import prepare
-
     dataset = Dataset.objects.get(pk=dataset_id)
     clips = sorted(demo_clips(), key=lambda made: made.comes_labelled)
     for done, made in enumerate(clips):

@@ -34,6 +34,7 @@ from replab_jobs.kinds import Later, RunningJob
 from replab_jobs.models import ACTIVE, Job, JobState
 from replab_jobs.services import cancel, enqueue, new_job
 from replab_vision.video.errors import BadVideo
+lazy from replab_datasets.youtube.fetch import fetch_video
 
 MAX_ATTEMPTS = 3
 _RECORDED = {
@@ -240,8 +241,6 @@ def _whole_video(youtube_id: str, progress: Progress, cookies: Path | None) -> V
         cookies = Path(os.environ[pacing.COOKIES_VARIABLE])
     require_store()
     with pacing.turn(progress) as hold, storage.scratch_folder() as folder:
-        from replab_datasets.youtube.fetch import fetch_video  # slow to import, and needed only in our turn
-
         hold(0, f"Asking YouTube for {youtube_id}")
         video = store_video(fetch_video(youtube_id, folder, cookies, hold), youtube_id)
         return YouTubeVideo.objects.get_or_create(pk=youtube_id, defaults={"video": video})[0].video

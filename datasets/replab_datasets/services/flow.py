@@ -13,6 +13,7 @@ from replab_jobs.kinds import Later, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
 from replab_vision.flow.sequence import Flow
+lazy from replab_vision.flow.extract import extract_flow
 
 
 def flow_of(video: FileRef, progress: Progress = ignore_progress) -> Flow:
@@ -20,8 +21,6 @@ def flow_of(video: FileRef, progress: Progress = ignore_progress) -> Flow:
     row = Video.objects.filter(pk=video.sha256)
     if stored := row.values_list("flow", flat=True).first():
         return storage.read_flow(stored)
-    from replab_vision.flow.extract import extract_flow  # OpenCV and PyAV are slow to import
-
     flow = extract_flow(video.path(), progress)
     if row.exists():
         row.update(flow=storage.put_bytes(flow.to_bytes()))

@@ -20,6 +20,8 @@ from replab_datasets.models import ClipState, Dataset
 from replab_datasets.records import ClipRecord, Source, free_occurrence
 from replab_datasets.services.import_matching import match_clips, row_of, splits_of
 from replab_datasets.services.live_clips import LiveClip, live_clips
+lazy from replab_vision.video.numbered import as_one_file
+lazy from replab_vision.video.probe import probe
 
 
 @dataclass
@@ -82,8 +84,6 @@ def _candidate(live: LiveClip) -> Candidate:
 
 
 def _put_video(path: Path, name: str, put_file: Callable[[Path], str]) -> str:
-    from replab_vision.video.numbered import as_one_file  # PyAV is slow to import
-
     with as_one_file(path, name) as file:
         return put_file(file)
 
@@ -91,8 +91,6 @@ def _put_video(path: Path, name: str, put_file: Callable[[Path], str]) -> str:
 def _check_videos(records: Sequence[ClipRecord]) -> None:
     for record in records:
         if record.video:
-            from replab_vision.video.probe import probe  # PyAV is slow to import
-
             probe(record.video.path(), record.name)
 
 

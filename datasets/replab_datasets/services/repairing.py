@@ -11,6 +11,7 @@ from replab_jobs.kinds import FinalError, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import dismiss, enqueue, new_job
 from replab_vision.video.errors import BadVideo
+lazy from replab_vision.video.repair import repair_video
 
 
 def damaged_clips(dataset: Dataset) -> QuerySet[Clip]:
@@ -28,8 +29,6 @@ def queue_repair(clip: Clip) -> Job:
 
 def run_repair(job: RunningJob, clip_id: int, sha256: str) -> dict[str, str] | None:
     """The copy is a new video, whose frames are numbered without those that were lost."""
-    from replab_vision.video.repair import repair_video  # PyAV is slow to import
-
     waiting = Clip.objects.filter(pk=clip_id, damaged_video=sha256)
     if (clip := waiting.first()) is None:
         return None

@@ -17,6 +17,7 @@ from replab_datasets.records import Source, Split, free_occurrence
 from replab_datasets.services.clips import forget_official_split, lock_dataset
 from replab_datasets.services.videos import set_video, store_video
 from replab_datasets.youtube.links import parse_sources
+lazy from replab_vision.video.cut import cut_spans
 
 UNKNOWN_SPAN = "Its labels belong to an unknown part of this video. Attach the published clip instead."
 
@@ -88,8 +89,6 @@ def cut_clips(
     spans: Mapping[Clip, str] = MappingProxyType({}),
 ) -> dict[Clip, str]:
     """Give clips their parts of one video, or of its `window`. It says why any of them got nothing."""
-    from replab_vision.video.cut import cut_spans  # PyAV is slow to import, and most requests never need it
-
     offset = window[0] if window else 0
     sources = {clip: source for clip in clips if (source := source_showing(clip, spans.get(clip, "")))}
     parts = {

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from django.db import transaction
+lazy from scipy.cluster.hierarchy import DisjointSet
 
 from replab_core.errors import UserError
 from replab_datasets.formats.fields import field_name, value_key
@@ -119,8 +120,6 @@ def _scoring_test(clips: Sequence[Clip]) -> Callable[[Clip], bool]:
 
 def _groups(clips: Sequence[Clip], by: str = "") -> list[Group]:
     """Clips that share a YouTube id, a video, poses or a value of `by`, directly or through another clip."""
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and rarely needed
-
     linked = DisjointSet(range(len(clips)))
     first_with: dict[tuple[str, str], int] = {}
     for at, clip in enumerate(clips):

@@ -12,6 +12,9 @@ from replab_jobs.kinds import Queue, RunningJob
 from replab_jobs.models import Job
 from replab_jobs.services import enqueue, new_job
 from replab_vision.pose.skeleton import JOINT_COUNT
+lazy from replab_vision.pose.engines import load_engine
+lazy from replab_vision.pose.extract import extract_poses, subject_at
+lazy from replab_vision.video.stills import proxy_frame
 
 _MOST_INTERACTIVE_FRAMES = 1000  # a few seconds of work
 
@@ -39,8 +42,6 @@ def queue_subject(clip: Clip, frame: int, x: float, y: float) -> Job:
 
 
 def run_people(job: RunningJob, clip_id: int, frame: int, penalty: str) -> dict[str, Any]:
-    from replab_vision.pose.engines import load_engine
-
     clip = _clip(clip_id)
     people = load_engine().people(_picture(clip, frame), penalty)
     poses = storage.read_poses(clip.poses)
@@ -61,8 +62,6 @@ def run_people(job: RunningJob, clip_id: int, frame: int, penalty: str) -> dict[
 
 
 def run_subject(job: RunningJob, clip_id: int, frame: int, x: float, y: float) -> dict[str, int]:
-    from replab_vision.pose.extract import extract_poses, subject_at
-
     clip = _clip(clip_id)
     subject = subject_at(_picture(clip, frame), x, y, clip.name)
     path = storage.local_path(_video_with(clip, frame).sha256)
@@ -88,7 +87,5 @@ def _video_with(clip: Clip, frame: int) -> Video:
 
 
 def _picture(clip: Clip, frame: int) -> Any:
-    from replab_vision.video.stills import proxy_frame
-
     video = _video_with(clip, frame)
     return proxy_frame(storage.local_path(video.proxy), frame, video.width, video.height)

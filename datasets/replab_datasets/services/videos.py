@@ -10,6 +10,8 @@ from replab_datasets.models import Action, Clip, Dataset, Video
 from replab_datasets.records import Split
 from replab_datasets.services.clips import forget_official_split, lock_dataset, next_occurrence
 from replab_jobs.services import enqueue, new_job
+lazy from replab_vision.video.numbered import as_one_file
+lazy from replab_vision.video.probe import probe
 
 
 def require_store() -> None:
@@ -22,10 +24,6 @@ def require_store() -> None:
 
 def store_video(path: Path, shown_as: str, damaged_ok: bool = False) -> Video:
     """Refuses what is plainly no video, before anything is kept. Numbered frames are packed into one file."""
-    # PyAV is slow to import, and most requests never need it.
-    from replab_vision.video.numbered import as_one_file
-    from replab_vision.video.probe import probe
-
     probe(path, shown_as, damaged_ok=damaged_ok)
     with as_one_file(path, shown_as) as file:
         return Video.objects.get_or_create(sha256=storage.put_file(file))[0]

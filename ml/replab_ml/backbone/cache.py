@@ -19,6 +19,8 @@ from replab_core.progress import Progress, ignore_progress
 from replab_datasets.records import FileRef
 from replab_ml.backbone import CHANNELS, GRID
 from replab_vision.video.reader import read_frames
+lazy from replab_ml.backbone.swin import Swin, best_precision
+lazy from replab_ml.backbone.weights import load_weights
 
 Backbone = Callable[[np.ndarray], np.ndarray]
 """(frames, 224, 224, 3) RGB bytes to (frames, 7, 7, 768) in half precision."""
@@ -59,9 +61,6 @@ class FeatureCache:
             return _open(path)
 
     def load_backbone(self, name: str) -> Backbone:
-        from replab_ml.backbone.swin import Swin, best_precision
-        from replab_ml.backbone.weights import load_weights
-
         return Swin(load_weights(name, self.weights_folder), self.device, best_precision(self.device))
 
     def _extract(self, video: FileRef, backbone: str, path: Path) -> None:

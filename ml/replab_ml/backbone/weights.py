@@ -8,6 +8,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
+lazy from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
 from replab_core.errors import UserError
 from replab_ml.backbone.swin import WINDOW
@@ -54,8 +55,6 @@ def load_weights(backbone: str, folder: Path) -> dict[str, Tensor]:
 
 
 def _download(instead: Path) -> Path:
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-
     constants.HF_HUB_DISABLE_TELEMETRY = True
     cached = try_to_load_from_cache(HUB_MODEL, "model.safetensors")
     if isinstance(cached, str):

@@ -13,6 +13,8 @@ from replab_ml.counting.counter import CADENCE, Counter
 from replab_ml.counting.result import Count, Footage
 from replab_vision.pose.npy import as_body
 from replab_vision.pose.sequence import Joints, PoseSequence
+lazy from replab_ml.counting.measuring import measure_video
+lazy from replab_vision.pose.extract import extract_many, extract_one
 
 SLOWEST, FASTEST = 0.1, 10_000  # frames a second
 
@@ -32,8 +34,6 @@ def count_file(
     if holds_poses(path):
         _check_nobody_is_chosen(path, person)
         return count_poses(read_pose_file(path), counter, action, fps)
-    from replab_ml.counting.measuring import measure_video  # slow to import, and pose files do without it
-
     footage = measure_video(
         path, progress, shown_as=shown_as, with_poses=counter.uses_poses, person=person, fps=fps
     )
@@ -78,8 +78,6 @@ def poses_in(
     if holds_poses(path):
         _check_nobody_is_chosen(path, person)
         return as_body(read_pose_file(path), path.name)
-    from replab_vision.pose.extract import extract_one  # slow to import, and pose files do without it
-
     return extract_one(path, progress, engine=engine, person=person)
 
 
@@ -98,8 +96,6 @@ def read_poses(
 
 
 def _track(videos: Sequence[Path], progress: Progress) -> Iterator[tuple[Path, PoseSequence | UserError]]:
-    from replab_vision.pose.extract import extract_many  # slow to import, and pose files do without it
-
     yield from extract_many(videos, progress)
 
 

@@ -25,6 +25,7 @@ from replab_vision.video.frame import Frame
 from replab_vision.video.probe import probe
 from replab_vision.video.reader import read_frames
 from replab_vision.video.stills import pick_frames
+lazy from replab_vision.pose.extract import subject_at, track_frames
 
 Person = tuple[int, float, float]
 """The frame, x and y of whom to follow."""
@@ -56,9 +57,6 @@ def measure_video(
                 for frame in chain.from_iterable(sampler.shots()):
                     progress(frame.share_of(seconds), "Measuring movement")
                 return Footage(flow=sampler.recorder.flow(), warning=damage.describe(name))
-            # Slow to import, and counting from pixels does without it.
-            from replab_vision.pose.extract import subject_at, track_frames
-
             subject = None
             if person:
                 number, x, y = person

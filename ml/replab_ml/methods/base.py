@@ -98,7 +98,7 @@ class Model(ABC):
 
 
 class Method[Settings](ABC):
-    """Import torch inside `train` and `load`, never at the top of the method's module."""
+    """Import torch lazily, and use it only in `train` and `load`: the web process imports this too."""
 
     name: str
     title: str

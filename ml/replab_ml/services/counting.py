@@ -21,6 +21,10 @@ from replab_ml.counting.files import check_options, count_file
 from replab_ml.counting.report import to_json
 from replab_ml.methods.registry import get_method, method_names
 from replab_ml.models import Run, RunKind
+lazy from replab_ml.counting.render import render
+lazy from replab_vision.video.errors import BadVideo
+lazy from replab_vision.video.numbered import as_one_file
+lazy from replab_vision.video.probe import probe
 
 KIND = "count"
 _QUICK_SECONDS = 20  # of video; a longer one must not hold up what people wait for
@@ -38,10 +42,6 @@ def counting_runs(user: User) -> QuerySet[Run]:
 
 
 def start_count(user: User, video: Path, name: str, action: str = "", run_id: int | None = None) -> Job:
-    # PyAV is slow to import, and most requests never need it.
-    from replab_vision.video.numbered import as_one_file
-    from replab_vision.video.probe import probe
-
     require_own_work(user)
     model = ""
     if run_id is None:
@@ -66,9 +66,6 @@ def delete_count(job: Job) -> None:
 
 
 def run_count(job: RunningJob, video: str, name: str, action: str, model: str) -> dict[str, Any]:
-    from replab_ml.counting.render import render  # OpenCV is slow to import
-    from replab_vision.video.errors import BadVideo
-
     counter = counter_from_bytes(storage.read_bytes(model), "The model") if model else load_counter()
     path = storage.local_path(video)
     try:

@@ -9,6 +9,8 @@ from replab.commands.console import json_option, progress_bar, report
 from replab.commands.preparing import prepare_option, prepare_queued
 from replab_core.errors import UserError
 from replab_core.progress import within
+lazy from replab_datasets.services.attaching import attach_folder
+lazy from replab_datasets.services.datasets import find_dataset
 
 _MOST_NAMED = 20
 
@@ -25,9 +27,6 @@ def command(name: str, folder: Path, prepare: bool, as_json: bool) -> None:
     A folder of numbered pictures is a video too.
     """
     start()
-    from replab_datasets.services.attaching import attach_folder
-    from replab_datasets.services.datasets import find_dataset
-
     dataset = find_dataset(name)
     with progress_bar() as progress:
         attached = attach_folder(dataset, folder, within(progress, 0, 0.2) if prepare else progress)

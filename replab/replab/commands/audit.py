@@ -5,6 +5,8 @@ import click
 from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
 from replab_datasets.audit.codes import CODES
+lazy from replab_datasets.services.audits import audit_dataset
+lazy from replab_datasets.services.datasets import find_dataset
 
 SHOWN_PER_CODE = 5
 
@@ -19,9 +21,6 @@ SHOWN_PER_CODE = 5
 def command(name: str, model: bool, show_all: bool, as_json: bool) -> None:
     """List what looks wrong in a dataset."""
     start()
-    from replab_datasets.services.audits import audit_dataset
-    from replab_datasets.services.datasets import find_dataset
-
     with progress_bar() as progress:
         result = audit_dataset(find_dataset(name), model, progress)
     lines = []

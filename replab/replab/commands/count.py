@@ -8,6 +8,12 @@ import click
 from replab.commands.console import json_option, progress_bar, report
 from replab_core.errors import UserError
 from replab_core.progress import within
+lazy from replab_datasets.formats.reading.pose_files import holds_poses
+lazy from replab_datasets.formats.writing.spreadsheet import csv_bytes, escape_cell
+lazy from replab_ml.counting.counter import load_counter
+lazy from replab_ml.counting.files import check_options, count_file
+lazy from replab_ml.counting.render import render as draw
+lazy from replab_ml.counting.report import as_table, clock, to_json
 
 COLUMNS = ("file", "action", "count")
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -49,10 +55,6 @@ def command(
     render: Path | None,
 ) -> None:
     """Count the sets and repetitions in each of FILES: videos, folders of frames, or files of poses."""
-    from replab_ml.counting.counter import load_counter
-    from replab_ml.counting.files import check_options, count_file
-    from replab_ml.counting.report import as_table, to_json
-
     if as_json and as_csv:
         raise UserError("Choose one of --json and --csv.")
     if person and len(files) > 1:
@@ -87,8 +89,6 @@ def command(
             else:
                 report(as_json, result, _as_text(result))
             if render:
-                from replab_ml.counting.render import render as draw  # OpenCV is slow to import
-
                 draw(path, count, render, within(progress, 0.6, 1))
     if repetitions and results:
         repetitions.write_bytes(as_table(results))
@@ -97,8 +97,6 @@ def command(
 
 
 def _as_text(result: dict[str, Any]) -> str:
-    from replab_ml.counting.report import clock
-
     def named(counted: dict[str, Any]) -> str:
         return "unknown action" if counted["action"] == "unknown" else counted["action"]
 
@@ -116,8 +114,6 @@ def _as_text(result: dict[str, Any]) -> str:
 
 
 def _check_render(files: tuple[Path, ...], out: Path) -> None:
-    from replab_datasets.formats.reading.pose_files import holds_poses
-
     if len(files) > 1 or holds_poses(files[0]):
         raise UserError("--render draws on one video. Give a single video file.")
     _check_output("--render", out, ".mp4", files)
@@ -132,6 +128,4 @@ def _check_output(option: str, out: Path, suffix: str, files: tuple[Path, ...]) 
 
 
 def _print_row(*cells: object) -> None:
-    from replab_datasets.formats.writing.spreadsheet import csv_bytes, escape_cell
-
     click.echo(csv_bytes([map(escape_cell, cells)]), nl=False)

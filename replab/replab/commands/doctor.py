@@ -5,6 +5,7 @@ import click
 from replab.bootstrap import start_django
 from replab.commands.console import json_option, report
 from replab_core.errors import UserError
+lazy from replab.doctor import CHECKS
 
 
 @click.command("doctor")
@@ -12,8 +13,6 @@ from replab_core.errors import UserError
 def command(as_json: bool) -> None:
     """Check this machine's set-up, and say how to mend what is wrong. It contacts no outside service."""
     start_django()
-    from replab.doctor import CHECKS
-
     findings = []
     for name, check in CHECKS.items():
         try:

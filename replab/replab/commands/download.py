@@ -9,6 +9,8 @@ from replab.commands.preparing import prepare_option, prepare_queued
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.imported import Span
 from replab_datasets.records import Split
+lazy from replab_datasets.services import availability, downloads, pacing
+lazy from replab_datasets.services.datasets import find_dataset
 
 
 @click.command()
@@ -46,9 +48,6 @@ def command(
 ) -> None:
     """Download the videos of dataset NAME from YouTube. It can be stopped and run again at any time."""
     start()
-    from replab_datasets.services import availability, downloads, pacing
-    from replab_datasets.services.datasets import find_dataset
-
     dataset = find_dataset(name)
     if links and (span or len(actions) > 1):
         raise UserError("With --links, give at most one --action, and write any span after its link.")

@@ -5,6 +5,11 @@ import click
 from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
 from replab_core.errors import UserError
+lazy from replab_datasets.services.datasets import find_dataset
+lazy from replab_datasets.services.erasing import OUT_OF_REACH, erasure_job, plan_erasure
+lazy from replab_jobs.foreground import work_through
+lazy from replab_jobs.models import Job, JobState
+lazy from replab_jobs.services import enqueue
 
 NAMES_SHOWN = 20
 
@@ -22,12 +27,6 @@ def command(name: str, where: tuple[str, ...], clips: tuple[str, ...], yes: bool
     if len(where) > 1 or bool(where) == bool(clips):
         raise click.UsageError("Give one --where FIELD=VALUE, or else --clip NAME.")
     start()
-    from replab_datasets.services.datasets import find_dataset
-    from replab_datasets.services.erasing import OUT_OF_REACH, erasure_job, plan_erasure
-    from replab_jobs.foreground import work_through
-    from replab_jobs.models import Job, JobState
-    from replab_jobs.services import enqueue
-
     erasure = plan_erasure(find_dataset(name), names=clips, where=where[0] if where else "")
     names = erasure.clip_names
     if not yes:

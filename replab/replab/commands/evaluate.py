@@ -7,6 +7,10 @@ from replab.commands.console import json_option, report
 from replab.commands.scoring import describe_scores, device_option, do_run, scores_of
 from replab_core.errors import UserError
 from replab_ml.protocols import Protocol
+lazy from replab_datasets.services.datasets import find_release
+lazy from replab_ml.counting import SHIPPED_MODEL
+lazy from replab_ml.models import Run
+lazy from replab_ml.services.runs import plan_evaluation, plan_transfer
 
 
 @click.command("evaluate")
@@ -20,11 +24,6 @@ from replab_ml.protocols import Protocol
 def command(model: str, release: str, protocol: str, device: str, as_json: bool) -> None:
     """Score MODEL on RELEASE's test clips. MODEL is a model file, a run's number, or phasenet for ours."""
     bootstrap.start()
-    from replab_datasets.services.datasets import find_release
-    from replab_ml.counting import SHIPPED_MODEL
-    from replab_ml.models import Run
-    from replab_ml.services.runs import plan_evaluation, plan_transfer
-
     target = find_release(release)
     if Path(model).is_file():
         run = plan_evaluation(target, Path(model).read_bytes(), Path(model).name)

@@ -6,6 +6,8 @@ from replab.bootstrap import start
 from replab.commands.console import json_option, progress_bar, report
 from replab_datasets.formats.writing.exporting import ExportOptions
 from replab_datasets.formats.writing.writer import FORMATS
+lazy from replab_datasets.services.datasets import find_release
+lazy from replab_datasets.services.exports import export_release
 
 
 @click.command("export")
@@ -21,9 +23,6 @@ from replab_datasets.formats.writing.writer import FORMATS
 def command(label: str, target: Path, format_name: str, as_json: bool, **extras: bool) -> None:
     """Write a release to a new or empty folder, or to a .zip file."""
     start()
-    from replab_datasets.services.datasets import find_release
-    from replab_datasets.services.exports import export_release
-
     release = find_release(label)
     with progress_bar() as progress:
         written = export_release(release, format_name, target, ExportOptions(**extras), progress)

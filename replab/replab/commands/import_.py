@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,13 @@ from replab_core.errors import UserError
 from replab_datasets.formats.reading.imported import PRESETS, ReadOptions, Span
 from replab_datasets.formats.reading.merging import OnConflict
 from replab_datasets.records import Split
-
-if TYPE_CHECKING:
-    from replab_datasets.services.importing import ImportReport
+lazy from replab_datasets import storage
+lazy from replab_datasets.formats.reading.entry import Entry
+lazy from replab_datasets.formats.reading.reader import read_together
+lazy from replab_datasets.models import Dataset
+lazy from replab_datasets.services import importing, published
+lazy from replab_datasets.services.datasets import check_name
+lazy from replab_datasets.services.importing import ImportReport
 
 CONFLICTS_SHOWN = 10
 
@@ -56,13 +60,6 @@ def command(
     if not paths and not fetch:
         raise click.UsageError("Name a folder, archive or table to import, or a release to --fetch.")
     start()
-    from replab_datasets import storage
-    from replab_datasets.formats.reading.entry import Entry
-    from replab_datasets.formats.reading.reader import read_together
-    from replab_datasets.models import Dataset
-    from replab_datasets.services import importing, published
-    from replab_datasets.services.datasets import check_name
-
     dataset = Dataset.objects.filter(name=check_name(name, "A dataset")).first()
     entries = [Entry.at(path) for path in paths]
     failed = []

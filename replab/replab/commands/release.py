@@ -4,6 +4,9 @@ import click
 
 from replab.bootstrap import start
 from replab.commands.console import json_option, report
+lazy from replab_datasets.formats.releases.card import findings
+lazy from replab_datasets.services.datasets import find_dataset, find_release
+lazy from replab_datasets.services.releases import compare_releases, cut_release, same_content
 
 
 @click.command("release")
@@ -21,10 +24,6 @@ def command(name: str, other: str | None, as_json: bool) -> None:
     if other:
         _compare(other, name, as_json)
         return
-    from replab_datasets.formats.releases.card import findings
-    from replab_datasets.services.datasets import find_dataset
-    from replab_datasets.services.releases import cut_release, same_content
-
     release = cut_release(find_dataset(name))
     summary = release.summary
     lines = [f"Audit: {title.lower()} ({number:,})" for title, number in findings(summary)]
@@ -45,9 +44,6 @@ def command(name: str, other: str | None, as_json: bool) -> None:
 
 
 def _compare(before: str, after: str, as_json: bool) -> None:
-    from replab_datasets.services.datasets import find_release
-    from replab_datasets.services.releases import compare_releases
-
     found = compare_releases(find_release(before), find_release(after))
     lines = list(found.dataset)
     for each in found.clips:

@@ -4,6 +4,7 @@ import click
 
 from replab import bootstrap
 from replab.commands.console import json_option, progress_bar, report
+lazy from replab.backup import restore_backup
 
 
 @click.command("restore")
@@ -12,8 +13,6 @@ from replab.commands.console import json_option, progress_bar, report
 def command(file: Path, as_json: bool) -> None:
     """Fill an empty installation from a backup, whichever database and storage each of them has."""
     bootstrap.start()
-    from replab.backup import restore_backup
-
     with progress_bar() as progress:
         sizes = restore_backup(file, progress)
     report(as_json, sizes, f"Restored {sizes['rows']:,} rows and {sizes['files']:,} files.")

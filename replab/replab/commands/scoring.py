@@ -1,24 +1,22 @@
 """What `train` and `evaluate` share."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from replab.commands.console import progress_bar
 from replab_jobs.devices import DEVICES, choose_device
-
-if TYPE_CHECKING:
-    from replab_ml.models import Run
+lazy from replab_jobs.foreground import run_here
+lazy from replab_ml.models import Run
+lazy from replab_ml.services.caveats import release_warnings, split_note
+lazy from replab_ml.services.runs import claim_run, plan_baseline
+lazy from replab_ml.services.suitability import BASELINE
 
 device_option = click.option("--device", default="auto", show_default=True, type=click.Choice(DEVICES))
 
 
 def do_run(run: Run, device: str) -> None:
     """Does the run in this process. If the release has no baseline yet, that goes first."""
-    from replab_jobs.foreground import run_here
-    from replab_ml.services.runs import claim_run, plan_baseline
-    from replab_ml.services.suitability import BASELINE
-
     choose_device(device)  # refuses CUDA where there is none, before anything is saved
     baselines = [] if run.method == BASELINE else plan_baseline(run.release)
     for each in (*baselines, run):
@@ -28,8 +26,6 @@ def do_run(run: Run, device: str) -> None:
 
 
 def scores_of(run: Run, protocol: str) -> dict[str, Any]:
-    from replab_ml.services.caveats import release_warnings, split_note
-
     return {
         **run.scores[protocol],
         "split": split_note(run.release),

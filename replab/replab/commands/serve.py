@@ -3,8 +3,15 @@ from collections.abc import Callable
 from functools import partial
 
 import click
+lazy from django.conf import settings
 
 from replab import bootstrap
+lazy from replab.processes import supervise
+lazy from replab.webserver import WebServer, listen
+lazy from replab_accounts.services import setup_token
+lazy from replab_jobs.kinds import Queue
+lazy from replab_jobs.programs import worker_programs
+lazy from replab_ml.methods.registry import plugin_problems
 
 ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
 """The hosts that mean "listen on every address", each with its loopback address."""
@@ -17,15 +24,6 @@ ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
 def command(host: str, port: int, no_workers: bool) -> None:
     """Start the web app and its workers. Ctrl-C stops them all."""
     bootstrap.start()
-    from django.conf import settings
-
-    from replab.processes import supervise
-    from replab.webserver import WebServer, listen
-    from replab_accounts.services import setup_token
-    from replab_jobs.kinds import Queue
-    from replab_jobs.programs import worker_programs
-    from replab_ml.methods.registry import plugin_problems
-
     listener = listen(host, port)
     name = socket.gethostname() if host in ANY_ADDRESS else host
     if ":" in name:

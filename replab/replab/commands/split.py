@@ -2,6 +2,8 @@ import click
 
 from replab import bootstrap
 from replab.commands.console import json_option, report
+lazy from replab_datasets.services.datasets import find_dataset
+lazy from replab_datasets.services.splitting import split_anew
 
 
 @click.command("split")
@@ -16,8 +18,5 @@ from replab.commands.console import json_option, report
 def command(name: str, test: float, valid: float, seed: int, by: str, as_json: bool) -> None:
     """Split a dataset anew, by action, keeping clips of one source together. Releases do not change."""
     bootstrap.start()
-    from replab_datasets.services.datasets import find_dataset
-    from replab_datasets.services.splitting import split_anew
-
     sizes = split_anew(find_dataset(name), test=test, valid=valid, seed=seed, by=by)
     report(as_json, {"clips": sizes}, ", ".join(f"{size} {split}" for split, size in sizes.items()))

@@ -1,9 +1,13 @@
 import click
+lazy from django.conf import settings
 
 from replab import bootstrap
 from replab.commands.console import json_option, report
 from replab.commands.scoring import describe_scores, device_option, do_run, scores_of
 from replab_core.errors import UserError
+lazy from replab_datasets import storage
+lazy from replab_datasets.services.datasets import find_release
+lazy from replab_ml.services.runs import plan_training
 
 
 @click.command("train")
@@ -27,12 +31,6 @@ def command(
     if "seed" in chosen:
         seed = click.INT(chosen.pop("seed"))
     bootstrap.start()
-    from django.conf import settings
-
-    from replab_datasets import storage
-    from replab_datasets.services.datasets import find_release
-    from replab_ml.services.runs import plan_training
-
     (run,) = plan_training(find_release(release), method, chosen, preset=preset, seeds=[seed])
     do_run(run, device)
     path = settings.REPLAB_HOME / "models" / run.model_file_name

@@ -6,6 +6,9 @@ from replab import bootstrap
 from replab_core.errors import UserError
 from replab_jobs.devices import DEVICES
 from replab_jobs.kinds import Queue
+lazy from replab.processes import supervise
+lazy from replab_jobs.programs import worker_programs
+lazy from replab_jobs.workers import live_workers
 
 
 @click.command("worker")
@@ -25,10 +28,6 @@ def command(queues: str, more_queues: tuple[str, ...], device: str, check: bool)
     if unknown or not names:
         raise UserError(f"--queues takes some of {', '.join(Queue)}, not “{' '.join(names)}”.")
     bootstrap.start()
-    from replab.processes import supervise
-    from replab_jobs.programs import worker_programs
-    from replab_jobs.workers import live_workers
-
     if check:
         if not live_workers().filter(name__startswith=f"{socket.gethostname()}:").exists():
             raise UserError("No worker on this machine has been heard from lately.")

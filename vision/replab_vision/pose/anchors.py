@@ -1,6 +1,7 @@
 """How people usually lie in the square that just holds them. The search starts from these."""
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans, vq
 
 from replab_vision.pose.skeleton import JOINT, SIDES
 
@@ -19,8 +20,6 @@ ANCHORS = np.array(
 
 def fit_anchors(landmarks: np.ndarray, count: int = len(ANCHORS)) -> np.ndarray:
     """k-means over (poses, 33, 2 or more) real poses in pixels and their mirror images."""
-    from scipy.cluster.vq import kmeans, vq  # slow to import, and only fitting needs it
-
     joints = landmarks[..., :2].astype(np.float64)
     low, high = joints.min(axis=1, keepdims=True), joints.max(axis=1, keepdims=True)
     joints = (joints - (low + high) / 2) / (high - low).max(axis=2, keepdims=True)

@@ -11,6 +11,8 @@ from replab_core.errors import UserError
 from replab_vision.pose.detections import DEFAULT_PENALTY
 from replab_vision.pose.people import Person, Subject
 from replab_vision.video.frame import Frame
+lazy from replab_vision.pose.mediapipe_engine import MediaPipeEngine
+lazy from replab_vision.pose.openvino_engine import OpenVinoEngine
 
 ENGINES = ("openvino", "openvino-f32", "openvino-bf16", "openvino-int8", "openvino-int8-bf16", "mediapipe")
 ENGINE_VARIABLE = "REPLAB_POSE_ENGINE"
@@ -40,10 +42,6 @@ def load_engine(name: str = "", threads: int = 1) -> Engine:
 @cache
 def _load(name: str, threads: int) -> Engine:
     if name == "mediapipe":
-        from replab_vision.pose.mediapipe_engine import MediaPipeEngine
-
         return MediaPipeEngine()
-    from replab_vision.pose.openvino_engine import OpenVinoEngine
-
     _, _, precision = name.partition("-")
     return OpenVinoEngine(precision, threads)

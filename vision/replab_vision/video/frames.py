@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from replab_vision.video.frame import Frame
+lazy from replab_vision.video.frame import Frame
+lazy from replab_vision.video.reader import read_frames
 
 
 class Frames(Sequence[np.ndarray]):
@@ -74,6 +74,4 @@ class Frames(Sequence[np.ndarray]):
         return cursor.frame
 
     def _decode(self) -> Iterator[Frame]:
-        from replab_vision.video.reader import read_frames  # PyAV is slow to import
-
         return read_frames(self._path, self._name)

@@ -8,6 +8,7 @@ import numpy as np
 from replab_core.errors import UserError
 from replab_datasets.records import ClipRecord
 from replab_vision.video.limits import USUAL_RATE
+lazy from replab_vision.video.reader import read_frames
 
 # A frame's time may have been rounded down, to hundredths of a second at the coarsest.
 ROUNDING_SECONDS = 0.0051
@@ -26,8 +27,6 @@ class Clock:
         if times is None or not len(times):
             if clip.video is None:
                 raise UserError(f"{clip.name} has no video, so its seconds cannot be turned into frames.")
-            from replab_vision.video.reader import read_frames  # PyAV is slow to import
-
             times = np.array([frame.time for frame in read_frames(clip.video.path(), clip.name)])
         return cls(times, float(np.median(np.diff(times))) if len(times) > 1 else 1 / USUAL_RATE)
 

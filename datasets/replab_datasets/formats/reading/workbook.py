@@ -9,6 +9,9 @@ from functools import partial
 from pathlib import Path
 from xml.parsers import expat
 
+lazy from openpyxl import load_workbook
+lazy from openpyxl.utils import column_index_from_string
+
 from replab_core.errors import UserError
 from replab_datasets.formats.reading.archive import MAX_GROWTH
 
@@ -41,8 +44,6 @@ def _filled_width(archive: zipfile.ZipFile, sheet: str, name: str) -> int:
 
     openpyxl holds a row whole before anything can count its cells, and pads it to its last styled one.
     """
-    from openpyxl.utils import column_index_from_string
-
     cells = column = width = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -67,8 +68,6 @@ def _filled_width(archive: zipfile.ZipFile, sheet: str, name: str) -> int:
 
 
 def _rows(path: Path, name: str, index: int, width: int) -> Iterator[list[str]]:
-    from openpyxl import load_workbook  # slow to import, and most tables are text
-
     with _naming_damage(name), path.open("rb") as file:
         sheet = load_workbook(file, read_only=True, data_only=True).worksheets[index]
         sheet.reset_dimensions()  # some programs write wrong ones, which would cut the table short

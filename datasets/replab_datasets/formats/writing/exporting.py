@@ -11,6 +11,7 @@ from replab_datasets.formats.releases.snapshot import Files, Snapshot, StoredCli
 from replab_datasets.formats.writing.spreadsheet import csv_bytes
 from replab_datasets.labels import Origin, has_pose_marks
 from replab_vision.video.limits import VIDEO_SUFFIXES
+lazy from replab_vision.video.probe import probe
 
 Output = Iterator[tuple[str, bytes | Path]]
 """Each file's path in the export, with its content."""
@@ -95,8 +96,6 @@ class Writing:
         suffix = PurePosixPath(clip.name).suffix.lower()
         if suffix in VIDEO_SUFFIXES:
             return suffix
-        from replab_vision.video.probe import probe  # PyAV is slow to import
-
         return probe(self.files(clip.video), clip.name).suffix
 
     def notes(self) -> list[str]:

@@ -6,6 +6,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+lazy import pyarrow as pa
+lazy from pyarrow import parquet
+
 from replab_datasets.formats.releases.snapshot import StoredClip
 from replab_datasets.formats.writing.exporting import NO_VIDEO, Output, Writing
 from replab_datasets.formats.writing.metadata import field_names
@@ -78,9 +81,6 @@ def _video_names(writing: Writing) -> list[str]:
 
 def _parquet(rows: Sequence[Row], fields: Sequence[str], has_videos: bool) -> bytes:
     """Not JSON Lines, from which `datasets` would guess each column's type."""
-    import pyarrow as pa  # slow to import
-    from pyarrow import parquet
-
     clips = [clip for clip, _ in rows]
     labels = [clip.labels or Labels() for clip in clips]
     frames = pa.list_(pa.int64())

@@ -20,6 +20,7 @@ from replab_datasets.labels import Labels, has_pose_marks
 from replab_datasets.records import Split
 from replab_vision.pose.npy import VALUES_PER_POSE
 from replab_vision.pose.sequence import KeyPoses, PoseSequence, PoseSpace
+lazy from replab_vision.video.stills import export_frames
 
 _COUNT_TABLES = {Split.TRAIN: "video_train", Split.VALID: "valid", Split.TEST: "test"}
 _POSERAC_CONFIG = (
@@ -187,8 +188,6 @@ def _key_pose_rows(poses: KeyPoses, action: str, name: str) -> Iterator[list[str
 
 
 def _key_frames(writing: Writing, named: Named, actions: dict[str, str]) -> Output:
-    from replab_vision.video.stills import export_frames  # PyAV and OpenCV are slow to import
-
     marked = [(clip, name) for clip, name in named if _has_pose_row(clip)]
     for done, (clip, name) in enumerate(marked):
         writing.progress(done / len(marked), "Writing key frames")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
+lazy from scipy.io import savemat
 
 from replab_datasets.formats.reading.imported import stem_of
 from replab_datasets.formats.releases.snapshot import StoredClip
@@ -62,8 +63,6 @@ def _holds(writing: Writing, clip: StoredClip) -> bool:
 
 
 def _mat_bytes(bounds: list[int]) -> bytes:
-    from scipy.io import savemat  # slow to import
-
     following, preceding = _offsets(np.array(bounds))
     label = {
         "duration": bounds[-1] - bounds[0] + 1,

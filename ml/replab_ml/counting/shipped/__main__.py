@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+lazy import torch
 
 from replab_ml.counting.counter import SHIPPED_MODEL
 from replab_ml.counting.shipped.recipe import SPEEDS, Answer, Trainer, cross_validate, read_sets
@@ -17,8 +18,6 @@ from replab_ml.metrics import cycle_f1, intervals, score
 @click.option("--cross-validate", "validate", is_flag=True, help="Also print cross-validated scores.")
 def main(folder: Path, out: Path, validate: bool) -> None:
     """FOLDER holds the releases countix-fitness-pose and repcount-pose."""
-    import torch
-
     torch.set_num_threads(1)  # sums come out a little differently on more
     sets = read_sets(folder)
     clips = [clip for each in sets.values() for clip in each]

@@ -17,6 +17,7 @@ from replab_ml.methods.phasenet import PhaseNet
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
 from replab_ml.methods.phasenet.tempo import poses_at
 from replab_ml.methods.provenance import with_provenance
+lazy from replab_ml.methods.phasenet.train import simulated_start
 
 SETS = ("countix-fitness-pose", "repcount-pose")
 FOLDS = 3
@@ -33,8 +34,6 @@ class Trainer:
     """Trains the recipe on any clips. The stage that no clip has a part in is done only once."""
 
     def __init__(self, context: Context, settings: PhaseNetSettings) -> None:
-        from replab_ml.methods.phasenet.train import simulated_start
-
         self._settings = settings
         self._start = simulated_start(settings, context)
         self._context = replace(context, load_checkpoint=lambda: self._start)

@@ -1,13 +1,12 @@
 """GMFL-Net: a global multi-geometric feature learning network for repetitive action counting."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+lazy from torch import nn
 
 from replab_ml.methods.pose_level import PoseLevelMethod, PoseLevelSettings
 from replab_ml.methods.settings import setting
-
-if TYPE_CHECKING:
-    from torch import nn
+lazy from replab_ml.methods.gmfl.network import GmflNetwork
 
 _GEOMETRIES = {
     "none": "Coordinates only",
@@ -74,6 +73,4 @@ class GmflNet(PoseLevelMethod[GmflSettings]):
     }
 
     def network(self, settings: GmflSettings, outputs: int) -> nn.Module:
-        from replab_ml.methods.gmfl.network import GmflNetwork
-
         return GmflNetwork(settings, outputs)

@@ -7,6 +7,7 @@ from replab_ml.methods.base import Context, Method, Model, Weights
 from replab_ml.methods.phasenet.model import PhaseNetModel
 from replab_ml.methods.phasenet.settings import PhaseNetSettings
 from replab_ml.methods.salient import lacks_salient_poses
+lazy from replab_ml.methods.phasenet.train import train_phasenet
 
 
 class PhaseNet(Method[PhaseNetSettings]):
@@ -20,8 +21,6 @@ class PhaseNet(Method[PhaseNetSettings]):
         return lacks_salient_poses(clips)
 
     def train(self, clips: Sequence[ClipRecord], settings: PhaseNetSettings, context: Context) -> Weights:
-        from replab_ml.methods.phasenet.train import train_phasenet
-
         return train_phasenet(clips, settings, context)
 
     def load(self, weights: Weights, context: Context) -> Model:

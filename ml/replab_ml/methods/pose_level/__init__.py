@@ -4,15 +4,17 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from torch import nn
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
 from replab_ml.methods.salient import lacks_salient_poses
 from replab_ml.methods.settings import parse_settings, setting
-
-if TYPE_CHECKING:
-    from torch import nn
+lazy from replab_ml.methods.pose_level.learning import train
+lazy from replab_ml.methods.pose_level.model import PoseLevelModel
+lazy from replab_ml.methods.training import restore
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,9 @@ class PoseLevelMethod[Settings: PoseLevelSettings](Method[Settings]):
         return lacks_salient_poses(clips)
 
     def train(self, clips: Sequence[ClipRecord], settings: Settings, context: Context) -> Weights:
-        from replab_ml.methods.pose_level.learning import train
-
         return train(partial(self.network, settings), clips, settings, context)
 
     def load(self, weights: Weights, context: Context) -> Model:
-        from replab_ml.methods.pose_level.model import PoseLevelModel
-        from replab_ml.methods.training import restore
-
         settings = parse_settings(self.settings_type, weights.config["settings"])
         actions = weights.config["actions"]
         network = self.network(settings, len(actions) * settings.outputs_per_action)

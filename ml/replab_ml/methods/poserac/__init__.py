@@ -1,13 +1,12 @@
 """PoseRAC (Yao et al., 2023), the pose-level baseline in GMFL-Net's tables."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+lazy from torch import nn
 
 from replab_ml.methods.pose_level import PoseLevelMethod, PoseLevelSettings
 from replab_ml.methods.settings import with_default
-
-if TYPE_CHECKING:
-    from torch import nn
+lazy from replab_ml.methods.poserac.network import PoseRacNetwork
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,4 @@ class PoseRac(PoseLevelMethod[PoseRacSettings]):
     presets = {"augmented": {"augment": True, "scored_poses": "both", "thresholds": "clip"}}
 
     def network(self, settings: PoseRacSettings, outputs: int) -> nn.Module:
-        from replab_ml.methods.poserac.network import PoseRacNetwork
-
         return PoseRacNetwork(outputs)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from replab_datasets.records import ClipRecord
 from replab_ml.methods.base import Context, Method, Model, Weights
@@ -17,9 +17,11 @@ from replab_ml.methods.racnet.settings import (
     VideoSettings,
 )
 from replab_ml.methods.settings import parse_settings
-
-if TYPE_CHECKING:
-    from replab_ml.methods.racnet.inputs import Inputs
+lazy from replab_ml.methods.racnet.inputs import FlowInputs, Inputs, PoseInputs, VideoInputs
+lazy from replab_ml.methods.racnet.learning import train
+lazy from replab_ml.methods.racnet.model import RacModel
+lazy from replab_ml.methods.racnet.network import RacNetwork
+lazy from replab_ml.methods.training import restore
 
 _SMALL = {
     "backbone": FLOW,
@@ -88,15 +90,9 @@ class _RacMethod[Settings: RacSettings](Method[Settings]):
         return [clip for clip in with_input if clip.labels and (clip.labels.cycles or clip.labels.count == 0)]
 
     def train(self, clips: Sequence[ClipRecord], settings: Settings, context: Context) -> Weights:
-        from replab_ml.methods.racnet.learning import train
-
         return train(self.inputs(settings, context), self.teaching_clips(clips), settings, context)
 
     def load(self, weights: Weights, context: Context) -> Model:
-        from replab_ml.methods.racnet.model import RacModel
-        from replab_ml.methods.racnet.network import RacNetwork
-        from replab_ml.methods.training import restore
-
         settings = parse_settings(self.settings_type, weights.config["settings"])
         network = RacNetwork(weights.config["step_shape"], settings)
         return RacModel(restore(network, weights.tensors, context), self.inputs(settings, context), settings)
@@ -112,8 +108,6 @@ class RacNet(_RacMethod[VideoSettings]):
     needs_video = True
 
     def inputs(self, settings: VideoSettings, context: Context) -> Inputs:
-        from replab_ml.methods.racnet.inputs import FlowInputs, VideoInputs
-
         return FlowInputs(context) if settings.backbone == FLOW else VideoInputs(settings, context)
 
     def title_for(self, settings: Mapping[str, Any]) -> str:
@@ -133,6 +127,4 @@ class RacNetPose(_RacMethod[PoseSettings]):
     presets = {"paper": _PAPER | {"augment": False}}
 
     def inputs(self, settings: PoseSettings, context: Context) -> Inputs:
-        from replab_ml.methods.racnet.inputs import PoseInputs
-
         return PoseInputs(settings)
