@@ -64,7 +64,7 @@ def search_clips(
     if action == NO_ACTION:
         clips = clips.filter(action=None)
     elif action:
-        clips = clips.filter(action=Subquery(dataset.actions.filter(name=action).values("pk")))
+        clips = clips.filter(action=Subquery(dataset.actions.filter(name=action).values("pk")[:1]))
     if state:
         clips = clips.filter(state=state)
     if finding:
