@@ -108,6 +108,13 @@ def test_the_list_filters_and_its_queries_do_not_grow_with_its_rows(api, demo, d
     assert [(row["name"], row["action"]) for row in found["results"]] == [("synthetic_squat_6.mp4", "squat")]
 
 
+def test_a_clip_that_is_found_by_both_its_name_and_its_action_is_listed_once(api, demo):
+    found = api.get(f"/api/datasets/{demo.pk}/clips/", {"search": "squat"}).json()
+    squats = demo.clips.filter(action__name="squat", name__contains="squat").order_by("pk")
+    assert [row["id"] for row in found["results"]] == [clip.pk for clip in squats]
+    assert found["count"] == 6
+
+
 def test_a_labelled_clip_is_deleted_only_when_that_is_confirmed(api, demo):
     clip = f"/api/clips/{demo.clips.filter(state='accepted').first().pk}/"
     assert api.delete(clip).status_code == 409

@@ -93,7 +93,9 @@ def _ids_found(dataset: Dataset, search: str) -> QuerySet[Clip, Any]:
     ids = dataset.clips.values("pk")
     actions = dataset.actions.values_list("pk", "name")
     named = [pk for pk, name in actions if spelling_key(name) == spelling_key(search)]
-    return ids.filter(_name_holds(search)).union(ids.filter(youtube_id=search), ids.filter(action__in=named))
+    by_name, by_youtube_id = ids.filter(_name_holds(search)), ids.filter(youtube_id=search)
+    # An id that comes twice does no harm. To leave it out, SQLite would read the rows in the ids' order.
+    return by_name.union(by_youtube_id, ids.filter(action__in=named), all=True)
 
 
 def _name_holds(search: str) -> Q:
