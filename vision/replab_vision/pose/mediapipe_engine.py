@@ -56,6 +56,7 @@ class MediaPipeEngine:
         ):
             for frame in frames:
                 if not (answer := _ask(process, frame.rgb())):
+                    process.communicate()  # drops the unsent bytes, which would raise an error on closing
                     log.seek(0)
                     raise UserError(f"MediaPipe stopped at frame {frame.index}: {_last_line(log.read())}")
                 joints = json.loads(answer)

@@ -124,13 +124,15 @@ def test_the_mediapipe_engine_gives_the_reference_landmarks(tmp_path, monkeypatc
     assert distance(np.load(tmp_path / "a.npy")[:25], reference_of(SQUAT)[:25]) < 0.002
 
 
-def test_a_mediapipe_that_dies_gives_its_last_words(tmp_path, monkeypatch):
+# Frames that fit in the pipe, that fit only in the buffer before it, and that fit in neither.
+@pytest.mark.parametrize("size", [(192, 108), (256, 144), (640, 360)])
+def test_a_mediapipe_that_dies_gives_its_last_words(size, tmp_path, monkeypatch):
     python = tmp_path / "python"
     python.write_text("#!/bin/sh\nif read size; then echo Out of memory >&2; exit 1; fi\n")
     python.chmod(0o700)
     monkeypatch.setenv(PYTHON_VARIABLE, str(python))
     with pytest.raises(UserError, match="stopped at frame 0: Out of memory"):
-        list(MediaPipeEngine().track(read_frames(write_bar_coded(tmp_path / "a.mp4", 3))))
+        list(MediaPipeEngine().track(read_frames(write_bar_coded(tmp_path / "a.mp4", 3, Form(size=size)))))
 
 
 @needs_shared_data
