@@ -96,6 +96,7 @@ def read_poses(
 
 
 def _track(videos: Sequence[Path], progress: Progress) -> Iterator[tuple[Path, PoseSequence | UserError]]:
+    """A generator, so that OpenVINO is not imported unless a video's poses are asked for."""
     yield from extract_many(videos, progress)
 
 
